@@ -1,0 +1,45 @@
+"""isinglass beside mcising, at the critical point of the square lattice.
+
+cargo build --release && pip install mcising==1.1.0
+python benches/versus_mcising.py
+"""
+
+import functools
+import statistics
+import time
+
+from common import isinglass, row
+from mcising import IsingSimulation
+
+T_C = 2.269185314213022
+
+
+@functools.cache
+def peer(side: int, algorithm: str = "metropolis") -> float:
+    """mcising's attempts a nanosecond on one thread: the median of three batches."""
+    simulation = IsingSimulation(side, 1.0, 0.0, 0.0, 0.0, 1, algorithm)
+    sweeps = max(1, 50_000_000 // side**2)
+    simulation.sweep(sweeps, temperature=T_C)
+    rates = []
+    for _ in range(3):
+        started = time.perf_counter_ns()
+        _, attempted, _ = simulation.sweep(sweeps, temperature=T_C)
+        rates.append(attempted / (time.perf_counter_ns() - started))
+    return float(statistics.median(rates))
+
+
+def checkerboard() -> None:
+    row("kernel", "threads", "L", "rule", "updates/ns", "measured", "mcising", "ratio")
+    level = isinglass("devices")["cpu"]["vector_level"]
+    cases = [(level, 1, side) for side in (64, 1000, 1024, 16384)]
+    cases += [(level, 2, 16384), ("u64-256", 2, 8192)]
+    for variant, threads, side in cases:
+        options = f"--variant {variant} --threads {threads} --sizes {side}"
+        for ours in isinglass("bench --duration 1s", options)["rows"]:
+            plain, measured = ours["updates_per_ns"], ours["measured_updates_per_ns"]
+            cells = [variant, threads, side, ours["algorithm"], plain, measured]
+            row(*cells, peer(side), plain / peer(side))
+
+
+if __name__ == "__main__":
+    checkerboard()

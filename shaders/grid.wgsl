@@ -1,0 +1,26 @@
+// The layout of one colour: layers of rows of quads, a quad being four words.
+// A layer is a row of a square lattice, a plane of a cubic one, and the whole of a chain.
+
+const ROW_WORDS = (WIDTH + 63u) / 64u;
+const LAST_PLACES = WIDTH - 64u * (ROW_WORDS - 1u);
+const ROW_QUADS = (ROW_WORDS + 3u) / 4u;
+const LAYER_QUADS = ROW_QUADS * LAYER_ROWS;
+// The lane of the last two places of a row.
+const TOP = (LAST_PLACES - 1u) / 2u;
+
+fn low_bits(count: u32) -> u32 {
+    return select((1u << (count & 31u)) - 1u, ~0u, count >= 32u);
+}
+
+// The sites of a colour in a row are at x = 2i + offset.
+fn sites_in(column: u32, offset: u32) -> vec4<u32> {
+    let words = vec4(4u * column) + vec4(0u, 1u, 2u, 3u);
+    let last = low_bits((LAST_PLACES + 1u - offset) / 2u);
+    let inner = select(vec4(0u), vec4(~0u), words < vec4(ROW_WORDS));
+    return select(inner, vec4(last), words == vec4(ROW_WORDS - 1u));
+}
+
+fn ones(quad: vec4<u32>) -> u32 {
+    let counts = countOneBits(quad);
+    return counts.x + counts.y + counts.z + counts.w;
+}

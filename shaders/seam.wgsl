@@ -1,0 +1,86 @@
+// From class planes, thresholds and counters to the mask of hits. Knows no geometry.
+//
+// The host repeats each line that holds a dollar sign and a c, once for each class.
+// The kernel supplies `entry(index)`: the base of the table at 0, and class c at c + 1.
+
+struct Entry {
+    // Digits 0 to 7 and the bit "certain", each spread over a whole word.
+    first: vec4<u32>,
+    second: vec4<u32>,
+    threshold: vec2<u32>,
+    certain: u32,
+}
+
+alias Classes = array<u32, CLASSES>;
+alias QuadClasses = array<vec4<u32>, CLASSES>;
+
+struct Lanes {
+    hits: u32,
+    open: u32,
+}
+
+// A lane is settled at the first digit in which its uniform and its threshold differ.
+fn compare(lanes: Lanes, random: vec4<u32>, threshold: vec4<u32>) -> Lanes {
+    let same = ~(random ^ threshold);
+    let below = ~random & threshold;
+    let hits = below.x | (same.x & (below.y | (same.y & (below.z | (same.z & below.w)))));
+    return Lanes(lanes.hits | (lanes.open & hits), lanes.open & same.x & same.y & same.z & same.w);
+}
+
+fn eager(classes: Classes, sites: u32, stream: Stream, word: u32) -> Lanes {
+    var certain = entry(0u).certain;
+    var first = entry(0u).first;
+    var second = entry(0u).second;
+    certain ^= classes[$c] & entry($c + 1u).certain;
+    first ^= vec4(classes[$c]) & entry($c + 1u).first;
+    second ^= vec4(classes[$c]) & entry($c + 1u).second;
+    let lanes = compare(Lanes(sites & certain, sites & ~certain), digits(stream, word, 0u), first);
+    return compare(lanes, digits(stream, word, 1u), second);
+}
+
+// Four digits of a threshold, each spread over a whole word.
+fn spread(threshold: vec2<u32>, block: u32) -> vec4<u32> {
+    let rest = select(threshold.x, threshold.y, block < 8u) << ((4u * block) & 31u);
+    return bitcast<vec4<u32>>(bitcast<vec4<i32>>(vec4(rest) << vec4(0u, 1u, 2u, 3u)) >> vec4(31u));
+}
+
+fn deepen(classes: Classes, open: u32, stream: Stream, word: u32, block: u32) -> Lanes {
+    var threshold = spread(entry(0u).threshold, block);
+    threshold ^= vec4(classes[$c]) & spread(entry($c + 1u).threshold, block);
+    return compare(Lanes(0u, open), digits(stream, word, block), threshold);
+}
+
+// Selects, since an index would push the vector out of registers.
+fn pick(quad: vec4<u32>, index: u32) -> u32 {
+    let pair = select(quad.xy, quad.zw, index >= 2u);
+    return select(pair.x, pair.y, (index & 1u) == 1u);
+}
+
+fn classes_of(quad: QuadClasses, index: u32) -> Classes {
+    var classes: Classes;
+    classes[$c] = pick(quad[$c], index);
+    return classes;
+}
+
+// The hits of the four words from `word` on.
+fn decide(classes: QuadClasses, sites: vec4<u32>, stream: Stream, word: u32) -> vec4<u32> {
+    let x = eager(classes_of(classes, 0u), sites.x, stream, word);
+    let y = eager(classes_of(classes, 1u), sites.y, stream, word + 1u);
+    let z = eager(classes_of(classes, 2u), sites.z, stream, word + 2u);
+    let w = eager(classes_of(classes, 3u), sites.w, stream, word + 3u);
+    var hits = vec4(x.hits, y.hits, z.hits, w.hits);
+    var open = vec4(x.open, y.open, z.open, w.open);
+    // One loop for all four words, so that threads with different words open still run together.
+    // It ends within 4 * 14 turns.
+    var block = 2u;
+    while (open.x | open.y | open.z | open.w) != 0u {
+        let index = select(select(select(3u, 2u, open.z != 0u), 1u, open.y != 0u), 0u, open.x != 0u);
+        let chosen = vec4(index) == vec4(0u, 1u, 2u, 3u);
+        let lanes = deepen(classes_of(classes, index), pick(open, index), stream, word + index, block);
+        let left = select(lanes.open, 0u, block == 15u);
+        hits |= select(vec4(0u), vec4(lanes.hits), chosen);
+        open = select(open, vec4(left), chosen);
+        block = select(block + 1u, 2u, left == 0u);
+    }
+    return hits;
+}

@@ -1,0 +1,98 @@
+// Half a sweep of one part of the chains: a thread updates one quad of one colour.
+
+struct Step {
+    stream: Stream,
+    colour: u32,
+    // The record of chain 0 for this sweep.
+    record: u32,
+}
+
+struct Rule {
+    flips: u32,
+    entries: array<Entry, CLASSES + 1u>,
+}
+
+struct Part {
+    first_chain: u32,
+    chain_quads: u32,
+    first_layer: u32,
+    layers: u32,
+    // The stored layers that lie before the first and after the last.
+    before: u32,
+    after: u32,
+}
+
+@group(0) @binding(0) var<uniform> step: Step;
+@group(0) @binding(1) var<uniform> rule: Rule;
+// Records of 8 words a colour, after 16 words of which the first counts finished dispatches.
+@group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(3) var<uniform> part: Part;
+@group(0) @binding(4) var<storage, read_write> own: array<vec4<u32>>;
+@group(0) @binding(5) var<storage, read> other: array<vec4<u32>>;
+@group(0) @binding(6) var<storage, read> other_words: array<u32>;
+
+var<workgroup> up_and_flips: atomic<u32>;
+var<workgroup> broken: atomic<u32>;
+
+fn entry(index: u32) -> Entry {
+    return rule.entries[index];
+}
+
+fn other_quad(index: u32) -> vec4<u32> {
+    return other[index];
+}
+
+fn other_word(index: u32) -> u32 {
+    return other_words[index];
+}
+
+fn place(chain: u32, quad: u32) -> Place {
+    let layer = quad / LAYER_QUADS;
+    let within = quad - layer * LAYER_QUADS;
+    let row = within / ROW_QUADS;
+    let origin = chain * part.chain_quads + within;
+    return Place(
+        origin + layer * LAYER_QUADS,
+        within - row * ROW_QUADS,
+        row,
+        part.first_layer + layer,
+        origin + select(layer - 1u, part.before, layer == 0u) * LAYER_QUADS,
+        origin + select(layer + 1u, part.after, layer == part.layers - 1u) * LAYER_QUADS,
+    );
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let quad = (group.y * groups.x + group.x) * WORKGROUP + thread;
+    let chain = part.first_chain + group.z;
+    if quad < part.layers * LAYER_QUADS {
+        let at = place(group.z, quad);
+        let stream = Stream(step.stream.key, step.stream.fixed + vec2(0u, chain));
+        let updated = update(at, step.colour, own[at.index], rule.flips, stream);
+        own[at.index] = updated.spins;
+        if COUNT_SPINS {
+            atomicAdd(&up_and_flips, updated.up_and_flips);
+        }
+        if COUNT_BONDS {
+            atomicAdd(&broken, updated.broken);
+        }
+    }
+    if COUNT_SPINS {
+        workgroupBarrier();
+        if thread == 0u {
+            let record = 16u * (1u + step.record + chain) + 8u * step.colour;
+            let both = atomicLoad(&up_and_flips);
+            add_count(record, both & 0xffffu);
+            add_count(record + 2u, both >> 16u);
+            add_count(record + 4u, atomicLoad(&broken));
+            atomicAdd(&counts[record + 6u], 1u);
+        }
+    }
+    if thread == 0u && all(group == groups - 1u) {
+        atomicAdd(&counts[0], 1u);
+    }
+}

@@ -1,0 +1,107 @@
+//! `isinglass bench`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Algorithm, BenchSettings, Boundary, Lattice, LatticeKind, bench, number, write_rows,
+};
+use serde_json::json;
+
+use super::Status;
+use super::options::values::{self, Size};
+use super::options::{HardwareOptions, OutputOptions};
+use super::terminal::{print, show};
+
+#[derive(Args)]
+pub struct Options {
+    /// Lattices, such as 1024,16384,512x512x512 [default: a range that suits each backend]
+    #[arg(long, alias = "size", value_name = "SIDES,…", value_delimiter = ',', value_parser = values::size)]
+    sizes: Vec<Size>,
+    /// The rules
+    #[arg(
+        long,
+        alias = "algorithm",
+        value_name = "NAME,…",
+        value_delimiter = ',',
+        default_value = "metropolis,glauber"
+    )]
+    algorithms: Vec<Algorithm>,
+    /// Only this vector level or shader variant, such as avx2 or u64-256
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
+    /// Chains that run together
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = values::count::<usize>)]
+    chains: usize,
+    /// The time for each figure
+    #[arg(long, value_name = "TIME", default_value = "0.4s", value_parser = values::duration)]
+    duration: Duration,
+    #[command(flatten)]
+    hardware: HardwareOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let lattice = |Size(sides): &Size| {
+            Lattice::new(
+                if sides.len() == 3 { LatticeKind::Cubic } else { LatticeKind::Square },
+                sides,
+                Boundary::Periodic,
+            )
+        };
+        let Self { algorithms, variant, chains, duration, .. } = self;
+        let lattices = self.sizes.iter().map(lattice).collect::<Result<_, _>>()?;
+        let settings = BenchSettings {
+            hardware: self.hardware.hardware(),
+            lattices,
+            algorithms,
+            variant,
+            chains,
+            duration,
+        };
+        let (folder, mut device) = (self.output.folder()?, String::new());
+        let line = |cells: [&str; 5]| {
+            _ = print(format_args!(
+                "  {:20} {:32} {:14} {:>10} {:>20}",
+                cells[0], cells[1], cells[2], cells[3], cells[4]
+            ));
+        };
+        let rows = bench(&settings, |row| {
+            if json {
+                return;
+            }
+            if device != row.kernel.device {
+                device.clone_from(&row.kernel.device);
+                let software =
+                    if row.kernel.software { ", a software driver and no real GPU" } else { "" };
+                _ = print(format_args!(
+                    "{device}{software}: {} thread(s), {chains} chain(s), at β_c",
+                    row.threads
+                ));
+                line(["variant", "lattice", "algorithm", "updates/ns", "measured each sweep"]);
+            }
+            let [plain, measured] =
+                [row.updates_per_ns, row.measured_updates_per_ns].map(|rate| number(rate, 3));
+            line([
+                &row.kernel.variant,
+                &row.lattice.to_string(),
+                &row.algorithm.to_string(),
+                &plain,
+                &measured,
+            ]);
+        })?;
+        let summary =
+            json!({"version": env!("CARGO_PKG_VERSION"), "command": "bench", "rows": rows});
+        if json {
+            show(true, &summary, String::new)?;
+        }
+        if let Some(folder) = folder {
+            write_rows(&folder, "bench.csv", &rows)?;
+            folder.write_summary(&summary)?;
+        }
+        Ok(Status::Done)
+    }
+}

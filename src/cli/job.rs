@@ -1,0 +1,204 @@
+//! What all commands with checkpoints do alike: forecast, resume, run under signals, report.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use indicatif::{BinaryBytes, HumanDuration};
+use isinglass::{
+    Driver, Effort, Ending, Event, Folder, Forecast, Hardware, Job, Parameters, Report, Saved,
+    Style, number,
+};
+use serde_json::{Value, json};
+
+use super::Status;
+use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::terminal::{self, Bar, note};
+
+/// A job as the command line presents it.
+pub trait Presented: Job + Report {
+    /// The summary as JSON and as text.
+    fn present(&self) -> Result<(Value, String)>;
+    /// Whether it runs until it has converged.
+    fn chooses_its_length(&self) -> bool {
+        false
+    }
+    /// The time limit unless one is given.
+    fn time_limit(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// The settings of a job, as far as they are the same for a new and for a resumed one.
+pub trait Plan: Sized {
+    type Job: Presented;
+    fn forecast(&self, hardware: &Hardware, style: &Style) -> isinglass::Result<Forecast>;
+    fn start(self, hardware: &Hardware) -> isinglass::Result<Self::Job>;
+    /// `None` if `saved` is of another command. Unless `seeded`, the saved seed holds.
+    fn resume(self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Self::Job>>;
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Long jobs")]
+pub struct LimitOptions {
+    /// Stop after this long, such as 90s, 10m or 2h [default: 10m for a run without --sweeps]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    time_limit: Option<Duration>,
+    /// The time between checkpoints [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    checkpoint_every: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct JobOptions {
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    limits: LimitOptions,
+    /// Start, continue from the checkpoint in --out, or do nothing if finished
+    #[arg(long, requires = "out", conflicts_with = "force")]
+    resume: bool,
+    /// Print the memory, disk and time that the job expects, and stop
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    hardware: HardwareOptions,
+    #[command(flatten)]
+    pub pictures: PictureOptions,
+}
+
+impl JobOptions {
+    pub fn execute(&self, plan: impl Plan, seeded: bool, json: bool) -> Result<Status> {
+        let (hardware, style) = (self.hardware.hardware(), self.pictures.over(Style::default()));
+        let forecast = plan.forecast(&hardware, &style)?;
+        if self.dry_run {
+            let (summary, text) = describe(&forecast)?;
+            return terminal::show(json, &summary, || text).map(|()| Status::Done);
+        }
+        let stop = stop_on_signals()?;
+        let resumed =
+            self.output.out.as_deref().filter(|path| self.resume && Folder::has_checkpoint(path));
+        let (folder, mut job) = if let Some(path) = resumed {
+            let folder = Folder::open(path)?;
+            let job = plan.resume(folder.load(&hardware)?.0, seeded);
+            (
+                Some(folder),
+                job.ok_or_else(|| {
+                    bad!("{} holds the checkpoint of another command", path.display())
+                })??,
+            )
+        } else {
+            let folder = self.output.folder()?;
+            folder.iter().try_for_each(|folder| folder.require_space(forecast.disk_bytes))?;
+            if forecast.is_large() {
+                note!("{}", describe(&forecast)?.1);
+            }
+            (folder, plan.start(&hardware)?)
+        };
+        self.limits.drive(&mut job, Driver { folder, stop, style, ..Driver::default() }, json)
+    }
+}
+
+fn describe(forecast: &Forecast) -> Result<(Value, String)> {
+    let sweep = forecast.seconds_per_sweep()?;
+    let seconds = forecast.sweeps.map(|sweeps| sweeps as f64 * sweep);
+    let time = match seconds {
+        Some(seconds) => {
+            format!("about {}", HumanDuration(Duration::from_secs_f64(seconds.clamp(1.0, 1e15))))
+        }
+        None => format!(
+            "{} sweeps a second until it converges or meets its time limit",
+            number(1.0 / sweep, 2)
+        ),
+    };
+    let (memory, disk) = (BinaryBytes(forecast.memory_bytes), BinaryBytes(forecast.disk_bytes));
+    let text = format!(
+        "Expected on {}: {memory} of memory, up to {disk} of disk, and {time}.",
+        forecast.placement.device
+    );
+    let mut summary = serde_json::to_value(forecast)?;
+    (summary["seconds_per_sweep"], summary["seconds"]) = (json!(sweep), json!(seconds));
+    Ok((summary, text))
+}
+
+/// A flag that SIGINT, SIGTERM and SIGUSR1 set. A second Ctrl-C ends the process at once; a second
+/// SIGTERM does not, since schedulers may send several.
+pub fn stop_on_signals() -> Result<Arc<AtomicBool>> {
+    use signal_hook::{consts, flag};
+    let stop = Arc::default();
+    flag::register_conditional_default(consts::SIGINT, Arc::clone(&stop))?;
+    flag::register(consts::SIGINT, Arc::clone(&stop))?;
+    flag::register(consts::SIGTERM, Arc::clone(&stop))?;
+    #[cfg(unix)]
+    flag::register(consts::SIGUSR1, Arc::clone(&stop))?;
+    Ok(stop)
+}
+
+impl LimitOptions {
+    pub fn drive(&self, job: &mut dyn Presented, mut driver: Driver, json: bool) -> Result<Status> {
+        driver.time_limit = self.time_limit.or(job.time_limit());
+        driver.checkpoint_every = self.checkpoint_every;
+        driver.spare_parent = Some(PathBuf::new());
+        let was_finished = job.is_finished();
+        let bar = Bar::new(job.progress().fraction, driver.time_limit);
+        let mut tell = |event: Event| match event {
+            Event::Progress(progress) => bar.update(&progress),
+            Event::NewFolder(path) => {
+                bar.note(format_args!("This job is saved in {}.", path.display()))
+            }
+        };
+        let ending = driver.drive(job, &mut tell)?;
+        let stopped = ending == Ending::Interrupted
+            || ending == Ending::TimeLimit && !job.chooses_its_length();
+        if stopped {
+            driver.ensure_folder(&mut tell);
+        }
+        drop(bar);
+        // The checkpoint comes first, since a scheduler's patience is short.
+        let saved = if was_finished { Ok(()) } else { driver.save(job) };
+        let (summary, text) = job.present()?;
+        terminal::show(json, &summary, || text)?;
+        saved?;
+        if let Some(folder) = &driver.folder {
+            let path = folder.path().display();
+            if was_finished && folder.is_complete(&summary) {
+                note!("The job in {path} had already finished.");
+            } else if ending != Ending::Interrupted {
+                if was_finished {
+                    driver.save(job)?;
+                }
+                job.report(folder, &driver.style)?;
+                note!("Results are in {path}.");
+            }
+            if ending != Ending::Finished {
+                note!("Stopped early. Continue with: isinglass resume {path}");
+            }
+        }
+        Ok(match () {
+            () if stopped && driver.folder.is_some() => Status::Checkpointed,
+            () if stopped => anyhow::bail!(
+                "stopped early, and no folder for a checkpoint could be made here; use `--out`"
+            ),
+            () if job.chooses_its_length() && summary["converged"] == false => Status::NotConverged,
+            () => Status::Done,
+        })
+    }
+}
+
+/// The lines above a job's table.
+pub fn heading(parameters: &Parameters, effort: &Effort) -> String {
+    let Effort { placement, sweeps, seconds, updates_per_ns, .. } = effort;
+    format!(
+        "{parameters}\n{}, {} chain(s) of {sweeps} sweeps, seed {}\n{}, {} thread(s): {} s at {} updates/ns\n",
+        parameters.dynamics,
+        parameters.chains,
+        parameters.seed,
+        placement.device,
+        placement.threads,
+        number(*seconds, 3),
+        number(*updates_per_ns, 3),
+    )
+}

@@ -1,0 +1,53 @@
+//! Options that several commands share.
+
+mod model;
+mod pictures;
+pub mod values;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{Backend, Folder, Hardware};
+pub use model::{ChainOptions, ModelOptions, TemperatureOptions};
+pub use pictures::PictureOptions;
+
+/// An error that ends the program with the status for bad input.
+macro_rules! bad {
+    ($($message:tt)+) => { anyhow::Error::from(isinglass::Error::Invalid(format!($($message)+))) };
+}
+pub(crate) use bad;
+
+#[derive(Args)]
+#[command(next_help_heading = "Hardware")]
+pub struct HardwareOptions {
+    /// Where to run; the results are the same
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
+    /// The GPU, as numbered by `isinglass devices`
+    #[arg(long, value_name = "N")]
+    device: Option<usize>,
+}
+
+impl HardwareOptions {
+    pub fn hardware(&self) -> Hardware {
+        Hardware { device: self.device, ..self.backend.into() }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// Write the summary, data and figures into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Replace the results that the folder holds
+    #[arg(long, requires = "out")]
+    force: bool,
+}
+
+impl OutputOptions {
+    pub fn folder(&self) -> Result<Option<Folder>> {
+        Ok(self.out.as_deref().map(|path| Folder::create(path, self.force)).transpose()?)
+    }
+}

@@ -1,0 +1,130 @@
+//! The options that say what is simulated.
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Algorithm, Boundary, Dynamics, Lattice, LatticeKind, Model, SpinFile, Start, Ties,
+};
+
+use super::bad;
+use super::values::{self, Scale, Size};
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelOptions {
+    /// Sides, such as 1024, 1024x512 or 64x64x64; one number is a square unless --lattice is given
+    #[arg(long, value_name = "SIDES", value_parser = values::size)]
+    size: Option<Size>,
+    /// The pattern of bonds [default: from the number of sides]
+    #[arg(long, value_enum, value_name = "KIND")]
+    lattice: Option<LatticeKind>,
+    /// What lies beyond the edges
+    #[arg(long, value_enum, default_value_t, value_name = "KIND")]
+    boundary: Boundary,
+    /// J in H = −J Σ s s − h Σ s; negative for an antiferromagnet
+    #[arg(long, value_name = "J", default_value_t = 1.0, value_parser = values::finite)]
+    coupling: f64,
+    /// The uniform field h
+    #[arg(long, value_name = "H", default_value_t = 0.0, value_parser = values::finite)]
+    field: f64,
+}
+
+impl ModelOptions {
+    /// A start from a file brings its own size.
+    pub fn model(&self, start: &Start) -> Result<Model> {
+        let (sides, one_side) = match (&self.size, start) {
+            (Some(size), _) => (&size.0[..], LatticeKind::Square),
+            (None, Start::File(file)) => (file.sides(), LatticeKind::Chain),
+            (None, _) => return Err(bad!("the model needs a size, such as `--size 256`")),
+        };
+        let kind = self
+            .lattice
+            .unwrap_or([one_side, LatticeKind::Square, LatticeKind::Cubic][sides.len() - 1]);
+        Ok(Model {
+            coupling: self.coupling,
+            field: self.field,
+            ..Model::new(Lattice::new(kind, sides, self.boundary)?)
+        })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+#[group(id = "heat", multiple = false)]
+pub struct TemperatureOptions {
+    /// A number from 0 up, or `critical`
+    #[arg(long, short = 'T', value_name = "T", value_parser = values::scale)]
+    temperature: Option<Scale>,
+    /// 1/T: a number from 0 up, or `critical`
+    #[arg(long, value_name = "B", value_parser = values::scale)]
+    beta: Option<Scale>,
+}
+
+impl TemperatureOptions {
+    pub fn beta(&self, model: &Model) -> Result<f64> {
+        match (self.temperature, self.beta) {
+            (Some(Scale::Critical), _) | (_, Some(Scale::Critical)) => Ok(model.critical_beta()?),
+            (Some(Scale::Value(temperature)), _) => Ok(1.0 / temperature),
+            (_, Some(Scale::Value(beta))) => Ok(beta),
+            (None, None) => {
+                Err(bad!("give a temperature, such as `--temperature 2.5` or `--beta critical`"))
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Dynamics")]
+pub struct ChainOptions {
+    /// How the spins move [default: auto for equilibrium averages, glauber for a quench]
+    #[arg(long, value_name = "NAME", value_parser = algorithm())]
+    algorithm: Option<values::Auto<Algorithm>>,
+    /// What Metropolis does with a flip that costs nothing
+    #[arg(long, value_enum, value_name = "RULE")]
+    ties: Option<Ties>,
+    /// mixed, up, down, random, or a PNG or .npy file [default: mixed; random for a quench]
+    #[arg(long, value_name = "STATE")]
+    start: Option<String>,
+    /// Independent chains [default: 4; 1 for a quench]
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>)]
+    pub chains: Option<usize>,
+    /// The key of all random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
+    pub seed: Option<u64>,
+}
+
+fn algorithm() -> impl clap::builder::TypedValueParser<Value = values::Auto<Algorithm>> {
+    use clap::ValueEnum;
+    use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+    let auto =
+        PossibleValue::new("auto").help("The quickest valid way, by a fixed rule of the model");
+    let named = Algorithm::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+    PossibleValuesParser::new([auto].into_iter().chain(named))
+        .map(|name| values::Auto(Algorithm::from_str(&name, true).ok()))
+}
+
+impl ChainOptions {
+    pub fn start(&self, default: Start) -> Result<Start> {
+        let Some(text) = &self.start else { return Ok(default) };
+        Ok(match text.to_lowercase().as_str() {
+            "mixed" => Start::Mixed,
+            "up" => Start::Up,
+            "down" => Start::Down,
+            "random" => Start::Random,
+            _ if Path::new(text).exists() => Start::File(SpinFile::open(text.as_ref())?),
+            _ => {
+                return Err(bad!(
+                    "`--start {text}` is not mixed, up, down or random, and there is no such file"
+                ));
+            }
+        })
+    }
+
+    pub fn dynamics(&self, automatic: Algorithm) -> Dynamics {
+        let dynamics =
+            Dynamics::from(self.algorithm.and_then(|chosen| chosen.0).unwrap_or(automatic));
+        Dynamics { ties: self.ties.unwrap_or(dynamics.ties), ..dynamics }
+    }
+}

@@ -1,0 +1,49 @@
+//! The options that say how lattices are drawn.
+
+use clap::Args;
+use isinglass::{Crop, Style, View};
+
+use super::values;
+
+#[derive(Args)]
+#[command(next_help_heading = "Pictures")]
+pub struct PictureOptions {
+    /// Draw only this rectangle of sites, such as 512x512+1000+2000
+    #[arg(long, value_name = "WxH+X+Y", value_parser = values::crop)]
+    crop: Option<Crop>,
+    /// Block-average a side with more sites than this [default: 8192]
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>)]
+    pixels: Option<usize>,
+    /// Draw each pixel as a square of this side
+    #[arg(long, value_name = "K", value_parser = values::count::<usize>)]
+    magnify: Option<usize>,
+    /// The plane of a cubic lattice to draw, from 0 [default: the middle one]
+    #[arg(long, value_name = "Z", value_parser = values::count::<usize>)]
+    slice: Option<usize>,
+    /// The colours of up and down spins, as CSS names or #rrggbb [default: white,black]
+    #[arg(long, alias = "colors", value_name = "UP,DOWN", value_parser = values::colours)]
+    colours: Option<[[u8; 3]; 2]>,
+    /// Reverse one sublattice, to show the domains of an antiferromagnet
+    #[arg(long)]
+    staggered: bool,
+    /// Also write the spins of chain 0 as final.npy
+    #[arg(long)]
+    npy: bool,
+}
+
+impl PictureOptions {
+    /// `style`, changed where an option was given.
+    pub fn over(&self, style: Style) -> Style {
+        Style {
+            view: View {
+                crop: self.crop.or(style.view.crop),
+                slice: self.slice.or(style.view.slice),
+                staggered: self.staggered || style.view.staggered,
+            },
+            pixels: self.pixels.unwrap_or(style.pixels),
+            magnify: self.magnify.unwrap_or(style.magnify),
+            colours: self.colours.unwrap_or(style.colours),
+            npy: self.npy || style.npy,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! `isinglass quench`.
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Algorithm, Exponent, Forecast, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary,
+    Saved, Schedule, Setup, Start, Style, fresh_seed, measured,
+};
+use serde_json::Value;
+
+use super::Status;
+use super::job::{JobOptions, Plan, Presented, heading};
+use super::options::{ChainOptions, ModelOptions, TemperatureOptions, bad, values};
+use super::terminal::Table;
+
+const EXAMPLES: &str = "\
+Examples:
+  isinglass quench --size 2048 --temperature 1.5 --sweeps 1e3 --out coarsening
+  isinglass quench --size 2048 --beta critical --start up --sweeps 1e3 --out relaxation
+  isinglass quench --size 128 -T 1.8 --start up --field-schedule 0:1,500:-1,1000:1 --cycles 4 --out loop
+  isinglass quench --size 64 -T 1.7 --field -0.15 --start up --chains 100 --stop-at-magnetization 0 --sweeps 1e5";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    temperature: TemperatureOptions,
+    #[command(flatten)]
+    chains: ChainOptions,
+    #[command(flatten)]
+    course: Course,
+    #[command(flatten)]
+    job: JobOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Time")]
+struct Course {
+    /// Sweeps of each chain [default: to the end of the schedules]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
+    sweeps: Option<u64>,
+    /// Temperatures over time, linear in between, such as 0:3.0,1000:1.5
+    #[arg(long, value_name = "SWEEP:T,…", value_parser = values::schedule, conflicts_with = "heat")]
+    schedule: Option<Schedule>,
+    /// The same for the field, such as 0:1,500:-1,1000:1
+    #[arg(long, value_name = "SWEEP:H,…", value_parser = values::schedule, conflicts_with = "field")]
+    field_schedule: Option<Schedule>,
+    /// How often the field schedule runs
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = values::count::<u64>, requires = "field_schedule")]
+    cycles: u64,
+    /// Measure every K sweeps [default: at logarithmic times]
+    #[arg(long, value_name = "K", value_parser = values::count::<u64>)]
+    measure_every: Option<u64>,
+    /// Record when each chain first reaches this magnetisation, and stop once all have
+    #[arg(long, value_name = "M", value_parser = values::finite)]
+    stop_at_magnetization: Option<f64>,
+    /// Block-average frames to at most this many pixels a side
+    #[arg(long, value_name = "N", default_value_t = 512, value_parser = values::count::<usize>, help_heading = "Pictures")]
+    frame_pixels: usize,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let Course {
+            sweeps,
+            schedule,
+            field_schedule,
+            cycles,
+            measure_every,
+            stop_at_magnetization,
+            frame_pixels,
+        } = self.course;
+        let start = self.chains.start(Start::Random)?;
+        let model = self.model.model(&start)?;
+        let beta = if schedule.is_some() { 0.0 } else { self.temperature.beta(&model)? };
+        let field_schedule =
+            field_schedule.map(|schedule| schedule.repeated(cycles)).transpose()?;
+        let protocol = Protocol { beta, schedule, field_schedule };
+        let sweeps = sweeps.or(Some(protocol.settles_at()).filter(|&end| end > 0));
+        let sweeps =
+            sweeps.ok_or_else(|| bad!("a quench needs a length, such as `--sweeps 1e4`"))?;
+        let (chains, seed) =
+            (self.chains.chains.unwrap_or(1), self.chains.seed.unwrap_or_else(fresh_seed));
+        let setup = Setup {
+            model,
+            dynamics: self.chains.dynamics(Algorithm::Glauber),
+            protocol,
+            start,
+            chains,
+            seed,
+        };
+        let view = self.job.pictures.over(Style::default()).view;
+        let settings = QuenchSettings {
+            setup,
+            sweeps,
+            measure_every,
+            stop_at_magnetization,
+            view,
+            frame_pixels,
+        };
+        self.job.execute(settings, self.chains.seed.is_some(), json)
+    }
+}
+
+impl Plan for QuenchSettings {
+    type Job = Quench;
+
+    fn forecast(&self, hardware: &Hardware, style: &Style) -> isinglass::Result<Forecast> {
+        self.forecast(hardware)?.with_pictures(style)
+    }
+
+    fn start(self, hardware: &Hardware) -> isinglass::Result<Quench> {
+        Quench::new(self, hardware)
+    }
+
+    fn resume(mut self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Quench>> {
+        let Saved::Quench(mut quench) = saved else { return None };
+        if !seeded {
+            self.setup.seed = quench.settings().setup.seed;
+        }
+        Some(quench.extend(self).map(|()| *quench))
+    }
+}
+
+impl Presented for Quench {
+    fn present(&self) -> Result<(Value, String)> {
+        let summary = self.summary();
+        Ok((serde_json::to_value(&summary)?, text(self, &summary)))
+    }
+}
+
+fn text(quench: &Quench, summary: &QuenchSummary) -> String {
+    let mut table = Table::new(&["sweep", "energy", "magnetization", "domain size"]);
+    let rows = quench.series();
+    for row in rows.iter().rev().step_by(rows.len().div_ceil(9)).rev() {
+        let values = [row.energy, row.magnetization, row.domain_size].map(measured);
+        table.row([row.sweep.to_string()].into_iter().chain(values));
+    }
+    let mut lines = vec![heading(&summary.parameters, &summary.effort), table.to_string()];
+    let exponent = |name, exponent: &Exponent| match exponent.window {
+        Some([first, last]) => {
+            format!("{name} {}, fitted from sweep {first} to {last}.", measured(exponent.value))
+        }
+        None => format!("{name} not fitted: {}.", exponent.reason.unwrap_or_default()),
+    };
+    lines.extend(summary.z.iter().map(|z| exponent("Dynamic exponent z", z)));
+    lines.extend(summary.loop_area.map(|area| match area.mean {
+        Some(_) => format!("Loop area {}.", measured(area)),
+        None => "No loop area: it needs a whole cycle of a field that ends where it began.".into(),
+    }));
+    lines.extend(summary.first_passage.iter().map(|passage| {
+        format!(
+            "First passage to m = {}: mean {}, median {} sweeps; {} of {} chains never got there.",
+            passage.magnetization,
+            passage.time.mean.map_or("unknown".into(), |_| measured(passage.time)),
+            passage.median.map_or("unknown".into(), |median| median.to_string()),
+            passage.never,
+            passage.times.len()
+        )
+    }));
+    if lines.len() == 2 || summary.growth_exponent.window.is_some() {
+        lines.push(exponent("Growth exponent", &summary.growth_exponent));
+    }
+    lines.join("\n")
+}

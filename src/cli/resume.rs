@@ -1,0 +1,87 @@
+//! `isinglass resume` and `isinglass render`: the commands that start from a checkpoint.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{Backend, Driver, Folder, Length, QuenchSettings, RunSettings, Saved, Style};
+
+use super::Status;
+use super::job::{LimitOptions, Presented, stop_on_signals};
+use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::terminal::{self, note};
+
+#[derive(Args)]
+pub struct Resume {
+    /// The folder of the job
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// A new length, counted from the start of the job
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
+    sweeps: Option<u64>,
+    /// A new effective sample size for a run to reach
+    #[arg(long, value_name = "N", value_parser = values::finite, conflicts_with = "sweeps")]
+    ess: Option<f64>,
+    #[command(flatten)]
+    limits: LimitOptions,
+    #[command(flatten)]
+    hardware: HardwareOptions,
+}
+
+impl Resume {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (stop, folder) = (stop_on_signals()?, Folder::open(&self.folder)?);
+        let (mut saved, style) = folder.load(&self.hardware.hardware())?;
+        match (&mut saved, self.sweeps.map(Length::Sweeps).or(self.ess.map(Length::Ess))) {
+            (_, None) => {}
+            (Saved::Run(run), Some(length)) => {
+                run.extend(RunSettings { length, ..run.settings().clone() })?
+            }
+            (Saved::Quench(quench), Some(Length::Sweeps(sweeps))) => {
+                quench.extend(QuenchSettings { sweeps, ..quench.settings().clone() })?;
+            }
+            _ => return Err(bad!("this job's length cannot be changed with that option")),
+        }
+        self.limits.drive(
+            presented(&mut saved),
+            Driver { folder: Some(folder), stop, style, ..Driver::default() },
+            json,
+        )
+    }
+}
+
+fn presented(saved: &mut Saved) -> &mut dyn Presented {
+    match saved {
+        Saved::Run(run) => &mut **run,
+        Saved::Quench(quench) => &mut **quench,
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  isinglass render results --crop 256x256+100+100 --magnify 4 --colours gold,navy"
+)]
+pub struct Render {
+    /// The folder of the job; it is redrawn in place unless --out is given
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    pictures: PictureOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Render {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (folder, style) = (Folder::open(&self.folder)?, self.pictures.over(Style::default()));
+        let (mut saved, _) = folder.load(&Backend::Cpu.into())?;
+        saved.models().into_iter().try_for_each(|model| style.validate(model))?;
+        let (job, target) = (presented(&mut saved), self.output.folder()?.unwrap_or(folder));
+        job.report(&target, &style)?;
+        note!("Results are in {}.", target.path().display());
+        if json {
+            terminal::show(true, &job.present()?.0, String::new)?;
+        }
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,130 @@
+//! `isinglass run`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Algorithm, Estimate, Forecast, Hardware, Length, Run, RunSettings, RunSummary, Saved, Setup,
+    Start, Style, fresh_seed, number, with_error,
+};
+use serde_json::Value;
+
+use super::Status;
+use super::job::{JobOptions, Plan, Presented, heading};
+use super::options::{ChainOptions, ModelOptions, TemperatureOptions, values};
+use super::terminal::Table;
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  isinglass run --size 1024 --temperature 2.5 --out results")]
+pub struct Options {
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    temperature: TemperatureOptions,
+    #[command(flatten)]
+    chains: ChainOptions,
+    /// Run until converged with this effective sample size
+    #[arg(long, value_name = "N", default_value_t = 2000.0, value_parser = values::finite, help_heading = "Length")]
+    ess: f64,
+    /// Run exactly this many sweeps a chain instead, burn-in included
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, conflicts_with = "ess", help_heading = "Length")]
+    sweeps: Option<u64>,
+    /// Sweeps to leave out of the averages, or `auto` to find them from the data
+    #[arg(long, value_name = "N", default_value = "auto", value_parser = values::auto_count, help_heading = "Length")]
+    burn_in: values::Auto<u64>,
+    /// Sweeps between measurements
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = values::count::<u64>, help_heading = "Length")]
+    measure_every: u64,
+    #[command(flatten)]
+    job: JobOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let start = self.chains.start(Start::Mixed)?;
+        let model = self.model.model(&start)?;
+        let beta = self.temperature.beta(&model)?;
+        let dynamics = self.chains.dynamics(Algorithm::Metropolis);
+        let setup = Setup::new(model, dynamics, beta, self.chains.seed.unwrap_or_else(fresh_seed));
+        let settings = RunSettings {
+            setup: Setup { start, chains: self.chains.chains.unwrap_or(setup.chains), ..setup },
+            length: self.sweeps.map_or(Length::Ess(self.ess), Length::Sweeps),
+            burn_in: self.burn_in.0,
+            measure_every: self.measure_every,
+        };
+        self.job.execute(settings, self.chains.seed.is_some(), json)
+    }
+}
+
+impl Plan for RunSettings {
+    type Job = Run;
+
+    fn forecast(&self, hardware: &Hardware, style: &Style) -> isinglass::Result<Forecast> {
+        self.forecast(hardware)?.with_pictures(style)
+    }
+
+    fn start(self, hardware: &Hardware) -> isinglass::Result<Run> {
+        Run::new(self, hardware)
+    }
+
+    fn resume(mut self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Run>> {
+        let Saved::Run(mut run) = saved else { return None };
+        if !seeded {
+            self.setup.seed = run.settings().setup.seed;
+        }
+        Some(run.extend(self).map(|()| *run))
+    }
+}
+
+impl Presented for Run {
+    fn present(&self) -> Result<(Value, String)> {
+        let summary = self.summary();
+        Ok((serde_json::to_value(&summary)?, text(&summary)))
+    }
+
+    fn chooses_its_length(&self) -> bool {
+        matches!(self.settings().length, Length::Ess(_))
+    }
+
+    fn time_limit(&self) -> Option<Duration> {
+        self.chooses_its_length().then_some(Duration::from_secs(600))
+    }
+}
+
+fn text(summary: &RunSummary) -> String {
+    let mut table = Table::new(&["per site", "estimate", "exact", "τ_int", "ESS", "R-hat"]);
+    for (observable, estimate) in &summary.observables {
+        let cell =
+            |value: Option<f64>, digits| value.map_or(String::new(), |value| number(value, digits));
+        let tau = estimate
+            .tau_int_below
+            .map_or_else(|| cell(estimate.tau_int, 3), |bound| format!("< {bound}"));
+        let r_hat = estimate.r_hat.map_or(String::new(), |r_hat| format!("{r_hat:.3}"));
+        table.row([
+            observable.to_string(),
+            value(estimate),
+            cell(estimate.exact, 9),
+            tau,
+            cell(estimate.ess, 3),
+            r_hat,
+        ]);
+    }
+    let acceptance =
+        summary.acceptance.map_or("unknown".into(), |acceptance| number(acceptance, 3));
+    let notes: String = summary.notes.iter().map(|note| format!("\n{note}")).collect();
+    format!(
+        "{}\n{table}\nBurn-in {} sweeps, acceptance {acceptance}.\n{}{notes}",
+        heading(&summary.parameters, &summary.effort),
+        summary.burn_in,
+        summary.verdict
+    )
+}
+
+fn value(estimate: &Estimate) -> String {
+    match (estimate.mean, estimate.error) {
+        (Some(mean), Some(error)) => with_error(mean, error),
+        (Some(mean), None) => format!("{} not converged", number(mean, 4)),
+        (None, _) => "undefined".into(),
+    }
+}

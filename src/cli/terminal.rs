@@ -1,0 +1,115 @@
+//! Tables and JSON on stdout, notes and progress on stderr. A closed pipe is no error.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use isinglass::Progress;
+use serde::Serialize;
+
+/// Like `eprintln!`, which would panic if stderr were closed.
+macro_rules! note {
+    ($($text:tt)+) => {{
+        use std::io::Write as _;
+        _ = writeln!(std::io::stderr(), $($text)+);
+    }};
+}
+pub(crate) use note;
+
+pub fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("the output could not be written"),
+    }
+}
+
+/// Prints `summary` as JSON, or else `text`.
+pub fn show(json: bool, summary: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+    print(if json { serde_json::to_string_pretty(summary)? } else { text() })
+}
+
+/// Columns of left-aligned text.
+pub struct Table(Vec<Vec<String>>);
+
+impl Table {
+    pub fn new(header: &[&str]) -> Self {
+        Self(vec![header.iter().map(|&title| title.to_owned()).collect()])
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.0.push(cells.into_iter().collect());
+    }
+}
+
+impl Display for Table {
+    /// A column with nothing below its title is left out.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = |rows: &[Vec<String>], column: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| cell.chars().count())
+                .max()
+                .unwrap_or(0)
+        };
+        let filled = (0..self.0[0].len()).filter(|&column| width(&self.0[1..], column) > 0);
+        let columns: Vec<_> = filled.map(|column| (column, width(&self.0, column))).collect();
+        for row in &self.0 {
+            let cells = columns
+                .iter()
+                .filter_map(|&(column, width)| Some(format!("{:width$}", row.get(column)?)));
+            writeln!(f, "{}", cells.collect::<Vec<_>>().join("   ").trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// A progress bar, drawn only on a terminal and only once the job has taken a moment.
+pub struct Bar {
+    bar: ProgressBar,
+    started: Instant,
+    first_fraction: f64,
+    time_limit: Option<Duration>,
+}
+
+impl Bar {
+    pub fn new(first_fraction: f64, time_limit: Option<Duration>) -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
+        Self {
+            bar: ProgressBar::new(1000).with_style(style),
+            started: Instant::now(),
+            first_fraction,
+            time_limit,
+        }
+    }
+
+    pub fn update(&self, progress: &Progress) {
+        let elapsed = self.started.elapsed();
+        if elapsed < Duration::from_millis(300) {
+            return;
+        }
+        let rate = (progress.fraction - self.first_fraction) / elapsed.as_secs_f64();
+        let needed = Duration::try_from_secs_f64((1.0 - progress.fraction) / rate).ok();
+        let left = match (needed, self.time_limit.map(|limit| limit.saturating_sub(elapsed))) {
+            (Some(needed), allowed) if allowed.is_none_or(|allowed| needed < allowed) => {
+                format!(", about {} left", HumanDuration(needed))
+            }
+            (_, Some(allowed)) => format!(", {} to the time limit", HumanDuration(allowed)),
+            _ => String::new(),
+        };
+        self.bar.set_position((1000.0 * progress.fraction) as u64);
+        self.bar.set_message(format!("{}{left}", progress.status));
+    }
+
+    pub fn note(&self, text: impl Display) {
+        self.bar.suspend(|| note!("{text}"));
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,46 @@
+//! `isinglass verify`.
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{Backend, verify, write_rows};
+use serde_json::json;
+
+use super::Status;
+use super::options::{HardwareOptions, OutputOptions};
+use super::terminal::{print, show};
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    hardware: HardwareOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (folder, mut device) = (self.output.folder()?, String::new());
+        let checks = verify(&self.hardware.hardware(), |check| {
+            if !json {
+                if device != check.kernel.device {
+                    device.clone_from(&check.kernel.device);
+                    _ = print(&device);
+                }
+                let outcome = if check.passed { "ok" } else { "FAILED" };
+                _ = print(format_args!("  {outcome:6} {:20} {}", check.kernel.variant, check.name));
+            }
+        })?;
+        let failed = checks.iter().filter(|check| !check.passed).count();
+        let gpu = checks.iter().any(|check| check.kernel.backend == Backend::Gpu);
+        let summary = json!({"version": env!("CARGO_PKG_VERSION"), "command": "verify", "passed": failed == 0, "gpu_checked": gpu, "checks": checks});
+        show(json, &summary, || {
+            let skipped = if gpu { "" } else { " No GPU was checked." };
+            format!("{} checks passed and {failed} failed.{skipped}", checks.len() - failed)
+        })?;
+        if let Some(folder) = folder {
+            write_rows(&folder, "verify.csv", &checks)?;
+            folder.write_summary(&summary)?;
+        }
+        Ok(if failed == 0 { Status::Done } else { Status::Failed })
+    }
+}

@@ -1,0 +1,65 @@
+//! The two checkerboard colours of a packed lattice: splitting, joining and counting them.
+//!
+//! Word w of a colour holds that colour's 32 sites of word w of the packed lattice.
+
+use crate::model::{Lattice, Tally};
+
+/// The words of colour 0 and colour 1 in a packed word of a row of the given parity.
+#[inline]
+pub(crate) fn split(word: u64, parity: usize) -> [u32; 2] {
+    let gather = |mut x: u64| {
+        x &= 0x5555_5555_5555_5555;
+        x = (x | x >> 1) & 0x3333_3333_3333_3333;
+        x = (x | x >> 2) & 0x0f0f_0f0f_0f0f_0f0f;
+        x = (x | x >> 4) & 0x00ff_00ff_00ff_00ff;
+        x = (x | x >> 8) & 0x0000_ffff_0000_ffff;
+        (x | x >> 16) as u32
+    };
+    [gather(word >> parity), gather(word >> (1 - parity))]
+}
+
+/// The reverse of [`split`].
+#[inline]
+pub(crate) fn join(colours: [u32; 2], parity: usize) -> u64 {
+    let spread = |x: u32| {
+        let mut x = u64::from(x);
+        x = (x | x << 16) & 0x0000_ffff_0000_ffff;
+        x = (x | x << 8) & 0x00ff_00ff_00ff_00ff;
+        x = (x | x << 4) & 0x0f0f_0f0f_0f0f_0f0f;
+        x = (x | x << 2) & 0x3333_3333_3333_3333;
+        (x | x << 1) & 0x5555_5555_5555_5555
+    };
+    spread(colours[0]) << parity | spread(colours[1]) << (1 - parity)
+}
+
+/// What a kernel counts while it updates one colour.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counts {
+    pub up: u64,
+    pub flips: u64,
+    /// Twice the unlike neighbours of the new spins, plus once each missing neighbour.
+    /// Only the second colour counts them: every bond has one end there.
+    pub broken: u64,
+}
+
+impl std::ops::Add for Counts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            up: self.up + other.up,
+            flips: self.flips + other.flips,
+            broken: self.broken + other.broken,
+        }
+    }
+}
+
+pub(crate) fn tally(lattice: &Lattice, [even, odd]: [Counts; 2]) -> Tally {
+    let sites = lattice.sites() as i64;
+    let (even_sites, odd_sites) = ((sites + 1) / 2, sites / 2);
+    Tally {
+        bonds: 2 * lattice.dimension() as i64 * odd_sites - odd.broken as i64,
+        spins: [2 * even.up as i64 - even_sites, 2 * odd.up as i64 - odd_sites],
+        flips: even.flips + odd.flips,
+    }
+}

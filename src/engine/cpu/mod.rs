@@ -1,0 +1,140 @@
+//! The fast CPU backend: one bit a spin, SIMD chosen at run time, threads across or within chains.
+
+mod neighbours;
+mod philox;
+mod seam;
+mod sweep;
+mod vector;
+
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use self::neighbours::Grid;
+use self::sweep::{HalfSweep, Rule, Workspace};
+use self::vector::TILE;
+pub use self::vector::VectorLevel;
+use super::colours::{self, Counts};
+use super::{Batch, Engine, Survey};
+use crate::Result;
+use crate::model::{Measurement, Model};
+use crate::rng::{Purpose, Stream};
+
+/// Fewer words than this take less time than handing them to another thread.
+const MIN_SHARE: usize = 2 * TILE;
+/// Shares stay small enough that a delayed thread's work can go to another.
+const MAX_SHARE: usize = 64 * TILE;
+
+pub(crate) struct Cpu {
+    model: Model,
+    seed: u64,
+    level: VectorLevel,
+    /// Each chain's words of colour 0, then of colour 1.
+    spins: Vec<u32>,
+}
+
+impl Cpu {
+    pub(crate) fn new(model: &Model, seed: u64, chains: usize, level: VectorLevel) -> Self {
+        Self {
+            model: model.clone(),
+            seed,
+            level,
+            spins: vec![0; chains * 2 * model.shape().words()],
+        }
+    }
+
+    fn colours(&mut self, chain: usize) -> (&mut [u32], &mut [u32]) {
+        let words = self.model.shape().words();
+        self.spins[chain * 2 * words..][..2 * words].split_at_mut(words)
+    }
+}
+
+thread_local! {
+    static WORKSPACE: std::cell::RefCell<Box<Workspace>> = Workspace::new().into();
+}
+
+/// Updates one colour in shares of `share` words, each on whichever thread is free.
+fn update_colour(half: &HalfSweep, own: &mut [u32], share: usize) -> Counts {
+    let run =
+        |first, own: &mut _| WORKSPACE.with_borrow_mut(|workspace| half.run(workspace, first, own));
+    if own.len() <= share {
+        return run(0, own);
+    }
+    let shares = own.par_chunks_mut(share).enumerate();
+    shares.map(|(index, own)| run(index * share, own)).reduce(Counts::default, |a, b| a + b)
+}
+
+impl Engine for Cpu {
+    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
+        let Self { model, seed, level, spins } = self;
+        let (grid, words) = (Grid::from(&model.lattice), model.shape().words());
+        let rules: Vec<Rule> =
+            batch.stages.par_iter().map(|stage| Rule::new(&stage.update, &model.lattice)).collect();
+        let threads = rayon::current_num_threads();
+        let share = if (spins.len() / (2 * words)).is_multiple_of(threads) {
+            words
+        } else {
+            words.div_ceil(threads).next_multiple_of(TILE).clamp(MIN_SHARE, MAX_SHARE)
+        };
+        let chains = spins.par_chunks_mut(2 * words).enumerate();
+        let series = chains.map(|(chain, spins)| {
+            let (mut own, mut other) = spins.split_at_mut(words);
+            let mut series = Vec::new();
+            for sweep in batch.sweeps.clone() {
+                let (rule, measure) = (&rules[batch.stage_index(sweep)], batch.measures(sweep));
+                let mut counts = [Counts::default(); 2];
+                for (colour, counts) in counts.iter_mut().enumerate() {
+                    let stream = Stream::new(*seed, chain, sweep, Purpose::colour(colour));
+                    let half =
+                        HalfSweep { level: *level, grid, rule, stream, colour, other, measure };
+                    *counts = update_colour(&half, own, share);
+                    std::mem::swap(&mut own, &mut other);
+                }
+                if measure {
+                    let field = batch.stage(sweep).conditions.field;
+                    series.push(model.measurement(field, colours::tally(&model.lattice, counts)));
+                }
+            }
+            series
+        });
+        Ok(series.collect())
+    }
+
+    fn unlike_pairs(&mut self, survey: &Survey, chains: usize) -> Result<Vec<u64>> {
+        let (mut counts, level) = (vec![0; survey.counts()], self.level);
+        for chain in 0..chains {
+            let (even, odd) = self.colours(chain);
+            survey.count(level, chain, [even, odd], &mut counts);
+        }
+        Ok(counts)
+    }
+
+    fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
+        let rows = self.model.shape().walk(first);
+        let (even, odd) = self.colours(chain);
+        for ((index, word), (parity, _)) in (first..).zip(words).zip(rows) {
+            *word = colours::join([even[index], odd[index]], parity);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
+        let rows = self.model.shape().walk(first);
+        let (even, odd) = self.colours(chain);
+        for ((index, &word), (parity, _)) in (first..).zip(words).zip(rows) {
+            [even[index], odd[index]] = colours::split(word, parity);
+        }
+        Ok(())
+    }
+}
+
+/// One Philox call in every lane of a vector, for the known-answer test.
+pub(crate) fn philox_lanes(level: VectorLevel, key: [u32; 2], counter: [u32; 4]) -> Vec<[u32; 4]> {
+    #[inline(always)]
+    fn lanes<S: Simd>(simd: S, stream: Stream, word: u32, block: u32) -> Vec<[u32; 4]> {
+        let words = S::u32s::simd_from(simd, word);
+        let [digits] = philox::VectorStream::new(simd, stream).digits(words, block);
+        (0..S::u32s::LEN).map(|lane| digits.map(|vector| vector[lane])).collect()
+    }
+    let stream = Stream { key, fixed: [counter[0], counter[2]] };
+    fearless_simd::dispatch!(level.0, simd => lanes(simd, stream, counter[1], counter[3]))
+}

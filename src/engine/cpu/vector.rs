@@ -1,0 +1,102 @@
+//! Vector levels, and the aligned tile of words that every CPU kernel works on.
+
+use std::fmt;
+
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+
+/// A set of vector instructions that this processor has.
+#[derive(Clone, Copy, Debug)]
+pub struct VectorLevel(pub(crate) Level);
+
+impl VectorLevel {
+    /// The widest one.
+    pub fn best() -> Self {
+        Self(Level::new())
+    }
+
+    /// Every level with a vector width of its own, the widest first.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        let mut levels = vec![Self(best)];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(best.as_avx2().map(Level::Avx2).map(Self));
+        levels.push(Self(Level::baseline()));
+        levels.dedup_by_key(|level| level.name());
+        levels
+    }
+
+    /// `avx512`, `avx2`, `sse4.2`, `sse2`, `neon` or `scalar`.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Level::Sse4_2(_) => "sse4.2",
+            #[cfg(target_arch = "x86_64")]
+            Level::Sse2(_) => "sse2",
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(_) => "neon",
+            _ => "scalar",
+        }
+    }
+}
+
+impl fmt::Display for VectorLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Words handled at a time: few enough that all planes of a tile stay in the L1 cache.
+pub(crate) const TILE: usize = 512;
+/// Lanes of the widest vector.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// One bit for each site of a tile, with slack so that a last vector may run over.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Plane(pub [u32; TILE + 2 * MAX_LANES]);
+
+impl Plane {
+    pub(crate) const ZERO: Self = Self([0; TILE + 2 * MAX_LANES]);
+
+    #[inline(always)]
+    pub(crate) fn load<S: Simd>(&self, simd: S, at: usize) -> S::u32s {
+        S::u32s::from_slice(simd, &self.0[at..at + S::u32s::LEN])
+    }
+
+    #[inline(always)]
+    pub(crate) fn store<S: Simd>(&mut self, at: usize, vector: S::u32s) {
+        vector.store_slice(&mut self.0[at..at + S::u32s::LEN]);
+    }
+}
+
+/// The offsets of the vectors that cover `words` words of a tile.
+#[inline(always)]
+pub(crate) fn vectors<S: Simd>(words: usize) -> impl Iterator<Item = usize> {
+    // The bound lets the compiler drop every index check on a plane.
+    (0..words.min(TILE).div_ceil(S::u32s::LEN)).map(|vector| vector * S::u32s::LEN)
+}
+
+/// Counts set bits across many vectors.
+pub(crate) struct Popcount<S: Simd>(S::u64s);
+
+impl<S: Simd> Popcount<S> {
+    #[inline(always)]
+    pub(crate) fn new(simd: S) -> Self {
+        Self(S::u64s::simd_from(simd, 0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, bits: S::u32s) {
+        self.0 += bits.bitcast::<S::u64s>().count_ones();
+    }
+
+    #[inline(always)]
+    pub(crate) fn total(&self) -> u64 {
+        self.0.as_slice().iter().sum()
+    }
+}

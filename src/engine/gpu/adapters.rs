@@ -1,0 +1,157 @@
+//! Finds the GPUs of this machine and chooses one that belongs to this job.
+
+use std::sync::OnceLock;
+
+use serde::Serialize;
+
+use crate::error::{Result, invalid};
+
+/// A GPU, or a driver that imitates one.
+#[derive(Clone, Debug, Serialize)]
+pub struct Adapter {
+    /// The number that `--device` takes.
+    pub index: usize,
+    /// The product name.
+    pub name: String,
+    /// `discrete`, `integrated`, `virtual`, `software` or `other`.
+    pub kind: &'static str,
+    /// The graphics API.
+    pub api: String,
+    /// The driver and its version.
+    pub driver: String,
+    /// Where it sits on the PCI bus, as `nvidia-smi` shows it; empty if unknown.
+    pub pci_bus_id: String,
+    /// Whether shaders may use 64-bit integers.
+    pub int64: bool,
+    /// The size of the largest storage binding, in bytes.
+    pub max_binding_bytes: u64,
+}
+
+impl Adapter {
+    /// Whether it is a program on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.kind == "software"
+    }
+}
+
+/// What to try when there is no adapter.
+pub const NO_ADAPTER_ADVICE: &str = "A GPU needs its Vulkan, Metal or DirectX 12 driver, and on \
+    Linux the Vulkan loader (libvulkan1). A container needs NVIDIA_DRIVER_CAPABILITIES to include \
+    `graphics`, and a MIG slice has no Vulkan at all. Debian's mesa-vulkan-drivers gives a \
+    software GPU";
+
+/// One instance for the whole process, never dropped: a second one, or an exit during a drop,
+/// crashes NVIDIA's driver.
+pub(super) fn handles() -> &'static [wgpu::Adapter] {
+    static HANDLES: OnceLock<(wgpu::Instance, Vec<wgpu::Adapter>)> = OnceLock::new();
+    let (_, handles) = HANDLES.get_or_init(|| {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.flags = wgpu::InstanceFlags::empty();
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        let mut handles = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+        handles.sort_by_cached_key(|handle| (kind(handle).0, handle.get_info().device_pci_bus_id));
+        (instance, handles)
+    });
+    handles
+}
+
+fn kind(handle: &wgpu::Adapter) -> (u8, &'static str) {
+    match handle.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => (0, "discrete"),
+        wgpu::DeviceType::IntegratedGpu => (1, "integrated"),
+        wgpu::DeviceType::VirtualGpu => (2, "virtual"),
+        wgpu::DeviceType::Other => (3, "other"),
+        wgpu::DeviceType::Cpu => (4, "software"),
+    }
+}
+
+/// The adapters of this machine: discrete GPUs first, software ones last.
+pub fn adapters() -> Vec<Adapter> {
+    let describe = |(index, handle): (usize, &wgpu::Adapter)| {
+        let (info, limits) = (handle.get_info(), handle.limits());
+        Adapter {
+            index,
+            kind: kind(handle).1,
+            api: info.backend.to_string(),
+            driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
+            name: info.name,
+            pci_bus_id: info.device_pci_bus_id,
+            int64: handle.features().contains(wgpu::Features::SHADER_INT64),
+            max_binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+        }
+    };
+    handles().iter().enumerate().map(describe).collect()
+}
+
+/// The adapter numbered `wanted`, or else the best one that is surely this job's.
+pub(crate) fn choose(wanted: Option<usize>) -> Result<Adapter> {
+    choose_among(adapters(), wanted, allotted_cards(|name| std::env::var(name).ok()))
+}
+
+/// How many cards a scheduler gave this job, if one is at work. Vulkan ignores these variables.
+fn allotted_cards(variable: impl Fn(&str) -> Option<String>) -> Option<usize> {
+    let lists = ["CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"];
+    let is_card = |entry: &&str| !matches!(entry.trim(), "" | "-1" | "NoDevFiles");
+    let counts = lists.into_iter().filter_map(&variable);
+    let counts = counts.map(|list| list.split(',').take_while(is_card).count());
+    counts.max().or_else(|| variable("SLURM_JOB_ID").map(|_| 0))
+}
+
+fn choose_among(
+    adapters: Vec<Adapter>,
+    wanted: Option<usize>,
+    allotted: Option<usize>,
+) -> Result<Adapter> {
+    let count = adapters.len();
+    let Some(best) = adapters.first() else {
+        return Err(invalid!("no GPU adapter was found; use `--backend cpu`. {NO_ADAPTER_ADVICE}"));
+    };
+    if let Some(index) = wanted {
+        return adapters.into_iter().nth(index).ok_or_else(|| {
+            invalid!(
+                "there is no device {index}; `isinglass devices` lists the {count} here, from 0"
+            )
+        });
+    }
+    let cards =
+        adapters.iter().filter(|other| (other.kind, &other.api) == (best.kind, &best.api)).count();
+    match allotted {
+        Some(allotted) if !best.is_software() && allotted < cards => Err(invalid!(
+            "this job was given {allotted} of the {cards} GPU(s) it can see, and the others may be \
+             in use; name yours with `--device` (`isinglass devices` shows their PCI addresses)"
+        )),
+        _ => Ok(best.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cards(count: usize) -> Vec<Adapter> {
+        let card = |index| Adapter {
+            index,
+            name: "card".into(),
+            kind: "discrete",
+            api: "vulkan".into(),
+            driver: String::new(),
+            pci_bus_id: String::new(),
+            int64: true,
+            max_binding_bytes: 1 << 30,
+        };
+        (0..count).map(card).collect()
+    }
+
+    #[test]
+    fn a_card_that_may_belong_to_another_job_is_taken_only_by_name() {
+        let only = |name: &'static str, value: &'static str| {
+            allotted_cards(move |asked| (asked == name).then(|| value.to_owned()))
+        };
+        assert!(choose_among(cards(4), None, only("CUDA_VISIBLE_DEVICES", "2")).is_err());
+        assert!(choose_among(cards(1), None, only("CUDA_VISIBLE_DEVICES", "")).is_err());
+        assert!(choose_among(cards(1), None, only("SLURM_JOB_ID", "7")).is_err());
+        assert!(choose_among(cards(2), None, only("CUDA_VISIBLE_DEVICES", "2,3")).is_ok());
+        assert!(choose_among(cards(4), None, only("HOME", "")).is_ok());
+        assert_eq!(choose_among(cards(4), Some(2), Some(1)).unwrap().index, 2);
+    }
+}

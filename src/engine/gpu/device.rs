@@ -1,0 +1,247 @@
+//! An open device: buffers, pipelines, waiting and reading back, with failures as errors.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
+
+use wgpu::BufferUsages;
+
+use super::adapters::{Adapter, handles};
+use crate::error::{Error, Result, invalid};
+
+pub(crate) struct Device {
+    pub adapter: Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    failure: Arc<OnceLock<String>>,
+}
+
+/// What a shader may do with a bound buffer.
+#[derive(Clone, Copy)]
+pub(super) enum Access {
+    Uniform,
+    /// A uniform of this many bytes, at an offset given with each dispatch.
+    Sliding(u64),
+    Read,
+    Write,
+}
+
+/// Sliding uniforms lie at multiples of this, which every device accepts.
+pub(super) const UNIFORM_ALIGNMENT: u64 = 256;
+/// The most workgroups in one dimension of a dispatch.
+pub(super) const MAX_GROUPS: usize = 65_535;
+
+impl Device {
+    /// Devices stay open until the process ends. A `minimal` one has only what WebGPU guarantees.
+    pub(crate) fn open(adapter: &Adapter, minimal: bool) -> Result<&'static Self> {
+        static OPEN: Mutex<BTreeMap<(usize, bool), &Device>> = Mutex::new(BTreeMap::new());
+        let mut open = OPEN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some(device) = open.get(&(adapter.index, minimal)) {
+            return Ok(device);
+        }
+        let handle = &handles()[adapter.index];
+        let mut descriptor = wgpu::DeviceDescriptor::default();
+        if !minimal {
+            descriptor.required_features = handle.features() & wgpu::Features::SHADER_INT64;
+            descriptor.required_limits = handle.limits();
+        }
+        let (device, queue) =
+            pollster::block_on(handle.request_device(&descriptor)).map_err(|cause| {
+                Error::Gpu(format!("{} could not be opened: {cause}", adapter.name))
+            })?;
+        let failure = Arc::new(OnceLock::new());
+        let (lost, uncaptured) = (Arc::clone(&failure), Arc::clone(&failure));
+        device.set_device_lost_callback(move |_, cause| {
+            _ = lost.set(format!("the device was lost ({cause})"))
+        });
+        device.on_uncaptured_error(Arc::new(move |cause| _ = uncaptured.set(cause.to_string())));
+        let limits = device.limits();
+        let adapter = Adapter {
+            int64: device.features().contains(wgpu::Features::SHADER_INT64),
+            max_binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+            ..adapter.clone()
+        };
+        let device = Box::leak(Box::new(Self { adapter, device, queue, failure }));
+        Ok(*open.entry((device.adapter.index, minimal)).or_insert(device))
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::Gpu(cause.clone())))
+    }
+
+    fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let usage = usage | BufferUsages::COPY_DST;
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let buffer = self.device.create_buffer(&descriptor);
+        match pollster::block_on(scope.pop()) {
+            None => self.check().map(|()| buffer),
+            Some(_) => Err(invalid!(
+                "the job does not fit in the memory of {}; use a smaller lattice, fewer chains or \
+                 `--backend cpu`",
+                self.adapter.name
+            )),
+        }
+    }
+
+    pub(super) fn storage(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        self.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
+    }
+
+    pub(super) fn uniform(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        self.buffer(bytes, BufferUsages::UNIFORM)
+    }
+
+    pub(super) fn write(&self, buffer: &wgpu::Buffer, offset: u64, words: &[u32]) {
+        self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(words));
+    }
+
+    pub(super) fn layout(&self, bindings: &[Access]) -> wgpu::BindGroupLayout {
+        let entry = |(binding, access): (u32, &Access)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: match access {
+                    Access::Uniform | Access::Sliding(_) => wgpu::BufferBindingType::Uniform,
+                    Access::Read => wgpu::BufferBindingType::Storage { read_only: true },
+                    Access::Write => wgpu::BufferBindingType::Storage { read_only: false },
+                },
+                has_dynamic_offset: matches!(access, Access::Sliding(_)),
+                min_binding_size: None,
+            },
+            count: None,
+        };
+        let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &entries,
+        })
+    }
+
+    pub(super) fn bind(&self, bindings: &[Access], buffers: &[&wgpu::Buffer]) -> wgpu::BindGroup {
+        let entries = (0..).zip(bindings).zip(buffers).map(|((binding, access), &buffer)| {
+            let size = if let Access::Sliding(bytes) = access {
+                wgpu::BufferSize::new(*bytes)
+            } else {
+                None
+            };
+            let resource =
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
+            wgpu::BindGroupEntry { binding, resource }
+        });
+        let (layout, entries) = (&self.layout(bindings), &entries.collect::<Vec<_>>());
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
+    }
+
+    /// Compiles the entry point `main`. Unless `checked`, naga adds no bounds or loop checks.
+    pub(super) fn pipeline(
+        &self,
+        source: &str,
+        bindings: &[Access],
+        checked: bool,
+    ) -> Result<wgpu::ComputePipeline> {
+        let shader = wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        };
+        let module = if checked {
+            self.device.create_shader_module(shader)
+        } else {
+            #[expect(unsafe_code, reason = "naga's checks slow the kernels down")]
+            // SAFETY: the sources are this crate's own. Their loops are bounded, their divisors
+            // are not 0, and their indices lie within buffers sized from the same constants.
+            // The tests run the checked build on the same cases.
+            unsafe {
+                self.device
+                    .create_shader_module_trusted(shader, wgpu::ShaderRuntimeChecks::unchecked())
+            }
+        };
+        let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &[Some(&self.layout(bindings))],
+            immediate_size: 0,
+        });
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&layout),
+            module: &module,
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions::default(),
+            cache: None,
+        });
+        self.check().map(|()| pipeline)
+    }
+
+    pub(super) fn submit(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<wgpu::SubmissionIndex> {
+        let mut encoder =
+            self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default());
+        record(&mut encoder);
+        self.guard(|| self.queue.submit([encoder.finish()]))?.ok_or_else(lost)
+    }
+
+    pub(super) fn wait(&self, submission: wgpu::SubmissionIndex) -> Result<()> {
+        let wait = wgpu::PollType::Wait { submission_index: Some(submission), timeout: None };
+        self.guard(|| self.device.poll(wait))?.map_err(|cause| Error::Gpu(cause.to_string()))?;
+        Ok(())
+    }
+
+    /// wgpu reports a lost device by panicking.
+    fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let result = catch_unwind(AssertUnwindSafe(work));
+        self.check()?;
+        result.map_err(|_| lost())
+    }
+
+    /// Waits for all work so far, and returns `words` words from byte `offset` on.
+    pub(super) fn read(
+        &self,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+        words: usize,
+    ) -> Result<Vec<u32>> {
+        let bytes = 4 * words as u64;
+        let staging = self.buffer(bytes, BufferUsages::MAP_READ)?;
+        let copy = self
+            .submit(|encoder| encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, bytes))?;
+        let (sender, mapped) = mpsc::channel();
+        staging.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
+        self.wait(copy)?;
+        let unreadable = || Error::Gpu("its results could not be read".into());
+        mapped.recv().ok().and_then(Result::ok).ok_or_else(unreadable)?;
+        let view = staging.get_mapped_range(..).map_err(|_| unreadable())?;
+        Ok(bytemuck::pod_collect_to_vec(&view))
+    }
+}
+
+/// A watchdog may end work early, and some drivers then report it as done.
+pub(super) fn dropped_work() -> Error {
+    Error::Gpu("it dropped some of its work, perhaps for a watchdog".into())
+}
+
+fn lost() -> Error {
+    Error::Gpu("the device was lost".into())
+}
+
+/// Appends a uniform at the next multiple of `stride` bytes, and returns that offset.
+pub(super) fn append(uniforms: &mut Vec<u32>, stride: u64, words: &[u32]) -> u32 {
+    let start = uniforms.len().next_multiple_of(stride as usize / 4);
+    uniforms.resize(start, 0);
+    uniforms.extend(words);
+    4 * start as u32
+}
+
+/// Joins the halves of a sum that `counts.wgsl` made.
+pub(super) fn wide(words: &[u32]) -> u64 {
+    u64::from(words[1]) << 32 | u64::from(words[0])
+}
+
+/// Spreads `threads` over the first two dimensions of a dispatch.
+pub(super) fn workgroups(threads: usize, size: u32) -> [u32; 2] {
+    let groups = threads.div_ceil(size as usize);
+    let rows = groups.div_ceil(MAX_GROUPS);
+    [groups.div_ceil(rows) as u32, rows as u32]
+}

@@ -1,0 +1,181 @@
+//! Looks at the spins without reading them back: `pairs.wgsl` and `overview.wgsl`.
+
+use std::ops::Range;
+
+use super::device::{Access, Device, UNIFORM_ALIGNMENT, append, dropped_work, wide, workgroups};
+use super::pace::Pace;
+use super::shader::ShaderVariant;
+use super::storage::{Part, Storage};
+use crate::Result;
+use crate::engine::{Survey, Window};
+
+const BINDINGS: [Access; 6] =
+    [Access::Sliding(64), Access::Write, Access::Read, Access::Read, Access::Read, Access::Read];
+const MAX_DISPATCHES: usize = 256;
+/// Keeps the loops of a thread short, and the sum of a block within 32 bits.
+const MAX_BLOCK: usize = 4096;
+
+struct Dispatch<'a> {
+    uniform: Vec<usize>,
+    parts: [&'a Part; 2],
+    threads: usize,
+    chains: usize,
+}
+
+pub(super) struct Inspector {
+    variant: ShaderVariant,
+    pairs: Option<wgpu::ComputePipeline>,
+    overview: Option<wgpu::ComputePipeline>,
+}
+
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
+impl Inspector {
+    pub(super) fn new(variant: ShaderVariant) -> Self {
+        Self { variant, pairs: None, overview: None }
+    }
+
+    pub(super) fn unlike_pairs(
+        &mut self,
+        device: &Device,
+        storage: &Storage,
+        survey: &Survey,
+    ) -> Result<Vec<u64>> {
+        let layout = storage.layout;
+        let cells = survey
+            .bands
+            .iter()
+            .flat_map(|band| survey.probes.iter().map(move |probe| (band, probe)));
+        let mut dispatches = Vec::new();
+        for (cell, (band, probe)) in cells.enumerate() {
+            let band = band.start / layout.layer_rows..band.end / layout.layer_rows;
+            let mut along = [0; 3];
+            along[if probe.axis > 0 && probe.axis + 1 == layout.dimension {
+                2
+            } else {
+                probe.axis
+            }] = probe.distance;
+            for first in &storage.parts {
+                for second in storage.parts_of(first.chains.start) {
+                    let partners = second.layers.start.saturating_sub(along[2])
+                        ..second.layers.end.saturating_sub(along[2]);
+                    let layers = overlap(&overlap(&band, &first.layers), &partners);
+                    if layers.is_empty() {
+                        continue;
+                    }
+                    let starts = [
+                        layers.start - first.layers.start,
+                        layers.start + along[2] - second.layers.start,
+                    ];
+                    let uniform = [
+                        [layers.start, starts[0], starts[1], layers.len()],
+                        [along[0], along[1], probe.distance, survey.staggered.into()],
+                        [
+                            first.chains.start,
+                            4 * first.layers.len() * layout.layer_quads(),
+                            survey.groups,
+                            survey.counts() / survey.groups,
+                        ],
+                        [cell, 0, 0, 0],
+                    ];
+                    let threads = layers.len() * layout.layer_rows * layout.shape.row_words();
+                    dispatches.push(Dispatch {
+                        uniform: uniform.concat(),
+                        parts: [first, second],
+                        threads,
+                        chains: first.chains.len(),
+                    });
+                }
+            }
+        }
+        let pipeline =
+            compiled(&mut self.pairs, device, self.variant, || self.variant.pairs(&layout))?;
+        let words = self.run(device, &pipeline, &dispatches, 2 * survey.counts())?;
+        Ok(words.chunks(2).map(wide).collect())
+    }
+
+    pub(super) fn block_sums(
+        &mut self,
+        device: &Device,
+        storage: &Storage,
+        window: &Window,
+    ) -> Result<Option<Vec<u32>>> {
+        if !(2..=MAX_BLOCK).contains(&window.block) {
+            return Ok(None);
+        }
+        let (layout, [columns, rows]) = (storage.layout, window.pixels());
+        let top = window.z * layout.shape.height + window.crop.y;
+        let dispatch = |part: &'_ Part| {
+            let held = part.layers.start * layout.layer_rows..part.layers.end * layout.layer_rows;
+            let rows = overlap(&held, &(top..top + window.crop.height));
+            let first_word = rows.start.saturating_sub(held.start) * layout.padded_row_words();
+            let place = [first_word, layout.shape.parity(rows.start), rows.start - top, rows.len()];
+            let picture =
+                [window.crop.x, window.crop.width, window.block, columns, window.staggered.into()];
+            ([&place[..], &picture].concat(), rows.len() * columns)
+        };
+        let dispatches = storage.parts_of(0).iter().map(|part| {
+            let (uniform, threads) = dispatch(part);
+            Dispatch { uniform, parts: [part; 2], threads, chains: 1 }
+        });
+        let dispatches: Vec<_> = dispatches.filter(|dispatch| dispatch.threads > 0).collect();
+        let pipeline =
+            compiled(&mut self.overview, device, self.variant, || self.variant.overview(&layout))?;
+        self.run(device, &pipeline, &dispatches, columns * rows).map(Some)
+    }
+
+    /// Returns the first `words` words that the dispatches count into.
+    fn run(
+        &self,
+        device: &Device,
+        pipeline: &wgpu::ComputePipeline,
+        dispatches: &[Dispatch],
+        words: usize,
+    ) -> Result<Vec<u32>> {
+        let uniforms = device.uniform(MAX_DISPATCHES as u64 * UNIFORM_ALIGNMENT)?;
+        let counts = device.storage(4 * (2 + words as u64))?;
+        let (mut pace, mut left) = (Pace::new(MAX_DISPATCHES), dispatches);
+        while !left.is_empty() {
+            let now;
+            (now, left) = left.split_at(pace.dispatches().min(left.len()));
+            pace.submit(device, now.len(), |encoder| {
+                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+                pass.set_pipeline(pipeline);
+                let mut contents = Vec::new();
+                for Dispatch { uniform, parts: [first, second], threads, chains } in now {
+                    let uniform: Vec<u32> = uniform.iter().map(|&value| value as u32).collect();
+                    let offset = append(&mut contents, UNIFORM_ALIGNMENT, &uniform);
+                    let ([a, b], [c, d]) = (&first.colours, &second.colours);
+                    pass.set_bind_group(
+                        0,
+                        &device.bind(&BINDINGS, &[&uniforms, &counts, a, b, c, d]),
+                        &[offset],
+                    );
+                    let [x, y] = workgroups(*threads, self.variant.workgroup);
+                    pass.dispatch_workgroups(x, y, *chains as u32);
+                }
+                device.write(&uniforms, 0, &contents);
+            })?;
+        }
+        let mut counted = device.read(&counts, 0, 2 + words)?;
+        if counted[0] as usize == dispatches.len() {
+            Ok(counted.split_off(2))
+        } else {
+            Err(dropped_work())
+        }
+    }
+}
+
+fn compiled(
+    cache: &mut Option<wgpu::ComputePipeline>,
+    device: &Device,
+    variant: ShaderVariant,
+    source: impl FnOnce() -> String,
+) -> Result<wgpu::ComputePipeline> {
+    match cache {
+        Some(pipeline) => Ok(pipeline.clone()),
+        None => Ok(cache.insert(device.pipeline(&source(), &BINDINGS, variant.checked)?).clone()),
+    }
+}

@@ -1,0 +1,206 @@
+//! The spins on the device, divided into parts that each fit one storage binding.
+
+use std::ops::Range;
+
+use super::device::{Device, MAX_GROUPS};
+use crate::engine::colours;
+use crate::error::{Result, require};
+use crate::model::{Lattice, Shape};
+
+/// Bounds one dispatch to about 0.1 s on a slow GPU, far from any watchdog.
+pub(super) const MAX_PART_BYTES: u64 = 256 << 20;
+pub(super) const QUAD_BYTES: u64 = 16;
+
+/// A lattice as `grid.wgsl` sees it.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub shape: Shape,
+    pub dimension: usize,
+    pub periodic: bool,
+    pub layer_rows: usize,
+    pub layers: usize,
+}
+
+impl From<&Lattice> for Layout {
+    fn from(lattice: &Lattice) -> Self {
+        let (shape, dimension) = (lattice.shape(), lattice.dimension());
+        let layer_rows = if dimension == 3 { shape.height } else { 1 };
+        Self {
+            shape,
+            dimension,
+            periodic: lattice.is_periodic(),
+            layer_rows,
+            layers: shape.rows() / layer_rows,
+        }
+    }
+}
+
+impl Layout {
+    pub(super) fn padded_row_words(&self) -> usize {
+        self.shape.row_words().next_multiple_of(4)
+    }
+
+    pub(super) fn layer_quads(&self) -> usize {
+        self.padded_row_words() / 4 * self.layer_rows
+    }
+
+    /// The bytes of one colour of one layer.
+    pub(super) fn layer_bytes(&self) -> u64 {
+        self.layer_quads() as u64 * QUAD_BYTES
+    }
+}
+
+/// Some whole chains, or a slab of one chain.
+pub(super) struct Part {
+    pub chains: Range<usize>,
+    pub layers: Range<usize>,
+    /// A slab's own layers are followed by copies of the layer before it and the layer after it.
+    pub colours: [wgpu::Buffer; 2],
+}
+
+pub(super) struct Storage {
+    pub layout: Layout,
+    /// By chain, then by layer.
+    pub parts: Vec<Part>,
+    /// The parts of one chain.
+    pub slabs: usize,
+}
+
+impl Storage {
+    pub(super) fn new(
+        device: &Device,
+        lattice: &Lattice,
+        chains: usize,
+        part_bytes: u64,
+    ) -> Result<Self> {
+        let layout = Layout::from(lattice);
+        let (layers, layer_bytes) = (layout.layers, layout.layer_bytes());
+        let binding = device.adapter.max_binding_bytes;
+        require!(
+            layers.min(3) as u64 * layer_bytes <= binding && layout.shape.width <= 1 << 31,
+            "a single row or plane of this lattice is too large for the {} MiB bindings of {}; \
+             put the longest side last, or use `--backend cpu`",
+            binding >> 20,
+            device.adapter.name
+        );
+        let fitting = ((part_bytes.min(binding) / layer_bytes) as usize).max(layers.min(3));
+        let slabs = if layers <= fitting { 1 } else { layers.div_ceil(fitting - 2) };
+        let together = (fitting / layers).clamp(1, MAX_GROUPS);
+        let mut parts = Vec::new();
+        for first in (0..chains).step_by(together) {
+            for slab in 0..slabs {
+                let chains = first..chains.min(first + together);
+                let layers = layers * slab / slabs..layers * (slab + 1) / slabs;
+                let stored = chains.len() * layers.len() + if slabs > 1 { 2 } else { 0 };
+                let colour = || device.storage(stored as u64 * layer_bytes);
+                parts.push(Part { chains, layers, colours: [colour()?, colour()?] });
+            }
+        }
+        Ok(Self { layout, parts, slabs })
+    }
+
+    /// The `Part` of `sweep.wgsl`.
+    pub(super) fn part_words(&self, part: &Part) -> [u32; 8] {
+        let layers = part.layers.len();
+        let [before, after] = if self.slabs > 1 { [layers, layers + 1] } else { [layers - 1, 0] };
+        let chain_quads = layers * self.layout.layer_quads();
+        [part.chains.start, chain_quads, part.layers.start, layers, before, after, 0, 0]
+            .map(|x| x as u32)
+    }
+
+    /// Refreshes the copies that each slab keeps of its neighbours' outermost layers.
+    pub(super) fn share_edges(&self, encoder: &mut wgpu::CommandEncoder, colour: usize) {
+        let bytes = self.layout.layer_bytes();
+        for slabs in self.parts.chunks(self.slabs).filter(|slabs| slabs.len() > 1) {
+            for (upper, lower) in slabs.iter().zip(slabs.iter().cycle().skip(1)) {
+                let [upper_end, lower_end] =
+                    [upper, lower].map(|slab| slab.layers.len() as u64 * bytes);
+                let (upper, lower) = (&upper.colours[colour], &lower.colours[colour]);
+                encoder.copy_buffer_to_buffer(upper, upper_end - bytes, lower, lower_end, bytes);
+                encoder.copy_buffer_to_buffer(lower, 0, upper, upper_end + bytes, bytes);
+            }
+        }
+    }
+
+    /// The parts that hold `chain`.
+    pub(super) fn parts_of(&self, chain: usize) -> &[Part] {
+        &self.parts[self.parts.partition_point(|part| part.chains.end <= chain)..][..self.slabs]
+    }
+
+    /// The stretches of the packed words `words` of `chain` that lie in one part each.
+    fn stretches(&self, chain: usize, words: Range<usize>) -> impl Iterator<Item = Stretch<'_>> {
+        let layout = self.layout;
+        let (row_words, padded) = (layout.shape.row_words(), layout.padded_row_words());
+        self.parts_of(chain).iter().filter_map(move |part| {
+            let [start, end] = [part.layers.start, part.layers.end]
+                .map(|layer| layer * layout.layer_rows * row_words);
+            let words = words.start.max(start)..words.end.min(end);
+            let rows_before = (chain - part.chains.start) * part.layers.len() * layout.layer_rows;
+            let stored = |word: usize| {
+                (rows_before + (word - start) / row_words) * padded + word % row_words
+            };
+            (!words.is_empty()).then(|| Stretch {
+                part,
+                stored: stored(words.start)..stored(words.end - 1) + 1,
+                words,
+                layout,
+            })
+        })
+    }
+
+    pub(super) fn read(
+        &self,
+        device: &Device,
+        chain: usize,
+        first: usize,
+        words: &mut [u64],
+    ) -> Result<()> {
+        for stretch in self.stretches(chain, first..first + words.len()) {
+            let read =
+                |colour| device.read(colour, 4 * stretch.stored.start as u64, stretch.stored.len());
+            let (even, odd) = (read(&stretch.part.colours[0])?, read(&stretch.part.colours[1])?);
+            for (word, (stored, parity)) in
+                words[stretch.words.start - first..].iter_mut().zip(stretch.places())
+            {
+                *word = colours::join([even[stored], odd[stored]], parity);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write(&self, device: &Device, chain: usize, first: usize, words: &[u64]) {
+        for stretch in self.stretches(chain, first..first + words.len()) {
+            let [mut even, mut odd] = [0, 1].map(|_| vec![0; stretch.stored.len()]);
+            for (&word, (stored, parity)) in
+                words[stretch.words.start - first..].iter().zip(stretch.places())
+            {
+                [even[stored], odd[stored]] = colours::split(word, parity);
+            }
+            for (buffer, words) in stretch.part.colours.iter().zip([even, odd]) {
+                device.write(buffer, 4 * stretch.stored.start as u64, &words);
+            }
+        }
+    }
+}
+
+struct Stretch<'a> {
+    part: &'a Part,
+    layout: Layout,
+    words: Range<usize>,
+    /// The same words in the part's buffers, with the padding between rows.
+    stored: Range<usize>,
+}
+
+impl Stretch<'_> {
+    /// Each word's place in [`Self::stored`], and the parity of its row.
+    fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        let (row_words, padded) = (self.layout.shape.row_words(), self.layout.padded_row_words());
+        let mut column = self.stored.start % padded;
+        let real = (0..self.stored.len()).filter(move |_| {
+            let real = column < row_words;
+            column = if column + 1 == padded { 0 } else { column + 1 };
+            real
+        });
+        real.zip(self.layout.shape.walk(self.words.start).map(|(parity, _)| parity))
+    }
+}

@@ -1,0 +1,25 @@
+//! Advances chains by some sweeps and returns their measurements, on any of three backends.
+
+mod batch;
+mod colours;
+mod cpu;
+mod gpu;
+mod hardware;
+mod oracle;
+mod pairs;
+mod picture;
+mod reference;
+mod simulation;
+mod table;
+
+use batch::{Batch, Engine, Stage};
+pub use cpu::VectorLevel;
+pub(crate) use gpu::choose as choose_adapter;
+pub use gpu::{Adapter, NO_ADAPTER_ADVICE, ShaderVariant, adapters};
+pub use hardware::{Backend, Hardware, Placement, Tuning};
+pub(crate) use hardware::{bytes_text, require_memory};
+pub(crate) use oracle::{check_deep_digits, check_philox, check_trajectory};
+pub(crate) use pairs::{Probe, Survey};
+pub use picture::{Crop, View};
+pub(crate) use picture::{Picture, Window};
+pub use simulation::{Setup, Simulation};

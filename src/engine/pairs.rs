@@ -1,0 +1,108 @@
+//! Counts unlike pairs of spins at given distances, from which correlations follow.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use super::VectorLevel;
+use crate::model::Shape;
+
+/// The pairs of sites that lie `distance` apart along `axis`, without wrapping around.
+///
+/// At distance 0 each site is paired with its spin in the ordered state instead.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Probe {
+    pub axis: usize,
+    pub distance: usize,
+}
+
+/// Which pairs to count, and how to divide the counts.
+pub(crate) struct Survey {
+    pub shape: Shape,
+    /// Whether the ordered state has its odd sites down.
+    pub staggered: bool,
+    /// Chain c counts towards group `c % groups`.
+    pub groups: usize,
+    /// Ranges of rows, of whole planes in three dimensions. A pair belongs where its first site is.
+    pub bands: Vec<Range<usize>>,
+    pub probes: Vec<Probe>,
+}
+
+impl Survey {
+    /// The number of counts, which run through probes, then bands, then groups.
+    pub(crate) fn counts(&self) -> usize {
+        self.groups * self.bands.len() * self.probes.len()
+    }
+
+    /// The row of the second sites of the pairs that start in `row`.
+    fn partner(&self, probe: Probe, row: usize) -> Option<usize> {
+        let Shape { height, depth, .. } = self.shape;
+        match probe.axis {
+            0 => Some(row),
+            1 => (row % height + probe.distance < height).then_some(row + probe.distance),
+            _ => (row / height + probe.distance < depth).then_some(row + probe.distance * height),
+        }
+    }
+
+    /// The pairs of one chain in a band.
+    pub(crate) fn pairs(&self, probe: Probe, band: Range<usize>) -> u64 {
+        let in_row = self.shape.width - if probe.axis == 0 { probe.distance } else { 0 };
+        (band.filter(|&row| self.partner(probe, row).is_some()).count() * in_row) as u64
+    }
+
+    /// Adds to `counts` the unlike pairs of one chain, given as its two colours.
+    pub(super) fn count(
+        &self,
+        level: VectorLevel,
+        chain: usize,
+        colours: [&[u32]; 2],
+        counts: &mut [u64],
+    ) {
+        let cells = self.bands.len() * self.probes.len();
+        let counts = counts[chain % self.groups * cells..][..cells].par_iter_mut().enumerate();
+        counts.with_min_len((1 << 14) / self.shape.words() + 1).for_each(|(cell, count)| {
+            let (band, probe) = (&self.bands[cell / self.probes.len()], self.probes[cell % self.probes.len()]);
+            *count += fearless_simd::dispatch!(level.0, simd => self.unlike(simd, colours, probe, band.clone()));
+        });
+    }
+
+    #[inline(always)]
+    fn unlike<S: Simd>(&self, _: S, colours: [&[u32]; 2], probe: Probe, band: Range<usize>) -> u64 {
+        let (shape, row_words) = (self.shape, self.shape.row_words());
+        let along = if probe.axis == 0 { probe.distance } else { 0 };
+        let mut unlike = 0;
+        for row in band {
+            let Some(partner) = self.partner(probe, row) else { continue };
+            for colour in 0..2 {
+                // The sites of this colour are at x = 2i + offset.
+                let offset = shape.parity(row) ^ colour;
+                let sites = (shape.width + 1 - offset - along) / 2;
+                let first = &colours[colour][row * row_words..][..row_words];
+                let second =
+                    &colours[colour ^ probe.distance & 1][partner * row_words..][..row_words];
+                unlike += if probe.distance > 0 {
+                    differing(first, second, (offset + along) / 2, sites)
+                } else {
+                    let up = first.iter().map(|word| u64::from(word.count_ones())).sum();
+                    if self.staggered && colour == 1 { up } else { sites as u64 - up }
+                };
+            }
+        }
+        unlike
+    }
+}
+
+/// How many of the first `bits` bits of `first` differ from the bit `shift` places on in `second`.
+#[inline(always)]
+fn differing(first: &[u32], second: &[u32], shift: usize, bits: usize) -> u64 {
+    let Some(last) = bits.div_ceil(32).checked_sub(1) else { return 0 };
+    let (second, shift) = (&second[shift / 32..], shift as u32 % 32);
+    let unlike = |a: u32, low: u32, high: u32| a ^ (low >> shift | high << 1 << (31 - shift));
+    let mut count = 0;
+    for ((&a, &low), &high) in first[..last].iter().zip(second).zip(&second[1..]) {
+        count += u64::from(unlike(a, low, high).count_ones());
+    }
+    let end = unlike(first[last], second[last], second.get(last + 1).copied().unwrap_or(0));
+    count + u64::from((end << (32 * (last + 1) - bits)).count_ones())
+}

@@ -1,0 +1,175 @@
+//! Block averages of a part of chain 0, from which pictures are made.
+
+use serde::{Deserialize, Serialize};
+
+use super::Simulation;
+use super::simulation::CHUNK_WORDS;
+use crate::error::{Result, require};
+use crate::model::{Model, Shape};
+
+/// A rectangle of sites.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crop {
+    /// The left column.
+    pub x: usize,
+    /// The top row.
+    pub y: usize,
+    /// The columns.
+    pub width: usize,
+    /// The rows.
+    pub height: usize,
+}
+
+/// Which spins a picture shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View {
+    /// Only this rectangle.
+    pub crop: Option<Crop>,
+    /// The plane z of a cubic lattice; by default the middle one.
+    pub slice: Option<usize>,
+    /// Reverse one sublattice, so that the domains of an antiferromagnet show.
+    pub staggered: bool,
+}
+
+/// A view fitted to a lattice and to a number of pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Window {
+    pub crop: Crop,
+    pub z: usize,
+    pub staggered: bool,
+    /// The side of the square of sites that one pixel averages.
+    pub block: usize,
+}
+
+impl View {
+    /// With the smallest blocks that need at most `pixels` pixels a side.
+    pub(crate) fn window(&self, model: &Model, pixels: usize) -> Result<Window> {
+        let Shape { width, height, depth } = model.shape();
+        let crop = self.crop.unwrap_or(Crop { x: 0, y: 0, width, height });
+        let z = self.slice.unwrap_or(depth / 2);
+        let inside =
+            |start: usize, length, side| length > 0 && start.saturating_add(length) <= side;
+        require!(
+            inside(crop.x, crop.width, width) && inside(crop.y, crop.height, height),
+            "the crop {}x{}+{}+{} does not lie within the {width}x{height} lattice",
+            crop.width,
+            crop.height,
+            crop.x,
+            crop.y
+        );
+        require!(z < depth, "there is no slice {z}: the lattice has {depth}, numbered from 0");
+        Ok(Window {
+            crop,
+            z,
+            staggered: self.staggered,
+            block: crop.width.max(crop.height).div_ceil(pixels),
+        })
+    }
+}
+
+impl Window {
+    /// The columns and rows of the picture.
+    pub(crate) fn pixels(&self) -> [usize; 2] {
+        [self.crop.width, self.crop.height].map(|side| side.div_ceil(self.block))
+    }
+
+    /// The share of up spins in a pixel, from 0 to 255.
+    fn level(&self, column: usize, row: usize, ups: u64) -> u8 {
+        let side = |index: usize, whole: usize| self.block.min(whole - index * self.block) as u64;
+        let sites = side(column, self.crop.width) * side(row, self.crop.height);
+        if sites == 1 { 255 * ups as u8 } else { ((255 * ups + sites / 2) / sites) as u8 }
+    }
+}
+
+/// The level of each pixel of a window, row by row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Picture {
+    pub window: Window,
+    #[serde(with = "serde_bytes")]
+    pub levels: Vec<u8>,
+}
+
+impl Picture {
+    /// The pixels that `crop` touches, or `None` if it touches none.
+    pub(crate) fn cropped(&self, crop: Crop) -> Option<Self> {
+        let Window { crop: whole, block, .. } = self.window;
+        let span = |start: usize, length: usize, origin: usize, side: usize| {
+            let first = start.saturating_sub(origin) / block;
+            let end = (start + length).saturating_sub(origin).next_multiple_of(block).min(side);
+            (first * block < end).then(|| (first, end - first * block))
+        };
+        let (column, width) = span(crop.x, crop.width, whole.x, whole.width)?;
+        let (row, height) = span(crop.y, crop.height, whole.y, whole.height)?;
+        let crop = Crop { x: whole.x + column * block, y: whole.y + row * block, width, height };
+        let window = Window { crop, ..self.window };
+        let [columns, rows] = window.pixels();
+        let lines = self.levels.chunks(self.window.pixels()[0]).skip(row).take(rows);
+        Some(Self {
+            window,
+            levels: lines.flat_map(|line| &line[column..column + columns]).copied().collect(),
+        })
+    }
+}
+
+impl Simulation {
+    pub(crate) fn picture(&mut self, window: Window) -> Result<Picture> {
+        let columns = window.pixels()[0];
+        let mut levels = Vec::new();
+        match self.engine.block_sums(&window)? {
+            Some(sums) => levels.extend(
+                sums.iter()
+                    .enumerate()
+                    .map(|(i, &ups)| window.level(i % columns, i / columns, ups.into())),
+            ),
+            None => self.draw(&window, |line| {
+                levels.extend(line);
+                Ok(())
+            })?,
+        }
+        Ok(Picture { window, levels })
+    }
+
+    /// Hands the levels of each row of pixels to `sink`, holding only a chunk of the lattice.
+    pub(crate) fn draw(
+        &mut self,
+        window: &Window,
+        mut sink: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let (shape, Window { crop, block, .. }) = (self.setup().model.shape(), *window);
+        let (top, right) = (window.z * shape.height + crop.y, crop.x + crop.width);
+        let end = (top + crop.height - 1) * shape.row_words() + right.div_ceil(64);
+        let (mut chunk, mut chunk_start) = (Vec::new(), 0);
+        let (mut sums, mut line) = (vec![0; window.pixels()[0]], Vec::new());
+        for y in 0..crop.height {
+            let odd_sites = 0xaaaa_aaaa_aaaa_aaaa_u64 >> shape.parity(top + y);
+            let reversed = if window.staggered { odd_sites } else { 0 };
+            let (mut x, mut pixel, mut left) = (crop.x, 0, block);
+            while x < right {
+                let index = (top + y) * shape.row_words() + x / 64;
+                if index >= chunk_start + chunk.len() {
+                    chunk.resize(CHUNK_WORDS.min(end - index), 0);
+                    self.engine.read(0, index, &mut chunk)?;
+                    chunk_start = index;
+                }
+                let taken = left.min(64 - x % 64).min(right - x);
+                let bits = (chunk[index - chunk_start] ^ reversed) >> (x % 64) << (64 - taken);
+                sums[pixel] += u64::from(bits.count_ones());
+                (x, left) = (x + taken, left - taken);
+                if left == 0 {
+                    (pixel, left) = (pixel + 1, block);
+                }
+            }
+            if (y + 1) % block == 0 || y + 1 == crop.height {
+                line.clear();
+                let row = y / block;
+                line.extend(
+                    sums.iter_mut()
+                        .enumerate()
+                        .map(|(column, ups)| window.level(column, row, std::mem::take(ups))),
+                );
+                sink(&line)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Chains in motion: the one way in to every backend.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Batch, Engine, Hardware, Placement, Stage, Survey};
+use crate::error::{Result, require};
+use crate::model::{Dynamics, Measurement, Model, Protocol, Start, Update};
+use crate::rng::{MAX_CHAINS, MAX_SWEEPS};
+
+/// Everything that fixes the trajectories.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// The Hamiltonian.
+    pub model: Model,
+    /// How the spins move.
+    pub dynamics: Dynamics,
+    /// The temperature, and any change of it or of the field.
+    pub protocol: Protocol,
+    /// The first state of each chain.
+    pub start: Start,
+    /// The number of independent chains.
+    pub chains: usize,
+    /// The key of all random numbers.
+    pub seed: u64,
+}
+
+impl Setup {
+    /// Four chains from mixed starts at one temperature.
+    pub fn new(model: Model, dynamics: impl Into<Dynamics>, beta: f64, seed: u64) -> Self {
+        let protocol = Protocol::constant(beta);
+        Self { model, dynamics: dynamics.into(), protocol, start: Start::Mixed, chains: 4, seed }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.model.validate()?;
+        self.protocol.validate()?;
+        self.start.validate(&self.model)?;
+        require!(
+            (1..=MAX_CHAINS).contains(&self.chains),
+            "there are {} chains; there must be from 1 to {MAX_CHAINS}",
+            self.chains
+        );
+        Ok(())
+    }
+}
+
+/// Packed words that pass through the host at a time, so that it never holds a second lattice.
+pub(super) const CHUNK_WORDS: usize = 1 << 18;
+/// Sweeps of a batch while every sweep needs its own table.
+const MAX_STAGES: u64 = 1024;
+
+/// Running chains, for those who do their own statistics.
+///
+/// ```
+/// use isinglass::{Algorithm, Backend, Lattice, Model, Setup, Simulation};
+///
+/// let setup = Setup::new(Model::new(Lattice::square(32)?), Algorithm::Metropolis, 0.4, 1);
+/// let mut fast = Simulation::new(&setup, &Backend::Cpu.into())?;
+/// let mut plain = Simulation::new(&setup, &Backend::Reference.into())?;
+/// assert_eq!(fast.advance(10, 1)?, plain.advance(10, 1)?);
+/// assert_eq!(fast.spins(0)?, plain.spins(0)?);
+/// # Ok::<(), isinglass::Error>(())
+/// ```
+pub struct Simulation {
+    setup: Setup,
+    placement: Placement,
+    pub(super) engine: Box<dyn Engine>,
+    sweeps: u64,
+}
+
+impl Simulation {
+    /// Allocates the chains and gives them their first states.
+    pub fn new(setup: &Setup, hardware: &Hardware) -> Result<Self> {
+        Self::filled(setup, hardware, 0, setup.start.source(&setup.model, setup.seed))
+    }
+
+    /// Chains at time `sweeps`, whose packed words come from `source(chain, first, words)` in order.
+    pub(crate) fn filled(
+        setup: &Setup,
+        hardware: &Hardware,
+        sweeps: u64,
+        mut source: impl FnMut(usize, usize, &mut [u64]) -> Result<()>,
+    ) -> Result<Self> {
+        let placement = hardware.place(setup)?;
+        let mut engine = placement.engine(setup)?;
+        for chain in 0..setup.chains {
+            for_chunks(setup.model.shape().words(), |first, words| {
+                source(chain, first, words)?;
+                engine.write(chain, first, words)
+            })?;
+        }
+        Ok(Self { setup: setup.clone(), placement, engine, sweeps })
+    }
+
+    /// What is simulated.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// Where it runs.
+    pub fn placement(&self) -> &Placement {
+        &self.placement
+    }
+
+    /// The sweeps that each chain has done.
+    pub fn sweeps(&self) -> u64 {
+        self.sweeps
+    }
+
+    /// Runs `sweeps` more sweeps, and returns for each chain a measurement at every time that is
+    /// a multiple of `measure_every`, and at the last time.
+    pub fn advance(&mut self, sweeps: u64, measure_every: u64) -> Result<Vec<Vec<Measurement>>> {
+        let end = self.sweeps.saturating_add(sweeps);
+        require!(end <= MAX_SWEEPS, "a chain can have at most 2^40 (1.1e12) sweeps");
+        require!(measure_every > 0, "measurements must be at least 1 sweep apart");
+        let Setup { model, dynamics, protocol, chains, .. } = &self.setup;
+        let mut series = vec![Vec::new(); *chains];
+        while self.sweeps < end {
+            let changing = protocol.settles_at().saturating_sub(self.sweeps).max(1);
+            let stop = if changing > MAX_STAGES { end.min(self.sweeps + MAX_STAGES) } else { end };
+            let stages = (self.sweeps + 1..=stop).take(changing as usize).map(|time| {
+                let conditions = protocol.at(time, model.field);
+                Stage { conditions, update: Update::new(*dynamics, model.coupling, conditions) }
+            });
+            let batch =
+                Batch { sweeps: self.sweeps..stop, measure_every, stages: stages.collect() };
+            for (series, mut more) in series.iter_mut().zip(self.engine.advance(&batch)?) {
+                if stop < end && !stop.is_multiple_of(measure_every) {
+                    more.pop();
+                }
+                series.append(&mut more);
+            }
+            self.sweeps = stop;
+        }
+        Ok(series)
+    }
+
+    /// The spins of one chain as ±1, x running fastest. This takes a byte a spin.
+    pub fn spins(&mut self, chain: usize) -> Result<Vec<i8>> {
+        require!(chain < self.setup.chains, "there is no chain {chain}");
+        let shape = self.setup.model.shape();
+        let mut spins = vec![0; shape.sites()];
+        self.stream(chain, |first, words| {
+            shape.unpack(words, first, &mut spins);
+            Ok(())
+        })?;
+        Ok(spins)
+    }
+
+    /// Measures each chain as it is, without a sweep.
+    pub fn measure(&mut self) -> Result<Vec<Measurement>> {
+        let conditions = self.setup.protocol.at(self.sweeps, self.setup.model.field);
+        let stages = vec![Stage { conditions, update: Update::idle() }];
+        Ok(self.engine.advance(&Batch { sweeps: 0..1, measure_every: 1, stages })?.concat())
+    }
+
+    pub(crate) fn unlike_pairs(&mut self, survey: &Survey) -> Result<Vec<u64>> {
+        self.engine.unlike_pairs(survey, self.setup.chains)
+    }
+
+    /// Hands all packed words of one chain to `sink(first, words)` in order.
+    pub(crate) fn stream(
+        &mut self,
+        chain: usize,
+        mut sink: impl FnMut(usize, &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        for_chunks(self.setup.model.shape().words(), |first, words| {
+            self.engine.read(chain, first, words)?;
+            sink(first, words)
+        })
+    }
+}
+
+fn for_chunks(words: usize, mut visit: impl FnMut(usize, &mut [u64]) -> Result<()>) -> Result<()> {
+    let mut chunk = vec![0; words.min(CHUNK_WORDS)];
+    (0..words)
+        .step_by(CHUNK_WORDS)
+        .try_for_each(|first| visit(first, &mut chunk[..CHUNK_WORDS.min(words - first)]))
+}

@@ -1,0 +1,96 @@
+//! Update rules in the form that bit-sliced kernels read.
+//!
+//! A kernel describes 32 sites by *class planes*. The threshold of a site is the XOR of the
+//! table's base and of the entries of all planes in which the site's bit is set, so that the
+//! threshold digits of 32 sites take a few bitwise operations, whatever the rule and the lattice.
+
+use crate::model::{Chance, Lattice, Update};
+
+/// Digits drawn for every word. About one word in nine needs more.
+pub(crate) const EAGER_DIGITS: usize = 8;
+
+/// The bit of an entry that makes the event certain. Bits 63 to 0 are the threshold.
+const CERTAIN: u128 = 1 << 64;
+
+/// One threshold, or the XOR of several.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Entry(u128);
+
+impl Entry {
+    pub(crate) const ZERO: Self = Self(0);
+
+    pub(crate) fn certain(self) -> bool {
+        self.0 & CERTAIN != 0
+    }
+
+    pub(crate) fn threshold(self) -> u64 {
+        self.0 as u64
+    }
+
+    /// Digit 0 is the most significant.
+    pub(crate) fn digit(self, digit: usize) -> bool {
+        self.threshold() >> (63 - digit) & 1 == 1
+    }
+}
+
+impl From<Chance> for Entry {
+    fn from(chance: Chance) -> Self {
+        match chance {
+            Chance::Below(threshold) => Self(threshold.into()),
+            Chance::Certain => Self(CERTAIN),
+        }
+    }
+}
+
+/// The sites that meet all of three conditions.
+///
+/// Neighbours are compared with the site's own spin if the rule flips, and with a down spin if it
+/// sets. Neighbours beyond an open edge count as like and unlike in turn, so that two cancel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Class {
+    /// At least this many neighbours are unlike.
+    pub unlike: usize,
+    /// If set, an odd number of neighbours is missing.
+    pub edge: bool,
+    /// If set, the spin is up.
+    pub up: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub flips: bool,
+    pub base: Entry,
+    /// Only the classes that make a difference.
+    pub classes: Vec<(Class, Entry)>,
+}
+
+impl Table {
+    pub(crate) fn new(update: &Update, lattice: &Lattice) -> Self {
+        let neighbours = 2 * lattice.dimension();
+        let edges = if lattice.is_periodic() { 1 } else { 2 };
+        let ups = if update.flips { 2 } else { 1 };
+        let entry = |unlike: usize, edge: usize, up: usize| {
+            let spin = 2 * up as i8 - 1;
+            // With a neighbour missing, not all can be unlike: any entry will do there.
+            let unlike = unlike.min(neighbours - edge) as i8;
+            let sum = spin * (neighbours as i8 - 2 * unlike - edge as i8);
+            Entry::from(update.chance(spin, sum)).0
+        };
+        let mut classes = Vec::new();
+        for (up, edge) in (0..ups).flat_map(|up| (0..edges).map(move |edge| (up, edge))) {
+            for unlike in 0..=neighbours {
+                // Inclusion and exclusion: cancel what the wider classes already contribute.
+                let mut difference = 0;
+                for wider in unlike.saturating_sub(1)..=unlike {
+                    for edge in 0..=edge {
+                        difference = (0..=up).fold(difference, |x, up| x ^ entry(wider, edge, up));
+                    }
+                }
+                classes.push((Class { unlike, edge: edge == 1, up: up == 1 }, Entry(difference)));
+            }
+        }
+        let base = classes.remove(0).1;
+        classes.retain(|(_, entry)| *entry != Entry::ZERO);
+        Self { flips: update.flips, base, classes }
+    }
+}

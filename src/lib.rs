@@ -1,0 +1,63 @@
+//! A simulator of the Ising model for GPUs and SIMD CPUs, with honest error bars.
+//!
+//! One seed gives one trajectory, bit for bit, on every backend and with any number of threads.
+//!
+//! ```
+//! use isinglass::{Algorithm, Hardware, Lattice, Model, Observable, Run, Setup};
+//!
+//! let model = Model::new(Lattice::square(32)?);
+//! let (beta, seed) = (0.35, 1);
+//! let setup = Setup::new(model, Algorithm::Metropolis, beta, seed);
+//! let summary = Run::new(setup, &Hardware::default())?.finish()?;
+//!
+//! assert!(summary.converged);
+//! let energy = summary.observables[&Observable::Energy];
+//! let (mean, error, exact) = (energy.mean.unwrap(), energy.error.unwrap(), energy.exact.unwrap());
+//! assert!((mean - exact).abs() < 4.0 * error);
+//! # Ok::<(), isinglass::Error>(())
+//! ```
+//!
+//! - [`Run`] finds equilibrium averages, and [`Quench`] follows a time evolution.
+//! - [`Simulation`] gives the bare chains, for other statistics.
+//! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
+//!   into a [`Folder`].
+
+mod engine;
+mod error;
+mod model;
+mod npy;
+mod report;
+mod rng;
+mod stats;
+mod study;
+
+pub use engine::{
+    Adapter, Backend, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
+    Simulation, Tuning, VectorLevel, View, adapters,
+};
+pub use error::{Error, Result};
+pub use model::{
+    Algorithm, Boundary, Dynamics, Exact, Lattice, LatticeKind, Measurement, Model, Protocol,
+    Schedule, SpinFile, Start, Ties, kaufman,
+};
+pub use report::{Report, measured, number, with_error, write_rows};
+pub use rng::{Philox, fresh_seed};
+pub use stats::{Diagnostics, Measured, diagnose};
+pub use study::{
+    BenchRow, BenchSettings, Check, Driver, Effort, Ending, Estimate, Event, Exponent,
+    FirstPassage, Folder, Forecast, Job, Kernel, Length, Observable, Parameters, Progress, Quench,
+    QuenchSettings, QuenchSummary, Row, Run, RunSettings, RunSummary, Saved, Style, Verdict, bench,
+    verify,
+};
+
+/// Implements `Display` with the word that the command line takes.
+macro_rules! display_as_option {
+    ($($name:ty),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                clap::ValueEnum::to_possible_value(self).map_or(Ok(()), |value| f.pad(value.get_name()))
+            }
+        }
+    )+};
+}
+pub(crate) use display_as_option;

@@ -1,0 +1,72 @@
+//! Probabilities as 64-bit thresholds, the same on every platform.
+
+/// An event happens when a 64-bit uniform is below the threshold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Chance {
+    Below(u64),
+    /// No threshold lies above every uniform.
+    Certain,
+}
+
+impl Chance {
+    pub(crate) const NEVER: Self = Self::Below(0);
+
+    /// From p and 1 − p. Only the smaller is used, since only that one is accurate.
+    pub(crate) fn new(p: f64, complement: f64) -> Self {
+        let scaled = |p: f64| (p * (1u128 << 64) as f64) as u64;
+        if p <= complement {
+            return Self::Below(scaled(p));
+        }
+        match scaled(complement) {
+            0 => Self::Certain,
+            threshold => Self::Below(!threshold),
+        }
+    }
+
+    /// 1 / (1 + exp(−x)).
+    pub(crate) fn logistic(x: f64) -> Self {
+        Self::new(1.0 / (1.0 + libm::exp(-x)), 1.0 / (1.0 + libm::exp(x)))
+    }
+
+    /// min(1, exp(−x)).
+    pub(crate) fn boltzmann(x: f64) -> Self {
+        let x = x.max(0.0);
+        Self::new(libm::exp(-x), -libm::expm1(-x))
+    }
+
+    pub(crate) fn halved(self) -> Self {
+        match self {
+            Self::Below(threshold) => Self::Below(threshold / 2),
+            Self::Certain => Self::Below(1 << 63),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn happens(self, uniform: u64) -> bool {
+        match self {
+            Self::Below(threshold) => uniform < threshold,
+            Self::Certain => true,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ends_and_the_middle_are_exact() {
+        assert_eq!(Chance::logistic(f64::NEG_INFINITY), Chance::NEVER);
+        assert_eq!(Chance::logistic(0.0), Chance::Below(1 << 63));
+        assert_eq!(Chance::logistic(f64::INFINITY), Chance::Certain);
+        assert_eq!(Chance::boltzmann(f64::INFINITY), Chance::NEVER);
+        assert_eq!(Chance::boltzmann(-3.0), Chance::Certain);
+    }
+
+    #[test]
+    fn a_probability_within_1e_17_of_one_keeps_its_complement() {
+        // exp(−40) · 2^64 = 78.37.
+        assert_eq!(Chance::logistic(-40.0), Chance::Below(78));
+        assert_eq!(Chance::logistic(40.0), Chance::Below(!78));
+    }
+}

@@ -1,0 +1,83 @@
+//! The order in which spins are stored and exchanged: rows of 64-bit words.
+
+/// A box of sites. Site (x, y, z) is bit `x % 64` of word `(z * height + y) * row_words + x / 64`,
+/// a set bit is an up spin, and the bits that pad a row are clear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
+}
+
+impl Shape {
+    /// From up to three sides, x first.
+    pub(crate) fn new(sides: &[usize]) -> Self {
+        let side = |axis: usize| sides.get(axis).copied().unwrap_or(1);
+        Self { width: side(0), height: side(1), depth: side(2) }
+    }
+
+    pub(crate) fn sides(self) -> [usize; 3] {
+        [self.width, self.height, self.depth]
+    }
+
+    pub(crate) fn rows(self) -> usize {
+        self.height * self.depth
+    }
+
+    pub(crate) fn sites(self) -> usize {
+        self.width * self.rows()
+    }
+
+    pub(crate) fn row_words(self) -> usize {
+        self.width.div_ceil(64)
+    }
+
+    pub(crate) fn words(self) -> usize {
+        self.row_words() * self.rows()
+    }
+
+    /// The checkerboard colour of the first site of `row`.
+    #[inline]
+    pub(crate) fn parity(self, row: usize) -> usize {
+        (row % self.height + row / self.height) & 1
+    }
+
+    /// The sites in `word`, numbered row by row without padding.
+    pub(crate) fn sites_of(self, word: usize) -> std::ops::Range<usize> {
+        let (row, x) = (word / self.row_words(), word % self.row_words() * 64);
+        row * self.width + x..row * self.width + self.width.min(x + 64)
+    }
+
+    /// Each word from `first` on, as its [`Self::parity`] and the mask of its real sites.
+    pub(crate) fn walk(self, first: usize) -> impl Iterator<Item = (usize, u64)> {
+        let row_words = self.row_words();
+        let last = u64::MAX >> (row_words * 64 - self.width);
+        let (mut row, mut column) = (first / row_words, first % row_words);
+        let mut parity = self.parity(row);
+        std::iter::repeat_with(move || {
+            column += 1;
+            if column < row_words {
+                return (parity, u64::MAX);
+            }
+            (row, column) = (row + 1, 0);
+            (std::mem::replace(&mut parity, self.parity(row)), last)
+        })
+    }
+
+    /// Packs the words from `first` on out of one ±1 a site.
+    pub(crate) fn pack(self, spins: &[i8], first: usize, words: &mut [u64]) {
+        for (index, word) in (first..).zip(words) {
+            let spins = spins[self.sites_of(index)].iter().rev();
+            *word = spins.fold(0, |word, &spin| word << 1 | u64::from(spin > 0));
+        }
+    }
+
+    /// The reverse of [`Self::pack`].
+    pub(crate) fn unpack(self, words: &[u64], first: usize, spins: &mut [i8]) {
+        for (index, word) in (first..).zip(words) {
+            for (bit, spin) in spins[self.sites_of(index)].iter_mut().enumerate() {
+                *spin = if word >> bit & 1 == 1 { 1 } else { -1 };
+            }
+        }
+    }
+}

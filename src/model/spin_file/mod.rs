@@ -1,0 +1,88 @@
+//! Spins from a PNG or `.npy` file, read as a stream.
+
+mod npy;
+mod png;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::png::SOFTWARE;
+use super::Shape;
+use crate::error::{Error, Result, invalid, require};
+
+/// A state on disk: a PNG whose lighter pixels are up, or an `.npy` array of ±1 or of 0 and 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpinFile {
+    pub(super) path: PathBuf,
+    #[serde(rename = "size")]
+    sides: Vec<usize>,
+}
+
+/// Whether each spin is up, x running fastest, or what is wrong with the file.
+type Spins = Box<dyn Iterator<Item = Result<bool, String>>>;
+
+impl SpinFile {
+    /// Reads the file's header.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (sides, _) = open(path)?;
+        Ok(Self { path: path.to_owned(), sides })
+    }
+
+    /// The sides, x first. A picture of one row has one side.
+    pub fn sides(&self) -> &[usize] {
+        &self.sides
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        Shape::new(&self.sides)
+    }
+
+    pub(super) fn reader(&self) -> Result<SpinReader> {
+        let (sides, spins) = open(&self.path)?;
+        require!(sides == self.sides, "{} changed while it was being read", self.path.display());
+        Ok(SpinReader {
+            file: self.clone(),
+            spins: spins().map_err(|cause| unusable(&self.path, cause))?,
+        })
+    }
+}
+
+/// Starts the reading of the spins, which is put off until their number is known to be wanted.
+type Opened = (Vec<usize>, Box<dyn FnOnce() -> Result<Spins, String>>);
+
+fn open(path: &Path) -> Result<Opened> {
+    let mut file = BufReader::new(File::open(path).map_err(|cause| unusable(path, cause))?);
+    let opened = match file.fill_buf().map_err(|cause| unusable(path, cause))? {
+        [0x89, b'P', b'N', b'G', ..] => png::open(path),
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::open(file),
+        _ => Err("it is neither a PNG nor an .npy file".into()),
+    };
+    opened.map_err(|cause| unusable(path, cause))
+}
+
+fn unusable(path: &Path, cause: impl Display) -> Error {
+    invalid!("{} cannot be used as a start: {cause}", path.display())
+}
+
+pub(super) struct SpinReader {
+    file: SpinFile,
+    spins: Spins,
+}
+
+impl SpinReader {
+    /// Packs the next words, which are those from `first` on.
+    pub(super) fn fill(&mut self, first: usize, words: &mut [u64]) -> Result<()> {
+        for (word, (_, sites)) in words.iter_mut().zip(self.file.shape().walk(first)) {
+            *word = 0;
+            for bit in 0..sites.count_ones() {
+                let up = self.spins.next().unwrap_or_else(|| Err("it ends early".into()));
+                *word |= u64::from(up.map_err(|cause| unusable(&self.file.path, cause))?) << bit;
+            }
+        }
+        Ok(())
+    }
+}

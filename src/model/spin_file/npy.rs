@@ -1,0 +1,49 @@
+//! Spins from a NumPy array, whose last axis is x.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use npyz::{DType, NpyFile, Order};
+
+use super::{Opened, Spins};
+use crate::model::Shape;
+use crate::npy;
+
+pub(super) fn open(file: BufReader<File>) -> Result<Opened, String> {
+    let array: NpyFile<_> = npy::open(file)?;
+    let sides: Vec<usize> = array.shape().iter().rev().map(|&side| side as usize).collect();
+    if !(1..=3).contains(&sides.len()) || !matches!(array.dtype(), DType::Plain(_)) {
+        return Err("it must be a plain array of 1, 2 or 3 dimensions".into());
+    }
+    let shape = Shape::new(&sides);
+    let read = move || {
+        let transposed = array.order() == Order::Fortran;
+        let spins = signs(npy::values(array)?);
+        if transposed { transpose(spins, shape) } else { Ok(spins) }
+    };
+    Ok((sides, Box::new(read)))
+}
+
+fn signs(values: impl Iterator<Item = Result<f64, String>> + 'static) -> Spins {
+    let mut down = None;
+    Box::new(values.enumerate().map(move |(index, value)| match value? {
+        1.0 => Ok(true),
+        value @ (-1.0 | 0.0) if *down.get_or_insert(value) == value => Ok(false),
+        value => {
+            Err(format!("element {index} is {value}, and spins must be all ±1, or all 0 and 1"))
+        }
+    }))
+}
+
+/// An array in Fortran order has z running fastest, so it must be held whole, a bit a spin.
+fn transpose(spins: Spins, shape: Shape) -> Result<Spins, String> {
+    let mut bits = vec![0u64; shape.sites().div_ceil(64)];
+    for (index, up) in spins.enumerate() {
+        bits[index / 64] |= u64::from(up?) << (index % 64);
+    }
+    let [width, height, depth] = shape.sides();
+    Ok(Box::new((0..shape.sites()).map(move |site| {
+        let index = (site % width * height + site / width % height) * depth + site / width / height;
+        Ok(bits[index / 64] >> (index % 64) & 1 == 1)
+    })))
+}

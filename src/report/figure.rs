@@ -1,0 +1,280 @@
+//! Figures as SVG and PNG. The only place that knows the plotting library.
+
+use std::io;
+use std::sync::Arc;
+
+use kuva::backend::svg::SvgBackend;
+use kuva::plot::legend::LegendPosition;
+use kuva::plot::{LinePlot, MarkerShape, ScatterPlot};
+use kuva::render::layout::Layout;
+use kuva::render::plots::Plot;
+use kuva::render::render::{Primitive, Scene, TextAnchor};
+use kuva::{RasterBackend, TickFormat};
+use rayon::prelude::*;
+
+use super::number;
+use super::png::Provenance;
+use crate::Result;
+use crate::stats::Measured;
+use crate::study::Folder;
+
+/// Okabe and Ito's colours, which stay distinct for the colour-blind.
+const PALETTE: [&str; 7] =
+    ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777"];
+const MARKERS: [MarkerShape; 4] =
+    [MarkerShape::Circle, MarkerShape::Square, MarkerShape::Triangle, MarkerShape::Diamond];
+/// More points than a figure has pixels only make its file large.
+const MAX_POINTS: usize = 1500;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stroke {
+    Thin,
+    Line,
+    Dashed,
+    Points,
+}
+
+/// Points or a curve in a [`Panel`].
+#[derive(Clone)]
+pub(super) struct Series {
+    stroke: Stroke,
+    /// x, y and the error of y.
+    points: Vec<(f64, f64, f64)>,
+    label: Option<String>,
+    /// A place in the palette, or black.
+    colour: Option<usize>,
+}
+
+impl Series {
+    pub(super) fn line(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points = points.into_iter().map(|(x, y)| (x, y, 0.0)).collect();
+        Self { stroke: Stroke::Line, points, label: None, colour: None }
+    }
+
+    /// A thin line through at most [`MAX_POINTS`] evenly chosen points.
+    pub(super) fn trace(points: &[(f64, f64)]) -> Self {
+        let chosen =
+            points.iter().step_by(points.len().div_ceil(MAX_POINTS).max(1)).chain(points.last());
+        Self { stroke: Stroke::Thin, ..Self::line(chosen.copied()) }
+    }
+
+    pub(super) fn dashed(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { stroke: Stroke::Dashed, ..Self::line(points) }
+    }
+
+    /// A dashed horizontal line from x = 0 to the end of `others`.
+    pub(super) fn level(y: f64, others: &[Self]) -> Self {
+        let end =
+            others.iter().flat_map(|other| &other.points).map(|point| point.0).fold(1.0, f64::max);
+        Self::dashed([(0.0, y), (end, y)])
+    }
+
+    /// With error bars where there are errors.
+    pub(super) fn points(points: impl IntoIterator<Item = (f64, Measured)>) -> Self {
+        let points = points
+            .into_iter()
+            .filter_map(|(x, y)| Some((x, y.mean?, y.error.unwrap_or(0.0))))
+            .collect();
+        Self { stroke: Stroke::Points, points, label: None, colour: None }
+    }
+
+    pub(super) fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    pub(super) fn colour(self, index: usize) -> Self {
+        Self { colour: Some(index), ..self }
+    }
+
+    fn plot(&self, log_y: bool) -> Plot {
+        let colour = self.colour.map_or("#000000", |index| PALETTE[index % PALETTE.len()]);
+        let (data, legend_label) =
+            (self.points.iter().map(|&(x, y, _)| (x, y)), self.label.clone());
+        if self.stroke == Stroke::Points {
+            let marker = MARKERS[self.colour.unwrap_or(0) % MARKERS.len()];
+            let mut plot = ScatterPlot::new()
+                .with_data(data)
+                .with_color(colour)
+                .with_size(3.5)
+                .with_marker(marker);
+            if self.points.iter().any(|point| point.2 > 0.0) {
+                let bar = |&(_, y, error): &(f64, f64, f64)| {
+                    (if log_y { error.min(0.9 * y) } else { error }, error)
+                };
+                plot = plot.with_y_err_asymmetric(self.points.iter().map(bar));
+            }
+            return ScatterPlot { legend_label, ..plot }.into();
+        }
+        let width = if self.stroke == Stroke::Thin { 1.0 } else { 1.6 };
+        let plot = LinePlot::new().with_data(data).with_color(colour).with_stroke_width(width);
+        LinePlot {
+            legend_label,
+            ..if self.stroke == Stroke::Dashed { plot.with_dashed() } else { plot }
+        }
+        .into()
+    }
+}
+
+/// One pair of axes.
+pub(super) struct Panel {
+    labels: [String; 2],
+    log: [bool; 2],
+    series: Vec<Series>,
+}
+
+impl Panel {
+    pub(super) fn new(
+        x: impl Into<String>,
+        y: impl Into<String>,
+        series: impl IntoIterator<Item = Series>,
+    ) -> Self {
+        Self { labels: [x.into(), y.into()], log: [false; 2], series: series.into_iter().collect() }
+    }
+
+    pub(super) fn log_x(self) -> Self {
+        Self { log: [true, self.log[1]], ..self }
+    }
+
+    pub(super) fn log_y(self) -> Self {
+        Self { log: [self.log[0], true], ..self }
+    }
+
+    /// Drops what the axes cannot show.
+    fn tidy(mut self) -> Option<Self> {
+        let shown = |value: f64, log: bool| value.is_finite() && (!log || value > 0.0);
+        for series in &mut self.series {
+            series.points.retain(|&(x, y, _)| shown(x, self.log[0]) && shown(y, self.log[1]));
+        }
+        self.series.retain(|series| !series.points.is_empty());
+        if self.series.is_empty() {
+            return None;
+        }
+        // A logarithmic axis has ticks only at 1, 2 and 5, and a short one might have none.
+        for axis in 0..2 {
+            let (low, high) = self.range(axis);
+            self.log[axis] &= high >= 5.0 * low;
+        }
+        Some(self)
+    }
+
+    /// The data's range with a margin, on the scale of the axis.
+    fn range(&self, axis: usize) -> (f64, f64) {
+        let points = self.series.iter().flat_map(|series| &series.points);
+        let log = self.log[axis];
+        let ends = points.flat_map(|&(x, y, error)| match axis {
+            0 => [x; 2],
+            _ => [if log { (y - error).max(0.1 * y) } else { y - error }, y + error],
+        });
+        let ends = ends.map(|value| if log { value.log10() } else { value });
+        let (low, high) =
+            ends.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
+        let flat = high - low <= 1e-12 * high.abs();
+        let margin = if flat { 0.1 * high.abs().max(1.0) } else { 0.04 * (high - low) };
+        let [low, high] =
+            [low - margin, high + margin].map(|x| if log { 10f64.powf(x) } else { x });
+        (low, high)
+    }
+
+    fn layout(&self, plots: &[Plot]) -> Layout {
+        let ((left, right), (bottom, top)) = (self.range(0), self.range(1));
+        let mut layout = Layout::auto_from_plots(plots)
+            .with_x_label(&self.labels[0])
+            .with_y_label(&self.labels[1])
+            .with_x_axis_min(left)
+            .with_x_axis_max(right)
+            .with_y_axis_min(bottom)
+            .with_y_axis_max(top)
+            .with_ticks(6)
+            .with_box_axes()
+            .with_legend_position(LegendPosition::OutsideRightTop)
+            .with_tick_format(TickFormat::Custom(Arc::new(|value| number(value, 9))));
+        (layout.log_x, layout.log_y) = self.log.into();
+        layout
+    }
+}
+
+/// Panels under one title.
+pub(super) struct Figure {
+    pub name: &'static str,
+    title: String,
+    panels: Vec<Panel>,
+}
+
+impl Figure {
+    pub(super) fn new(
+        name: &'static str,
+        title: impl ToString,
+        panels: impl IntoIterator<Item = Panel>,
+    ) -> Self {
+        Self {
+            name,
+            title: title.to_string(),
+            panels: panels.into_iter().filter_map(Panel::tidy).collect(),
+        }
+    }
+
+    /// `None` if there is nothing to show.
+    fn scene(&self) -> Option<Scene> {
+        let plots = |panel: &Panel| {
+            panel.series.iter().map(|series| series.plot(panel.log[1])).collect::<Vec<_>>()
+        };
+        let plots: Vec<_> = self.panels.iter().map(plots).collect();
+        let layouts =
+            self.panels.iter().zip(&plots).map(|(panel, plots)| panel.layout(plots)).collect();
+        let (columns, cell) = match self.panels.len() {
+            0 => return None,
+            1 => (1, (760.0, 460.0)),
+            2 | 3 => (1, (760.0, 300.0)),
+            _ => (2, (600.0, 340.0)),
+        };
+        let figure =
+            kuva::render::figure::Figure::new(self.panels.len().div_ceil(columns), columns)
+                .with_title(&self.title)
+                .with_title_size(14)
+                .with_cell_size(cell.0, cell.1)
+                .with_plots(plots)
+                .with_layouts(layouts);
+        Some(figure.render())
+    }
+}
+
+/// Writes each figure that has something to show, as SVG and as PNG.
+pub(super) fn write_figures(
+    folder: &Folder,
+    figures: &[Figure],
+    provenance: &Provenance,
+) -> Result<()> {
+    // Laid out in turn, since the library numbers the elements of all SVGs from one counter.
+    let scenes: Vec<_> =
+        figures.iter().filter_map(|figure| Some((figure.name, figure.scene()?))).collect();
+    scenes.par_iter().try_for_each(|(name, scene)| {
+        folder.write_bytes(&format!("{name}.svg"), SvgBackend.render_scene(scene).as_bytes())?;
+        folder.write(&format!("{name}.png"), |file, blame| {
+            let png = raster(scene, 2.0).and_then(|png| provenance.stamp(&png));
+            file.write_all(&png.map_err(blame)?).map_err(blame)
+        })
+    })
+}
+
+fn raster(scene: &Scene, scale: f32) -> io::Result<Vec<u8>> {
+    RasterBackend::new().with_scale(scale).render_scene(scene).map_err(io::Error::other)
+}
+
+/// A white PNG with each text centred on its point.
+pub(super) fn labels_png(
+    size: [u32; 2],
+    labels: impl Iterator<Item = (String, [u32; 2])>,
+) -> io::Result<Vec<u8>> {
+    let mut scene = Scene::new(size[0].into(), size[1].into());
+    scene.elements.extend(labels.map(|(content, [x, y])| Primitive::Text {
+        x: x.into(),
+        y: y.into(),
+        content,
+        size: 34,
+        anchor: TextAnchor::Middle,
+        rotate: None,
+        bold: false,
+        color: None,
+    }));
+    raster(&scene, 1.0)
+}

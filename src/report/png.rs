@@ -1,0 +1,51 @@
+//! PNG files that say where they come from.
+
+use std::io::{self, Write};
+
+use png::text_metadata::{EncodableTextChunk, TEXtChunk};
+use serde::Serialize;
+
+use crate::model::SOFTWARE;
+
+/// The text chunks of a PNG.
+#[derive(Clone)]
+pub(super) struct Provenance(Vec<TEXtChunk>);
+
+impl Provenance {
+    pub(super) fn new(parameters: &impl Serialize) -> Self {
+        let parameters = serde_json::to_value(parameters).unwrap_or_default();
+        // A tEXt chunk is Latin-1, and JSON can escape all the rest.
+        let escape = |unit: u16| {
+            u8::try_from(unit)
+                .ok()
+                .filter(u8::is_ascii)
+                .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+        };
+        let json: String = parameters.to_string().encode_utf16().map(escape).collect();
+        Self(Vec::new())
+            .with("Software", SOFTWARE)
+            .with("Parameters", json)
+            .with("Seed", &parameters["seed"])
+    }
+
+    pub(super) fn with(mut self, keyword: &str, text: impl ToString) -> Self {
+        self.0.push(TEXtChunk::new(keyword, text.to_string()));
+        self
+    }
+
+    pub(super) fn describe<W: Write>(&self, encoder: &mut png::Encoder<W>) -> io::Result<()> {
+        Ok(self.0.iter().try_for_each(|chunk| {
+            encoder.add_text_chunk(chunk.keyword.clone(), chunk.text.clone())
+        })?)
+    }
+
+    /// Adds the chunks to a finished PNG.
+    pub(super) fn stamp(&self, png: &[u8]) -> io::Result<Vec<u8>> {
+        // The signature and the header chunk have a fixed length.
+        let (header, rest) = png.split_at(33);
+        let mut stamped = header.to_vec();
+        self.0.iter().try_for_each(|chunk| chunk.encode(&mut stamped))?;
+        stamped.extend(rest);
+        Ok(stamped)
+    }
+}

@@ -1,0 +1,200 @@
+//! The files of a quench.
+
+use super::figure::{Figure, Panel, Series, write_figures};
+use super::film::write_film;
+use super::png::Provenance;
+use super::run::{ENERGY, TIME, order_label};
+use super::snapshot::write_final;
+use super::table::write_csv;
+use super::{Report, measured};
+use crate::Result;
+use crate::stats::Measured;
+use crate::study::{Exponent, Folder, Quench, QuenchSummary, Row, Style};
+
+/// Times at which C(r) is drawn.
+const CURVES: usize = 6;
+/// A series with more rows is drawn as a line.
+const MAX_MARKERS: usize = 150;
+
+impl Report for Quench {
+    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
+        let summary = self.summary();
+        let provenance = Provenance::new(&summary.parameters);
+        write_series(folder, self)?;
+        let correlations = self
+            .correlations()
+            .flat_map(|(sweep, curve)| curve.into_iter().map(move |(r, c)| (sweep, r, c)));
+        write_csv(folder, "correlation.csv", &["sweep", "distance", "correlation"], correlations)?;
+        if let Some(passage) = &summary.first_passage {
+            write_csv(
+                folder,
+                "first_passage.csv",
+                &["chain", "sweep"],
+                passage.times.iter().enumerate(),
+            )?;
+        }
+        write_figures(folder, &Figures { quench: self, summary: &summary }.all(), &provenance)?;
+        write_film(folder, self.frames(), style, &provenance)?;
+        write_final(folder, self.simulation(), style, &provenance)?;
+        folder.write_summary(&summary)
+    }
+}
+
+fn write_series(folder: &Folder, quench: &Quench) -> Result<()> {
+    let setup = &quench.settings().setup;
+    type Column<'a> = (String, Box<dyn Fn(&Row) -> Option<f64> + 'a>);
+    type Quantity = (&'static str, fn(&Row) -> Measured);
+    let quantities: [Quantity; 4] = [
+        ("energy", |row| row.energy),
+        ("magnetization", |row| row.magnetization),
+        ("domain_size", |row| row.domain_size),
+        ("staggered_magnetization", |row| row.order_parameter),
+    ];
+    let quantities = &quantities[..if setup.model.is_staggered() { 4 } else { 3 }];
+    let mut columns: Vec<Column> = Vec::new();
+    for (name, get) in quantities {
+        columns.push((name.to_string(), Box::new(|row| get(row).mean)));
+    }
+    for (name, get) in quantities.iter().filter(|_| setup.chains > 1) {
+        columns.push((format!("{name}_error"), Box::new(|row| get(row).error)));
+    }
+    for (name, schedule) in
+        [("temperature", &setup.protocol.schedule), ("field", &setup.protocol.field_schedule)]
+    {
+        if let Some(schedule) = schedule {
+            columns.push((name.into(), Box::new(|row| Some(schedule.at(row.sweep)))));
+        }
+    }
+    let header: Vec<&str> =
+        ["sweep"].into_iter().chain(columns.iter().map(|column| &*column.0)).collect();
+    let cells =
+        |row: &Row| (row.sweep, columns.iter().map(|column| column.1(row)).collect::<Vec<_>>());
+    write_csv(folder, "series.csv", &header, quench.series().iter().map(cells))
+}
+
+struct Figures<'a> {
+    quench: &'a Quench,
+    summary: &'a QuenchSummary,
+}
+
+impl Figures<'_> {
+    fn all(&self) -> Vec<Figure> {
+        let figure = |name, panels: Vec<Panel>| Figure::new(name, &self.summary.parameters, panels);
+        let size = self.series(|row| row.domain_size).label("measured");
+        let growth = Panel::new(
+            TIME,
+            "domain size ℓ (sites)",
+            [size, fit(&self.summary.growth_exponent, "ℓ ∝ tⁿ, n")],
+        );
+        let [correlation, collapse] = self.correlations();
+        vec![
+            figure("trace", self.trace()),
+            figure("growth", vec![growth.log_x().log_y()]),
+            figure("correlation", vec![correlation]),
+            figure("collapse", vec![collapse]),
+            figure("relaxation", self.relaxation().into_iter().collect()),
+            figure("hysteresis", self.hysteresis().into_iter().collect()),
+            figure("first_passage", self.first_passage().into_iter().collect()),
+        ]
+    }
+
+    fn series(&self, quantity: impl Fn(&Row) -> Measured) -> Series {
+        let points = self.quench.series().iter().map(|row| (row.sweep as f64, quantity(row)));
+        let means: Vec<_> = points.clone().filter_map(|(t, y)| Some((t, y.mean?))).collect();
+        if means.len() > MAX_MARKERS { Series::trace(&means) } else { Series::points(points) }
+            .colour(0)
+    }
+
+    fn trace(&self) -> Vec<Panel> {
+        let settings = self.quench.settings();
+        let linear = settings.measure_every.is_some() || settings.setup.protocol.settles_at() > 0;
+        let panels = [
+            Panel::new(TIME, ENERGY, [self.series(|row| row.energy)]),
+            Panel::new(
+                TIME,
+                order_label(&settings.setup.model),
+                [self.series(|row| row.order_parameter)],
+            ),
+        ];
+        panels.into_iter().map(|panel| if linear { panel } else { panel.log_x() }).collect()
+    }
+
+    /// C against r, and against r / ℓ, at times spread evenly over ln t.
+    fn correlations(&self) -> [Panel; 2] {
+        let (rows, last) = (self.quench.series(), self.summary.last.sweep as f64);
+        let size = |sweep| {
+            rows[rows.partition_point(|row| row.sweep < sweep).min(rows.len() - 1)].domain_size.mean
+        };
+        let mut curves: Vec<_> = self.quench.correlations().filter(|curve| curve.0 > 0).collect();
+        // Counted back from the end, so that the last time is always shown.
+        curves.reverse();
+        let step = |sweep: u64| {
+            ((last / sweep as f64).ln() / last.ln().max(1.0) * (CURVES + 2) as f64 + 0.02) as usize
+        };
+        curves.dedup_by_key(|curve| step(curve.0));
+        curves.truncate(CURVES);
+        curves.reverse();
+        let reach = 4.0
+            * curves.iter().map(|curve| size(curve.0).unwrap_or(f64::INFINITY)).fold(2.0, f64::max);
+        let (mut plain, mut scaled) = (Vec::new(), Vec::new());
+        for (index, (sweep, curve)) in curves.iter().enumerate() {
+            let styled = |series: Series| series.colour(index).label(format!("t = {sweep}"));
+            let points = curve.iter().map(|&(r, c)| (r as f64, c));
+            plain.push(styled(Series::line(points.clone().filter(|point| point.0 <= reach))));
+            if let Some(size) = size(*sweep) {
+                let points = points.map(|(r, c)| (r / size, Measured::new(c, f64::NAN)));
+                scaled.push(styled(Series::points(points.filter(|point| point.0 <= 4.0))));
+            }
+        }
+        let label = "correlation C(r, t)";
+        [
+            Panel::new("distance r (sites)", label, plain),
+            Panel::new("scaled distance r / ℓ(t)", label, scaled),
+        ]
+    }
+
+    fn relaxation(&self) -> Option<Panel> {
+        let z = self.summary.z.as_ref()?;
+        let sign = self.quench.series()[0].order_parameter.mean?.signum();
+        let order = self.series(|row| Measured {
+            mean: row.order_parameter.mean.map(|m| sign * m),
+            ..row.order_parameter
+        });
+        let label = order_label(&self.summary.parameters.model);
+        Some(Panel::new(TIME, label, [order.label("measured"), fit(z, "z")]).log_x().log_y())
+    }
+
+    fn hysteresis(&self) -> Option<Panel> {
+        let (schedule, area) =
+            (self.summary.parameters.field_schedule.as_ref()?, self.summary.loop_area?);
+        // Later cycles repeat the first ones, and thinning them all would cut the corners.
+        let rows = self.quench.series().iter().take_while(|row| row.sweep <= 4 * schedule.period());
+        let points = rows.filter_map(|row| Some((schedule.at(row.sweep), row.magnetization.mean?)));
+        let mut series = Series::line(points).colour(0);
+        if area.mean.is_some() {
+            series = series.label(format!("area {}", measured(area)));
+        }
+        Some(Panel::new("field h", "magnetisation m", [series]))
+    }
+
+    fn first_passage(&self) -> Option<Panel> {
+        let passage = self.summary.first_passage.as_ref()?;
+        let mut times: Vec<u64> = passage.times.iter().flatten().copied().collect();
+        times.sort_unstable();
+        let left = |passed: usize| 1.0 - passed as f64 / passage.times.len() as f64;
+        let steps = times
+            .iter()
+            .enumerate()
+            .flat_map(|(i, &t)| [(t as f64, left(i)), (t as f64, left(i + 1))]);
+        let end = (self.summary.effort.sweeps as f64, left(times.len()));
+        let points: Vec<_> = [(0.0, 1.0)].into_iter().chain(steps).chain([end]).collect();
+        let label = format!("share of chains yet to reach m = {}", passage.magnetization);
+        Some(Panel::new(TIME, label, [Series::trace(&points).colour(0)]))
+    }
+}
+
+fn fit(exponent: &Exponent, name: &str) -> Series {
+    Series::line(exponent.curve.iter().copied())
+        .colour(1)
+        .label(format!("{name} = {}", measured(exponent.value)))
+}

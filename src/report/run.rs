@@ -1,0 +1,117 @@
+//! The files of a run.
+
+use super::Report;
+use super::figure::{Figure, Panel, Series, write_figures};
+use super::number;
+use super::png::Provenance;
+use super::snapshot::write_final;
+use super::table::write_csv;
+use crate::Result;
+use crate::model::{Measurement, Model};
+use crate::study::{Folder, Observable, Run, RunSummary, Style};
+
+/// More chains than this would only hide each other.
+const CHAINS_DRAWN: usize = 6;
+
+pub(super) const TIME: &str = "time t (sweeps)";
+pub(super) const ENERGY: &str = "energy per site e";
+
+pub(super) fn order_label(model: &Model) -> &'static str {
+    if model.is_staggered() { "staggered magnetisation" } else { "magnetisation m" }
+}
+
+impl Report for Run {
+    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
+        let summary = self.summary();
+        let provenance = Provenance::new(&summary.parameters);
+        write_series(folder, self)?;
+        write_figures(
+            folder,
+            &[trace(self, &summary), autocorrelation(self, &summary)],
+            &provenance,
+        )?;
+        write_final(folder, self.simulation(), style, &provenance)?;
+        folder.write_summary(&summary)
+    }
+}
+
+fn write_series(folder: &Folder, run: &Run) -> Result<()> {
+    let setup = &run.settings().setup;
+    let header =
+        ["chain", "sweep", "energy", "magnetization", "acceptance", "staggered_magnetization"];
+    let rows = (0..setup.chains).flat_map(|chain| run.series(chain).map(move |row| (chain, row)));
+    let rows = rows.map(|(chain, (sweep, m))| {
+        ((chain, sweep, m.energy, m.magnetization, m.acceptance), m.staggered_magnetization)
+    });
+    if setup.model.is_staggered() {
+        write_csv(folder, "series.csv", &header, rows)
+    } else {
+        write_csv(folder, "series.csv", &header[..5], rows.map(|row| row.0))
+    }
+}
+
+fn trace(run: &Run, summary: &RunSummary) -> Figure {
+    let model = &summary.parameters.model;
+    let panel = |label, quantity: &dyn Fn(&Measurement) -> f64, exact: Option<f64>| {
+        let (mut series, mut range) = (Vec::new(), [f64::MAX, f64::MIN]);
+        let chains: Vec<Vec<_>> = (0..summary.parameters.chains.min(CHAINS_DRAWN))
+            .map(|chain| {
+                run.series(chain).map(|(sweep, row)| (sweep as f64, quantity(&row))).collect()
+            })
+            .collect();
+        // The first sweeps lie so far out that they would flatten everything else.
+        let shown = |point: &&(f64, f64)| {
+            point.0 >= (summary.effort.sweeps / 200).min(summary.burn_in / 2) as f64
+        };
+        for (chain, points) in chains.iter().enumerate() {
+            let points: Vec<_> = points.iter().filter(shown).copied().collect();
+            range = points
+                .iter()
+                .fold(range, |[low, high], point| [low.min(point.1), high.max(point.1)]);
+            series.push(Series::trace(&points).colour(chain).label(format!("chain {chain}")));
+        }
+        if summary.burn_in > 0 {
+            series.push(
+                Series::dashed(range.map(|y| (summary.burn_in as f64, y))).label("end of burn-in"),
+            );
+        }
+        series.extend(exact.map(|exact| {
+            Series::line([0, summary.effort.sweeps].map(|t| (t as f64, exact))).label("exact mean")
+        }));
+        Panel::new(TIME, label, series)
+    };
+    let energy = panel(ENERGY, &|row| row.energy, summary.observables[&Observable::Energy].exact);
+    Figure::new(
+        "trace",
+        &summary.parameters,
+        [energy, panel(order_label(model), &|row| model.order(row), None)],
+    )
+}
+
+fn autocorrelation(run: &Run, summary: &RunSummary) -> Figure {
+    let quantities =
+        [("e", Observable::Energy), ("|m|", Observable::abs_order(&summary.parameters.model))];
+    let tau = |observable| summary.observables[&observable].tau_int;
+    let longest =
+        quantities.iter().filter_map(|&(_, observable)| tau(observable)).fold(0.5, f64::max);
+    let curve = |(index, (name, observable)): (usize, (&str, Observable))| {
+        let points = run.autocorrelation(summary, observable, 8.0 * longest);
+        let label = match tau(observable) {
+            Some(tau) if summary.converged => format!("{name}, τ_int = {}", number(tau, 3)),
+            _ => name.to_owned(),
+        };
+        Series::trace(&points).colour(index).label(label)
+    };
+    let mut series: Vec<_> = quantities.into_iter().enumerate().map(curve).collect();
+    series.push(Series::level(0.0, &series));
+    let title = format!(
+        "{}{}",
+        summary.parameters,
+        if summary.converged { "" } else { " (not converged)" }
+    );
+    Figure::new(
+        "autocorrelation",
+        title,
+        [Panel::new("lag t (sweeps)", "autocorrelation ρ(t)", series)],
+    )
+}

@@ -1,0 +1,113 @@
+//! Pictures and arrays of the spins, written as streams.
+
+use std::io::{self, Write};
+
+use npyz::WriterBuilder;
+
+use super::png::Provenance;
+use crate::Result;
+use crate::engine::{Simulation, Window};
+use crate::study::{Folder, Style};
+
+/// Turns rows of levels into the rows of an indexed PNG.
+pub(super) struct Painter {
+    window: Window,
+    colours: [[u8; 3]; 2],
+    magnify: usize,
+}
+
+impl Painter {
+    pub(super) fn new(window: Window, style: &Style) -> Self {
+        Self { window, colours: style.colours, magnify: style.magnify }
+    }
+
+    /// One spin a pixel needs only two colours, and one bit.
+    fn is_binary(&self) -> bool {
+        self.window.block == 1
+    }
+
+    pub(super) fn colour(&self, level: u8) -> [u8; 3] {
+        let ([up, down], level) = (self.colours, u32::from(level));
+        [0, 1, 2].map(|c| {
+            ((u32::from(up[c]) * level + u32::from(down[c]) * (255 - level) + 127) / 255) as u8
+        })
+    }
+
+    pub(super) fn encoder<W: Write>(
+        &self,
+        file: W,
+        provenance: &Provenance,
+    ) -> io::Result<png::Encoder<'static, W>> {
+        let [width, height] = self.window.pixels().map(|side| (side * self.magnify) as u32);
+        let mut encoder = png::Encoder::new(file, width, height);
+        encoder.set_depth(if self.is_binary() { png::BitDepth::One } else { png::BitDepth::Eight });
+        encoder.set_compression(png::Compression::Fast);
+        if self.colours == Style::default().colours {
+            encoder.set_color(png::ColorType::Grayscale);
+        } else {
+            let levels = (0..=255).step_by(if self.is_binary() { 255 } else { 1 });
+            encoder.set_color(png::ColorType::Indexed);
+            encoder.set_palette(levels.flat_map(|level| self.colour(level)).collect::<Vec<_>>());
+        }
+        let Window { crop, z, staggered, block } = self.window;
+        let kind = if staggered { "staggered spins" } else { "spins" };
+        let region =
+            format!("{kind} {}x{}+{}+{}, z = {z}", crop.width, crop.height, crop.x, crop.y);
+        // Sites a pixel, along a side.
+        let scale = block as f64 / self.magnify as f64;
+        provenance.clone().with("Region", region).with("Scale", scale).describe(&mut encoder)?;
+        Ok(encoder)
+    }
+
+    pub(super) fn paint(&self, levels: &[u8], image: &mut impl Write) -> io::Result<()> {
+        let mut row: Vec<u8> =
+            levels.iter().flat_map(|&level| std::iter::repeat_n(level, self.magnify)).collect();
+        if self.is_binary() {
+            let byte = |pixels: &[u8]| {
+                pixels.iter().enumerate().fold(0, |byte, (bit, level)| byte | level & 0x80 >> bit)
+            };
+            row = row.chunks(8).map(byte).collect();
+        }
+        (0..self.magnify).try_for_each(|_| image.write_all(&row))
+    }
+}
+
+/// Writes chain 0 as `final.png` and, if the style asks for it, as `final.npy`.
+pub(super) fn write_final(
+    folder: &Folder,
+    simulation: &mut Simulation,
+    style: &Style,
+    provenance: &Provenance,
+) -> Result<()> {
+    let window = style.window(&simulation.setup().model)?;
+    let (painter, provenance) =
+        (Painter::new(window, style), provenance.clone().with("Sweep", simulation.sweeps()));
+    folder.write("final.png", |file, blame| {
+        let encoding = |cause: png::EncodingError| blame(cause.into());
+        let mut png =
+            painter.encoder(file, &provenance).map_err(blame)?.write_header().map_err(encoding)?;
+        let mut image = png.stream_writer_with_size(1 << 16).map_err(encoding)?;
+        simulation.draw(&window, |levels| painter.paint(levels, &mut image).map_err(blame))?;
+        image.finish().map_err(encoding)?;
+        png.finish().map_err(encoding)
+    })?;
+    if style.npy { write_npy(folder, simulation) } else { Ok(()) }
+}
+
+/// As `int8` values of ±1, indexed `[z, y, x]`.
+fn write_npy(folder: &Folder, simulation: &mut Simulation) -> Result<()> {
+    let model = simulation.setup().model.clone();
+    let sides: Vec<u64> = model.lattice.sides().iter().rev().map(|&side| side as u64).collect();
+    folder.write("final.npy", |mut file, blame| {
+        let header = npyz::WriteOptions::new_header_only()
+            .dtype(<i8 as npyz::AutoSerialize>::default_dtype());
+        header.shape(&sides).writer(&mut file).write_header_only().map_err(blame)?;
+        simulation.stream(0, |first, words| {
+            words.iter().zip(model.shape().walk(first)).try_for_each(|(word, (_, sites))| {
+                let spins: [u8; 64] =
+                    std::array::from_fn(|bit| if word >> bit & 1 == 1 { 1 } else { 0xff });
+                file.write_all(&spins[..sites.count_ones() as usize]).map_err(blame)
+            })
+        })
+    })
+}

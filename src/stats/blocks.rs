@@ -1,0 +1,104 @@
+//! A series of any length in bounded memory, with every value still counted.
+
+use serde::{Deserialize, Serialize};
+
+use super::Moments;
+
+/// Consecutive blocks of equal length. When they fill the capacity, they merge in pairs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Blocks {
+    capacity: usize,
+    length: u64,
+    /// The mean and the sum of squared deviations of each full block.
+    full: Vec<(f64, f64)>,
+    /// The values after them: their count, the first, and Σ d and Σ d² of the distances from it.
+    rest: (u64, f64, f64, f64),
+}
+
+impl Blocks {
+    pub(crate) fn new(capacity: usize) -> Self {
+        Self {
+            capacity: capacity.next_multiple_of(2),
+            length: 1,
+            full: Vec::new(),
+            rest: Default::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, value: f64) {
+        let (count, first, sum, squares) = &mut self.rest;
+        if *count == 0 {
+            *first = value;
+        }
+        *count += 1;
+        *sum += value - *first;
+        *squares += (value - *first).powi(2);
+        if *count == self.length {
+            self.close();
+        }
+    }
+
+    fn close(&mut self) {
+        let block = self.rest();
+        self.full.push((block.mean, block.squares));
+        self.rest = Default::default();
+        if self.full.len() == self.capacity {
+            let pairs = (0..self.capacity).step_by(2).map(|i| self.block(i) + self.block(i + 1));
+            self.full = pairs.map(|pair| (pair.mean, pair.squares)).collect();
+            self.length *= 2;
+        }
+    }
+
+    /// The values in one block.
+    pub(crate) fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// The number of full blocks.
+    pub(crate) fn count(&self) -> usize {
+        self.full.len()
+    }
+
+    pub(crate) fn block(&self, index: usize) -> Moments {
+        let (mean, squares) = self.full[index];
+        Moments { count: self.length as f64, mean, squares }
+    }
+
+    fn rest(&self) -> Moments {
+        let (count, first, sum, squares) = self.rest;
+        let shift = sum / count.max(1) as f64;
+        Moments {
+            count: count as f64,
+            mean: first + shift,
+            squares: (squares - sum * shift).max(0.0),
+        }
+    }
+
+    /// All values from block `first` on.
+    pub(crate) fn since(&self, first: usize) -> Moments {
+        (first..self.count()).map(|index| self.block(index)).sum::<Moments>() + self.rest()
+    }
+
+    /// The means of the full blocks from `first` on.
+    pub(crate) fn means(&self, first: usize) -> Vec<f64> {
+        self.full[first..].iter().map(|block| block.0).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merged_blocks_keep_the_mean_and_a_variance_far_below_it() {
+        let values: Vec<f64> = (0..100_003).map(|i| 1e6 + f64::from(i % 7) * 1e-3).collect();
+        let mut blocks = Blocks::new(16);
+        values.iter().for_each(|&value| blocks.push(value));
+        let (merged, direct) = (blocks.since(0), Moments::of(&values));
+        assert!(blocks.count() < 16);
+        assert_eq!(merged.count, direct.count);
+        assert!((merged.mean - direct.mean).abs() < 1e-9);
+        assert!((merged.variance() / direct.variance() - 1.0).abs() < 1e-6);
+    }
+}

@@ -1,0 +1,38 @@
+//! Finds the initial transient from the data.
+
+use super::{Blocks, Moments};
+
+/// The blocks to drop from every chain, at most half, so that the rest has the smallest naive
+/// standard error (White's MSER). The chains are pooled, so that any one stray chain counts, and
+/// transients from opposite sides do not cancel.
+pub(crate) fn transient_length(chains: &[&Blocks]) -> usize {
+    let count = chains[0].count();
+    let (mut kept, mut best) = (Moments::default(), (f64::INFINITY, 0));
+    for first in (0..count).rev() {
+        kept = chains
+            .iter()
+            .fold(kept, |kept, chain| kept + Moments::repeated(chain.block(first).mean, 1.0));
+        let score = kept.squares / (kept.count * kept.count);
+        if first <= count / 2 && score <= best.0 {
+            best = (score, first);
+        }
+    }
+    best.1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn opposite_transients_are_found() {
+        let chains = [1.0, -1.0].map(|sign| {
+            let mut blocks = Blocks::new(4096);
+            (0..1000).for_each(|t| {
+                blocks.push(f64::from(t % 3) + if t < 70 { 20.0 * sign } else { 0.0 })
+            });
+            blocks
+        });
+        assert_eq!(transient_length(&chains.each_ref()), 70);
+    }
+}

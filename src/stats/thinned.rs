@@ -1,0 +1,56 @@
+//! Evenly spaced samples of a series of any length, for files and figures only.
+
+use serde::{Deserialize, Serialize};
+
+/// Values number `stride`, `2 * stride`, … counted from 1. The stride doubles to keep the capacity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Thinned<T> {
+    capacity: usize,
+    stride: u64,
+    seen: u64,
+    kept: Vec<T>,
+}
+
+impl<T> Thinned<T> {
+    pub(crate) fn new(capacity: usize) -> Self {
+        Self { capacity, stride: 1, seen: 0, kept: Vec::new() }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, value: T) {
+        self.seen += 1;
+        // The stride is a power of two.
+        if self.seen & (self.stride - 1) != 0 {
+            return;
+        }
+        self.kept.push(value);
+        if self.kept.len() > self.capacity {
+            let mut keep = true;
+            self.kept.retain(|_| {
+                keep = !keep;
+                keep
+            });
+            self.stride *= 2;
+        }
+    }
+
+    pub(crate) fn stride(&self) -> u64 {
+        self.stride
+    }
+
+    pub(crate) fn kept(&self) -> &[T] {
+        &self.kept
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_multiples_of_the_stride_are_kept() {
+        let mut thinned = Thinned::new(5);
+        (1..=43).for_each(|value| thinned.push(value));
+        assert_eq!((thinned.stride(), thinned.kept()), (8, &[8, 16, 24, 32, 40][..]));
+    }
+}

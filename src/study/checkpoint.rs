@@ -1,0 +1,185 @@
+//! The checkpoint file. `docs/checkpoints.md` describes the format.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, Take, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::folder::CHECKPOINT;
+use super::{Folder, Job, Quench, Run, Style};
+use crate::engine::{Hardware, Setup, Simulation};
+use crate::error::{Error, Result, invalid, require};
+use crate::model::Model;
+
+const MAGIC: &[u8; 12] = b"isinglass\r\n\0";
+const VERSION: u32 = 1;
+
+/// A job as its checkpoint holds it.
+pub enum Saved {
+    /// Of `run`.
+    Run(Box<Run>),
+    /// Of `quench`.
+    Quench(Box<Quench>),
+}
+
+impl Saved {
+    /// The models that the job simulates.
+    pub fn models(&self) -> Vec<&Model> {
+        match self {
+            Self::Run(run) => vec![&run.settings().setup.model],
+            Self::Quench(quench) => vec![&quench.settings().setup.model],
+        }
+    }
+}
+
+impl Folder {
+    /// Replaces the checkpoint.
+    pub fn save(&self, job: &mut dyn Job, style: &Style) -> Result<()> {
+        self.write(CHECKPOINT, |file, blame| {
+            let mut writer = Writer { file, blame, checksum: crc32fast::Hasher::new() };
+            writer.bytes(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+            writer.item(style)?;
+            job.save(&mut writer)?;
+            let checksum = writer.checksum.clone().finalize();
+            writer.bytes(&checksum.to_le_bytes())
+        })
+    }
+
+    /// Puts the job of the checkpoint on `hardware`, whatever it ran on before.
+    pub fn load(&self, hardware: &Hardware) -> Result<(Saved, Style)> {
+        let mut reader = Reader::open(self.path().join(CHECKPOINT))?;
+        let style = reader.item()?;
+        let job = match reader.item::<String>()?.as_str() {
+            "run" => Saved::Run(Run::load(&mut reader, hardware)?.into()),
+            "quench" => Saved::Quench(Quench::load(&mut reader, hardware)?.into()),
+            kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
+        };
+        Ok((job, style))
+    }
+}
+
+/// Where a [`Job`] saves itself.
+pub struct Writer<'a> {
+    file: &'a mut dyn Write,
+    blame: &'a dyn Fn(io::Error) -> Error,
+    checksum: crc32fast::Hasher,
+}
+
+impl Writer<'_> {
+    fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.checksum.update(bytes);
+        self.file.write_all(bytes).map_err(self.blame)
+    }
+
+    pub(super) fn item(&mut self, item: &impl Serialize) -> Result<()> {
+        let mut bytes = Vec::new();
+        ciborium::into_writer(item, &mut bytes)
+            .map_err(|cause| (self.blame)(io::Error::other(cause)))?;
+        self.bytes(&bytes)
+    }
+
+    pub(super) fn spins(&mut self, simulation: &mut Simulation) -> Result<()> {
+        self.item(&simulation.sweeps())?;
+        (0..simulation.setup().chains).try_for_each(|chain| {
+            simulation.stream(chain, |_, words| {
+                self.bytes(
+                    words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_flattened(),
+                )
+            })
+        })
+    }
+}
+
+pub(super) struct Reader {
+    path: PathBuf,
+    file: Take<BufReader<File>>,
+}
+
+impl Reader {
+    /// Checks the whole file before anything in it is believed.
+    fn open(path: PathBuf) -> Result<Self> {
+        let file = File::open(&path).map_err(Error::io(&path))?;
+        let length = file.metadata().map_err(Error::io(&path))?.len().saturating_sub(4);
+        let mut reader = Self { file: BufReader::with_capacity(1 << 20, file).take(length), path };
+        let (mut magic, mut version) = ([0; 12], [0; 4]);
+        let header =
+            reader.file.read_exact(&mut magic).and_then(|()| reader.file.read_exact(&mut version));
+        if header.is_err() || magic != *MAGIC {
+            return Err(reader.damaged("it does not start like a checkpoint"));
+        }
+        if !reader.matches_checksum(length).map_err(Error::io(&reader.path))? {
+            return Err(
+                reader.damaged("its checksum does not match, so it was cut short or altered")
+            );
+        }
+        let version = u32::from_le_bytes(version);
+        require!(
+            version == VERSION,
+            "{} has format version {version}, and this isinglass reads version {VERSION}; upgrade isinglass",
+            reader.path.display()
+        );
+        Ok(reader)
+    }
+
+    /// Reads the first `length` bytes and their checksum, and comes back.
+    fn matches_checksum(&mut self, length: u64) -> io::Result<bool> {
+        let file = self.file.get_mut();
+        let (position, mut checksum, mut stored) =
+            (file.stream_position()?, crc32fast::Hasher::new(), [0; 4]);
+        file.rewind()?;
+        let mut content = file.by_ref().take(length);
+        while let bytes @ [_, ..] = content.fill_buf()? {
+            checksum.update(bytes);
+            let read = bytes.len();
+            content.consume(read);
+        }
+        file.read_exact(&mut stored)?;
+        file.seek(io::SeekFrom::Start(position))?;
+        Ok(checksum.finalize() == u32::from_le_bytes(stored))
+    }
+
+    pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        invalid!(
+            "{} is damaged: {cause}. It was left as it is; restore a copy, or start again in another folder",
+            self.path.display()
+        )
+    }
+
+    pub(super) fn item<T: DeserializeOwned>(&mut self) -> Result<T> {
+        ciborium::from_reader(&mut self.file).map_err(|cause| self.damaged(cause))
+    }
+
+    pub(super) fn spins(&mut self, setup: &Setup, hardware: &Hardware) -> Result<Simulation> {
+        let sweeps = self.item()?;
+        setup.validate().map_err(|cause| self.damaged(cause))?;
+        if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
+            return Err(self.damaged("it holds too few spins"));
+        }
+        Simulation::filled(setup, hardware, sweeps, |_, _, words| {
+            self.file.read_exact(bytemuck::cast_slice_mut(words)).map_err(Error::io(&self.path))?;
+            words.iter_mut().for_each(|word| *word = u64::from_le(*word));
+            Ok(())
+        })
+    }
+}
+
+/// Refuses to continue a job with settings other than its own, and names the first that differs.
+pub(super) fn require_same(saved: &impl Serialize, wanted: &impl Serialize) -> Result<()> {
+    use serde_json::Value;
+    fn difference(name: &str, saved: &Value, wanted: &Value) -> Option<String> {
+        match (saved, wanted) {
+            _ if saved == wanted => None,
+            (Value::Object(saved), Value::Object(wanted)) if saved.keys().eq(wanted.keys()) => {
+                saved.iter().find_map(|(name, saved)| difference(name, saved, &wanted[name]))
+            }
+            _ => Some(format!("its {name} is {saved}, not {wanted}")),
+        }
+    }
+    let [saved, wanted] =
+        [serde_json::to_value(saved), serde_json::to_value(wanted)].map(Result::unwrap_or_default);
+    difference("setting", &saved, &wanted).map_or(Ok(()), |difference| {
+        Err(invalid!("the checkpoint is of another job: {difference}; repeat its options, or choose another folder"))
+    })
+}

@@ -1,0 +1,78 @@
+//! What a job will cost, before anything is allocated.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::Style;
+use super::bench::updates_per_ns;
+use crate::Result;
+use crate::engine::{Backend, Hardware, Placement, Setup, require_memory};
+use crate::model::Start;
+
+/// The memory, disk and time that a job is expected to take.
+#[derive(Clone, Debug, Serialize)]
+pub struct Forecast {
+    /// Where it will run.
+    #[serde(flatten)]
+    pub placement: Placement,
+    /// Spins and statistics, on the host and the device together.
+    pub memory_bytes: u64,
+    /// The most that its folder will hold, while one checkpoint replaces another.
+    pub disk_bytes: u64,
+    /// The sweeps of each chain, unless the job chooses its own length.
+    pub sweeps: Option<u64>,
+    #[serde(skip)]
+    setup: Setup,
+    #[serde(skip)]
+    hardware: Hardware,
+}
+
+impl Forecast {
+    pub(crate) fn new(
+        setup: &Setup,
+        hardware: &Hardware,
+        sweeps: Option<u64>,
+        record_bytes: u64,
+    ) -> Result<Self> {
+        let placement = hardware.place(setup)?;
+        require_memory(placement.host_bytes().saturating_add(record_bytes))?;
+        let packed = 8 * setup.model.shape().words() as u64;
+        let figures = (1 << 20) + packed.min(64 << 20);
+        Ok(Self {
+            memory_bytes: placement.spin_bytes + record_bytes,
+            disk_bytes: 2 * packed * setup.chains as u64 + 4 * record_bytes + figures,
+            sweeps,
+            setup: setup.clone(),
+            hardware: Hardware { backend: placement.backend, ..hardware.clone() },
+            placement,
+        })
+    }
+
+    /// Checks that the model can be drawn in `style`, and counts the files that it adds.
+    pub fn with_pictures(mut self, style: &Style) -> Result<Self> {
+        style.validate(&self.setup.model)?;
+        self.disk_bytes += if style.npy { self.setup.model.sites() as u64 } else { 0 };
+        Ok(self)
+    }
+
+    /// Whether the job is large enough to be worth a word beforehand.
+    pub fn is_large(&self) -> bool {
+        let sites = self.setup.model.sites() as f64 * self.setup.chains as f64;
+        sites >= 1e9 || sites * self.sweeps.unwrap_or(10_000) as f64 >= 3e10
+    }
+
+    /// The time for one sweep of all chains, from a short trial on a lattice of at most a few MiB.
+    pub fn seconds_per_sweep(&self) -> Result<f64> {
+        let sites = match self.placement.backend {
+            Backend::Gpu => 1 << 26,
+            Backend::Reference => 1 << 14,
+            Backend::Cpu | Backend::Auto => 1 << 22,
+        };
+        let model = self.setup.model.shrunk(sites);
+        let chains = self.setup.chains.min((sites / model.sites()).max(self.placement.threads));
+        let trial = Setup { model, chains, start: Start::Random, ..self.setup.clone() };
+        let rate = updates_per_ns(&trial, &self.hardware, 1, Duration::from_millis(50))?;
+        Ok(self.setup.model.sites() as f64 * self.setup.chains as f64 / rate / 1e9)
+    }
+}

@@ -1,0 +1,28 @@
+//! Whole jobs: their chains, their stopping rules, their folders and their checkpoints.
+
+mod bench;
+mod checkpoint;
+mod driver;
+mod folder;
+mod forecast;
+mod kernels;
+mod pace;
+mod parameters;
+mod quench;
+mod run;
+mod style;
+mod verify;
+
+pub use bench::{BenchRow, BenchSettings, bench};
+pub use checkpoint::Saved;
+pub use driver::{Driver, Ending, Event, Job, Progress};
+pub(crate) use folder::FRAMES;
+pub use folder::Folder;
+pub use forecast::Forecast;
+pub use kernels::Kernel;
+pub(crate) use parameters::as_text;
+pub use parameters::{Effort, Parameters};
+pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
+pub use run::{Estimate, Length, Observable, Run, RunSettings, RunSummary, Verdict};
+pub use style::Style;
+pub use verify::{Check, verify};

@@ -1,0 +1,133 @@
+//! The correlation function C(r), in independent tiles, and the domain size that it gives.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::engine::{Probe, Setup, Simulation, Survey};
+use crate::stats::Measured;
+
+/// With fewer chains than this, each is also cut into this many bands.
+const BANDS: usize = 8;
+/// With more chains than this, they are pooled into this many groups.
+const GROUPS: usize = 16;
+
+/// Σ s_u s_v for each tile and distance at one time. At distance 0 stands the order parameter's sum.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct PairSums {
+    pub sweep: u64,
+    sums: Vec<Vec<i64>>,
+}
+
+/// Measures C(r) along the axes. A tile is a band of a chain, or a group of chains.
+pub(super) struct Correlator {
+    survey: Survey,
+    /// 0 to 8, then four to an octave up to half the longest side.
+    pub distances: Vec<usize>,
+    /// For each probe, its place in `distances`.
+    places: Vec<usize>,
+    /// The number of pairs for each tile and probe.
+    pairs: Vec<Vec<u64>>,
+    /// The same for each tile and distance.
+    totals: Vec<Vec<i64>>,
+}
+
+impl Correlator {
+    pub(super) fn new(setup: &Setup) -> Self {
+        let (model, shape) = (&setup.model, setup.model.shape());
+        let sides = model.lattice.sides();
+        let octaves = (0..40).flat_map(|octave| [10, 12, 14, 16].map(|step| step << octave));
+        let reach = sides.iter().max().map_or(0, |side| side / 2);
+        let distances: Vec<usize> = (0..=8).chain(octaves).take_while(|&r| r <= reach).collect();
+        let (mut probes, mut places) = (vec![Probe { axis: 0, distance: 0 }], vec![0]);
+        for (place, &r) in distances.iter().enumerate().skip(1) {
+            for (axis, &side) in sides.iter().enumerate().filter(|&(_, side)| r <= side / 2) {
+                // The pairs that wrap around are those that are side − r apart without wrapping.
+                for distance in
+                    [r, side - r].into_iter().take(1 + usize::from(model.lattice.is_periodic()))
+                {
+                    probes.push(Probe { axis, distance });
+                    places.push(place);
+                }
+            }
+        }
+        let layers = if sides.len() > 1 { sides[sides.len() - 1] } else { 1 };
+        let count = if setup.chains < BANDS && layers >= 2 * BANDS { BANDS } else { 1 };
+        let edge = |band: usize| layers * band / count * (shape.rows() / layers);
+        let bands = (0..count).map(|band| edge(band)..edge(band + 1)).collect();
+        let survey = Survey {
+            shape,
+            staggered: model.is_staggered(),
+            groups: setup.chains.min(GROUPS),
+            bands,
+            probes,
+        };
+        let in_band = |band: &std::ops::Range<usize>| {
+            survey.probes.iter().map(|&probe| survey.pairs(probe, band.clone())).collect()
+        };
+        let in_bands: Vec<Vec<u64>> = survey.bands.iter().map(in_band).collect();
+        let pairs = (0..survey.groups).flat_map(|group| {
+            let chains = (setup.chains - group).div_ceil(survey.groups) as u64;
+            in_bands.iter().map(move |pairs| pairs.iter().map(|pairs| chains * pairs).collect())
+        });
+        let mut correlator =
+            Self { pairs: pairs.collect(), survey, distances, places, totals: Vec::new() };
+        correlator.totals = correlator.sums(&vec![0; correlator.survey.counts()], false);
+        correlator
+    }
+
+    fn sums(&self, unlike: &[u64], staggered: bool) -> Vec<Vec<i64>> {
+        let tile = |(pairs, unlike): (&Vec<u64>, &[u64])| {
+            let mut sums = vec![0; self.distances.len()];
+            for ((&place, &pairs), &unlike) in self.places.iter().zip(pairs).zip(unlike) {
+                let sign = if staggered && self.distances[place] % 2 == 1 { -1 } else { 1 };
+                sums[place] += sign * (pairs as i64 - 2 * unlike as i64);
+            }
+            sums
+        };
+        self.pairs.iter().zip(unlike.chunks(self.places.len())).map(tile).collect()
+    }
+
+    pub(super) fn measure(&self, simulation: &mut Simulation) -> Result<PairSums> {
+        let unlike = simulation.unlike_pairs(&self.survey)?;
+        Ok(PairSums { sweep: simulation.sweeps(), sums: self.sums(&unlike, self.survey.staggered) })
+    }
+
+    pub(super) fn tiles(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// The mean product at `self.distances[place]`, over all tiles but `skipped`.
+    fn mean(&self, sums: &PairSums, place: usize, skipped: Option<usize>) -> f64 {
+        let total = |tiles: &[Vec<i64>]| {
+            let kept = tiles.iter().enumerate().filter(|&(tile, _)| Some(tile) != skipped);
+            kept.map(|(_, sums)| sums[place] as f64).sum::<f64>()
+        };
+        total(&sums.sums) / total(&self.totals)
+    }
+
+    pub(super) fn order(&self, sums: &PairSums, skipped: Option<usize>) -> f64 {
+        self.mean(sums, 0, skipped)
+    }
+
+    /// C at each distance. For an antiferromagnet it is multiplied by (−1)^r.
+    pub(super) fn correlation(&self, sums: &PairSums, skipped: Option<usize>) -> Vec<f64> {
+        let measured = (1..self.distances.len()).map(|place| self.mean(sums, place, skipped));
+        std::iter::once(1.0).chain(measured).collect()
+    }
+
+    /// Where C falls to half its short-range plateau, if it does.
+    pub(super) fn domain_size(&self, sums: &PairSums, skipped: Option<usize>) -> Option<f64> {
+        let c = self.correlation(sums, skipped);
+        // Thermal flips cost C a step at r = 0 and walls a steady slope, so the plateau is where
+        // that slope points back to. With hardly any correlation, that would only be noise.
+        let plateau =
+            if *c.get(2)? > 0.0 && c[1] > 0.1 { (2.0 * c[1] - c[2]).clamp(c[1], 1.0) } else { 1.0 };
+        let below = c.iter().position(|&c| c < plateau / 2.0)?;
+        let [near, far] = [below - 1, below].map(|place| self.distances[place] as f64);
+        Some(near + (far - near) * (c[below - 1] - plateau / 2.0) / (c[below - 1] - c[below]))
+    }
+
+    pub(super) fn measured_domain_size(&self, sums: &PairSums) -> Measured {
+        Measured::jackknife(self.tiles(), |skipped| self.domain_size(sums, skipped))
+    }
+}

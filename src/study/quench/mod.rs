@@ -1,0 +1,319 @@
+//! Time evolution: coarsening, relaxation, hysteresis and nucleation.
+
+mod correlation;
+mod exponents;
+mod settings;
+mod summary;
+mod watch;
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use self::correlation::{Correlator, PairSums};
+pub use self::exponents::Exponent;
+pub use self::settings::QuenchSettings;
+use self::settings::{MAX_FRAMES, MAX_ROWS, next_time};
+pub use self::summary::QuenchSummary;
+pub use self::watch::FirstPassage;
+use self::watch::Watch;
+use super::checkpoint::{Reader, Writer, require_same};
+use super::pace::Pace;
+use super::parameters::Clock;
+use super::{Job, Progress};
+use crate::engine::{Hardware, Picture, Simulation};
+use crate::error::{Result, require};
+use crate::model::Measurement;
+use crate::stats::Measured;
+
+/// The chains at one time, averaged. A single chain has no errors of e and m.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    /// The time.
+    pub sweep: u64,
+    /// Per site.
+    pub energy: Measured,
+    /// Per site.
+    pub magnetization: Measured,
+    /// The same, staggered for an antiferromagnet.
+    pub order_parameter: Measured,
+    /// Where C(r) falls to half its plateau, at the times when C(r) is measured.
+    pub domain_size: Measured,
+}
+
+/// Chains that are watched as they evolve.
+///
+/// ```
+/// use isinglass::{Algorithm, Hardware, Lattice, Model, Quench, QuenchSettings, Setup, Start};
+///
+/// let setup = Setup::new(Model::new(Lattice::square(512)?), Algorithm::Glauber, 1.0 / 1.5, 1);
+/// let settings = QuenchSettings::new(Setup { start: Start::Random, chains: 1, ..setup }, 300);
+/// let growth = Quench::new(settings, &Hardware::default())?.finish()?.growth_exponent;
+/// assert!((0.4..0.6).contains(&growth.value.mean.unwrap()));
+/// # Ok::<(), isinglass::Error>(())
+/// ```
+pub struct Quench {
+    state: QuenchState,
+    simulation: Simulation,
+    correlator: Correlator,
+    pace: Pace,
+}
+
+/// All of a quench but its spins.
+#[derive(Serialize, Deserialize)]
+struct QuenchState {
+    settings: QuenchSettings,
+    rows: Vec<Row>,
+    correlations: Vec<PairSums>,
+    frames: Vec<(u64, Picture)>,
+    row_interval: Option<u64>,
+    frame_interval: Option<u64>,
+    /// Whether the last row, correlation and frame were taken only because the quench ended there.
+    closing: [bool; 3],
+    watches: Vec<Watch>,
+    finished: bool,
+    clock: Clock,
+    correlation_seconds: f64,
+    frame_seconds: f64,
+}
+
+impl Quench {
+    /// Allocates the chains and takes the measurements of time 0.
+    pub fn new(settings: QuenchSettings, hardware: &Hardware) -> Result<Self> {
+        settings.forecast(hardware)?;
+        let mut simulation = Simulation::new(&settings.setup, hardware)?;
+        let first = simulation.measure()?;
+        let state = QuenchState {
+            rows: Vec::new(),
+            correlations: Vec::new(),
+            frames: Vec::new(),
+            row_interval: settings.row_interval(),
+            frame_interval: settings.frame_interval(),
+            closing: [false; 3],
+            watches: first.iter().map(|first| Watch::new(&settings, first.magnetization)).collect(),
+            finished: false,
+            clock: Clock::new(&simulation),
+            correlation_seconds: 0.0,
+            frame_seconds: 0.0,
+            settings,
+        };
+        let mut quench = Self::assemble(state, simulation);
+        quench.add_row(0, &first);
+        quench.add_correlation()?;
+        quench.add_frame()?;
+        Ok(quench)
+    }
+
+    fn assemble(state: QuenchState, simulation: Simulation) -> Self {
+        Self {
+            correlator: Correlator::new(&state.settings.setup),
+            state,
+            simulation,
+            pace: Pace::default(),
+        }
+    }
+
+    pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
+        let state: QuenchState = reader.item()?;
+        state.settings.validate().map_err(|cause| reader.damaged(cause))?;
+        let simulation = reader.spins(&state.settings.setup, hardware)?;
+        Ok(Self::assemble(state, simulation))
+    }
+
+    /// Takes over `settings`, which may differ from this quench's own in having more sweeps.
+    pub fn extend(&mut self, settings: QuenchSettings) -> Result<()> {
+        let (state, done) = (&mut self.state, self.simulation.sweeps());
+        require_same(
+            &state.settings,
+            &QuenchSettings { sweeps: state.settings.sweeps, ..settings.clone() },
+        )?;
+        settings.validate()?;
+        if settings.sweeps == state.settings.sweeps {
+            return Ok(());
+        }
+        require!(
+            settings.sweeps > done,
+            "the quench has already done {done} sweeps; `--sweeps` counts from its start"
+        );
+        state.settings = settings;
+        state.finished = state.finished && state.has_passed(done);
+        Ok(())
+    }
+
+    /// Runs to the end and returns the result.
+    pub fn finish(&mut self) -> Result<QuenchSummary> {
+        while !self.is_finished() {
+            self.step(Duration::from_secs(1))?;
+        }
+        Ok(self.summary())
+    }
+
+    /// What this quench is to do.
+    pub fn settings(&self) -> &QuenchSettings {
+        &self.state.settings
+    }
+
+    /// The chains, for their spins.
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    /// The measurements so far, thinned to about a million rows.
+    pub fn series(&self) -> &[Row] {
+        &self.state.rows
+    }
+
+    /// At each time, C(r) = ⟨s(x) s(x + r)⟩ along the axes as pairs (r, C).
+    pub fn correlations(&self) -> impl Iterator<Item = (u64, Vec<(usize, f64)>)> + '_ {
+        self.state.correlations.iter().map(|sums| {
+            let distances = self.correlator.distances.iter().copied();
+            (sums.sweep, distances.zip(self.correlator.correlation(sums, None)).collect())
+        })
+    }
+
+    pub(crate) fn frames(&self) -> &[(u64, Picture)] {
+        &self.state.frames
+    }
+
+    fn add_row(&mut self, sweep: u64, chains: &[Measurement]) {
+        let model = &self.state.settings.setup.model;
+        self.state.rows.push(Row {
+            sweep,
+            energy: Measured::average(chains.iter().map(|chain| chain.energy)),
+            magnetization: Measured::average(chains.iter().map(|chain| chain.magnetization)),
+            order_parameter: Measured::average(chains.iter().map(|chain| model.order(chain))),
+            domain_size: Measured::default(),
+        });
+    }
+
+    /// Also completes the last row, which is of the same time.
+    fn add_correlation(&mut self) -> Result<()> {
+        let started = Instant::now();
+        let sums = self.correlator.measure(&mut self.simulation)?;
+        if let Some(row) = self.state.rows.last_mut() {
+            row.domain_size = self.correlator.measured_domain_size(&sums);
+        }
+        self.state.correlations.push(sums);
+        self.state.correlation_seconds += started.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    fn add_frame(&mut self) -> Result<()> {
+        let started = Instant::now();
+        let picture = self.simulation.picture(self.state.settings.window()?)?;
+        self.state.frames.push((self.simulation.sweeps(), picture));
+        self.state.frame_seconds += started.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    /// Runs to `end`, and returns each chain's measurement there.
+    fn advance(&mut self, end: u64, every: u64) -> Result<Vec<Measurement>> {
+        let (start, started) = (self.simulation.sweeps(), Instant::now());
+        let measured = self.simulation.advance(end - start, every)?;
+        let mut chains = Vec::new();
+        for index in 0..measured[0].len() {
+            let time = (start / every + 1 + index as u64).saturating_mul(every).min(end);
+            chains.clear();
+            chains.extend(measured.iter().map(|chain| chain[index]));
+            let QuenchState { settings, watches, .. } = &mut self.state;
+            if settings.watches_every_sweep() {
+                watches
+                    .iter_mut()
+                    .zip(&chains)
+                    .for_each(|(watch, now)| watch.note(settings, time, now.magnetization));
+            }
+            if self.state.row_interval.is_some_and(|interval| time.is_multiple_of(interval)) {
+                self.add_row(time, &chains);
+                self.state.thin();
+            }
+        }
+        self.state.clock.add(self.pace.note(end - start, started), &self.simulation);
+        Ok(chains)
+    }
+}
+
+impl QuenchState {
+    /// Whether all chains have made their first passage. It is asked only at logarithmic times.
+    fn has_passed(&self, time: u64) -> bool {
+        self.watches.iter().all(|watch| watch.passage.is_some())
+            && next_time(time - 1, None) == time
+    }
+
+    /// Keeps the series and the film bounded.
+    fn thin(&mut self) {
+        if let Some(interval) = self.row_interval.as_mut().filter(|_| self.rows.len() > MAX_ROWS) {
+            *interval *= 2;
+            self.rows.retain(|row| {
+                row.sweep.is_multiple_of(*interval) || row.domain_size.mean.is_some()
+            });
+        }
+        if let Some(interval) =
+            self.frame_interval.as_mut().filter(|_| self.frames.len() > MAX_FRAMES)
+        {
+            *interval *= 2;
+            self.frames.retain(|(sweep, _)| sweep.is_multiple_of(*interval));
+        }
+    }
+
+    /// Forgets what an unbroken, longer quench would not have taken.
+    fn reopen(&mut self) {
+        let [row, correlation, frame] = std::mem::take(&mut self.closing);
+        if correlation && let Some(row) = self.rows.last_mut() {
+            row.domain_size = Measured::default();
+        }
+        self.rows.pop_if(|_| row);
+        self.correlations.pop_if(|_| correlation);
+        self.frames.pop_if(|_| frame);
+    }
+}
+
+impl Job for Quench {
+    fn step(&mut self, duration: Duration) -> Result<()> {
+        self.state.reopen();
+        let (state, now) = (&self.state, self.simulation.sweeps());
+        let settings = &state.settings;
+        let (correlation, frame) =
+            (settings.next_correlation(now), next_time(now, state.frame_interval));
+        let every =
+            if settings.watches_every_sweep() { 1 } else { state.row_interval.unwrap_or(u64::MAX) };
+        let paced = now + self.pace.sweeps(duration, settings.setup.chains, every);
+        let end = paced.min(correlation).min(frame).min(next_time(now, None)).min(settings.sweeps);
+        let chains = self.advance(end, every)?;
+
+        let finished = end == self.state.settings.sweeps || self.state.has_passed(end);
+        let has_row = self.state.rows.last().is_some_and(|row| row.sweep == end);
+        if !has_row && (end == correlation || finished) {
+            self.add_row(end, &chains);
+        }
+        if end == correlation || finished {
+            self.add_correlation()?;
+        }
+        if end == frame {
+            self.add_frame()?;
+            self.state.thin();
+        }
+        if finished {
+            let has_frame = self.state.frames.last().is_some_and(|frame| frame.0 == end);
+            if !has_frame {
+                self.add_frame()?;
+            }
+            self.state.closing = [!has_row && end != correlation, end != correlation, !has_frame];
+            self.state.finished = true;
+        }
+        Ok(())
+    }
+
+    fn is_finished(&self) -> bool {
+        self.state.finished
+    }
+
+    fn progress(&self) -> Progress {
+        Progress::of_sweeps(self.simulation.sweeps(), self.state.settings.sweeps)
+    }
+
+    fn save(&mut self, writer: &mut Writer) -> Result<()> {
+        writer.item(&"quench")?;
+        writer.item(&self.state)?;
+        writer.spins(&mut self.simulation)
+    }
+}

@@ -1,0 +1,117 @@
+//! What a quench is to do, and the times at which it looks at its chains.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Hardware, Setup, View, Window};
+use crate::error::{Result, require};
+use crate::rng::MAX_SWEEPS;
+use crate::study::Forecast;
+
+/// What a [`super::Quench`] is to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QuenchSettings {
+    /// The chains, with their start and their protocol.
+    pub setup: Setup,
+    /// The sweeps of each chain.
+    pub sweeps: u64,
+    /// Measure at multiples of this, not at logarithmic times.
+    pub measure_every: Option<u64>,
+    /// Note when each chain first reaches this magnetisation, and stop once all have.
+    pub stop_at_magnetization: Option<f64>,
+    /// What the frames show.
+    pub view: View,
+    /// A frame with a longer side is block-averaged.
+    pub frame_pixels: usize,
+}
+
+/// Rows and frames that are kept before the intervals between them double.
+pub(super) const MAX_ROWS: usize = 1 << 20;
+pub(super) const MAX_FRAMES: usize = 64;
+/// With regular measurements, C(r) is taken at this many in each doubling of the time.
+const CORRELATIONS_PER_OCTAVE: u64 = 256;
+
+impl QuenchSettings {
+    /// Measurements at logarithmic times, and frames of the whole lattice.
+    pub fn new(setup: Setup, sweeps: u64) -> Self {
+        Self {
+            setup,
+            sweeps,
+            measure_every: None,
+            stop_at_magnetization: None,
+            view: View::default(),
+            frame_pixels: 512,
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        self.setup.validate()?;
+        require!(
+            (1..=MAX_SWEEPS).contains(&self.sweeps),
+            "`--sweeps` must be from 1 to 2^40 (1.1e12)"
+        );
+        require!(
+            self.measure_every.is_none_or(|every| (1..=MAX_SWEEPS).contains(&every)),
+            "`--measure-every` must be from 1 to 2^40"
+        );
+        require!(
+            self.stop_at_magnetization.is_none_or(|m| m.abs() <= 1.0),
+            "`--stop-at-magnetization` is per site, and must be from -1 to 1"
+        );
+        require!(
+            (1..=2048).contains(&self.frame_pixels),
+            "`--frame-pixels` must be from 1 to 2048"
+        );
+        self.window().map(drop)
+    }
+
+    /// Checks the settings, and says what the quench will cost.
+    pub fn forecast(&self, hardware: &Hardware) -> Result<Forecast> {
+        self.validate()?;
+        let [columns, rows] = self.window()?.pixels();
+        let series =
+            self.row_interval().map_or(0, |interval| (self.sweeps / interval).min(MAX_ROWS as u64));
+        let bytes = (MAX_FRAMES * columns * rows + 128 * self.setup.chains) as u64 + 128 * series;
+        Forecast::new(&self.setup, hardware, Some(self.sweeps), bytes)
+    }
+
+    pub(super) fn window(&self) -> Result<Window> {
+        self.view.window(&self.setup.model, self.frame_pixels)
+    }
+
+    /// The sweeps between regular rows of the series. A hysteresis loop needs them to be drawn.
+    pub(super) fn row_interval(&self) -> Option<u64> {
+        let schedule = self.setup.protocol.field_schedule.as_ref();
+        self.measure_every.or(schedule.map(|schedule| (schedule.period() / 400).max(1)))
+    }
+
+    /// The sweeps between frames, unless they come at logarithmic times.
+    pub(super) fn frame_interval(&self) -> Option<u64> {
+        let scheduled = self.setup.protocol.settles_at();
+        self.measure_every
+            .or((scheduled > 0).then(|| scheduled.div_ceil(MAX_FRAMES as u64 * 3 / 4)))
+    }
+
+    /// Whether a loop area or a first passage needs every sweep measured.
+    pub(super) fn watches_every_sweep(&self) -> bool {
+        self.stop_at_magnetization.is_some() || self.setup.protocol.field_schedule.is_some()
+    }
+
+    /// The first time after `time` at which C(r) is measured.
+    pub(super) fn next_correlation(&self, time: u64) -> u64 {
+        let sparseness =
+            |every: u64| 1u64 << (time / every / CORRELATIONS_PER_OCTAVE).max(1).ilog2();
+        next_time(time, self.measure_every.map(|every| every * sparseness(every)))
+    }
+}
+
+/// The first multiple of `interval` after `time`, or without one the first of 1, 2, 3, 4, 5, 6, 8,
+/// 10, 13, 16, 20, 25, …: ten to a decade.
+pub(super) fn next_time(time: u64, interval: Option<u64>) -> u64 {
+    const DECADE: [u64; 10] = [100, 125, 160, 200, 250, 320, 400, 500, 630, 800];
+    let logarithmic = || {
+        let times =
+            (0..15).flat_map(|power| DECADE.map(|step| (step * 10u64.pow(power) + 50) / 100));
+        times.into_iter().find(|&later| later > time).unwrap_or(u64::MAX)
+    };
+    interval.map_or_else(logarithmic, |interval| (time / interval + 1).saturating_mul(interval))
+}

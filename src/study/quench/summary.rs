@@ -1,0 +1,60 @@
+//! The result of a quench.
+
+use serde::Serialize;
+
+use super::watch::loop_area;
+use super::{Exponent, FirstPassage, Quench, Row};
+use crate::stats::Measured;
+use crate::study::{Effort, Job, Parameters};
+
+/// The last state, the fitted exponents and every setting: the content of `summary.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct QuenchSummary {
+    /// What was simulated.
+    #[serde(flatten)]
+    pub parameters: Parameters,
+    /// Where, for how long and how fast.
+    #[serde(flatten)]
+    pub effort: Effort,
+    target_sweeps: u64,
+    measure_every: Option<u64>,
+    /// The last row of the series.
+    #[serde(rename = "final")]
+    pub last: Row,
+    /// n in ℓ ∝ t^n.
+    pub growth_exponent: Exponent,
+    /// The dynamic exponent, for a relaxation from order at the critical point.
+    pub z: Option<Exponent>,
+    /// −∮ m dh over one cycle, under a field schedule.
+    pub loop_area: Option<Measured>,
+    /// If a magnetisation to stop at was given.
+    pub first_passage: Option<FirstPassage>,
+    /// The further time spent on C(r).
+    pub correlation_seconds: f64,
+    /// The further time spent on frames.
+    pub frame_seconds: f64,
+}
+
+impl Quench {
+    /// Analyses the measurements so far.
+    pub fn summary(&self) -> QuenchSummary {
+        let (state, time) = (&self.state, self.simulation.sweeps());
+        let (settings, schedule) =
+            (&state.settings, state.settings.setup.protocol.field_schedule.as_ref());
+        QuenchSummary {
+            parameters: Parameters::new("quench", &settings.setup),
+            effort: state.clock.effort(&self.simulation, self.is_finished()),
+            target_sweeps: settings.sweeps,
+            measure_every: settings.measure_every,
+            last: state.rows[state.rows.len() - 1],
+            growth_exponent: self.growth_exponent(),
+            z: self.dynamic_exponent(),
+            loop_area: schedule.map(|schedule| loop_area(&state.watches, schedule, time)),
+            first_passage: settings
+                .stop_at_magnetization
+                .map(|goal| FirstPassage::new(goal, &state.watches)),
+            correlation_seconds: state.correlation_seconds,
+            frame_seconds: state.frame_seconds,
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! From the records of the chains to burn-in, diagnostics and the verdict.
+
+use std::cell::OnceCell;
+
+use super::record::{CHANNELS, Channel, Record};
+use super::{RunSettings, Verdict};
+use crate::model::{Algorithm, Ties};
+use crate::stats::{
+    Blocks, MAX_R_HAT, MIN_ESS, Moments, effective_sample_size, jackknife_error, leave_one_out,
+    r_hat, transient_length,
+};
+
+/// An automatic burn-in lasts at least this many τ_int.
+const BURN_IN_TIMES: f64 = 10.0;
+/// Effective samples in a jackknife group, which makes it 50 τ_int long.
+const GROUP_SAMPLES: f64 = 25.0;
+/// The largest relative error of the energy's variance: that of 25 rare events.
+const MAX_VARIANCE_ERROR: f64 = 0.2;
+/// Measurements of each chain that must be equal before it counts as frozen.
+const FROZEN_MEASUREMENTS: f64 = 32.0;
+/// Standard errors by which the magnetisation may oppose the field by chance.
+const AGAINST_FIELD: f64 = 3.0;
+
+/// The moments of every channel.
+pub(super) type Averages = [Moments; CHANNELS];
+
+pub(super) struct Analysis<'a> {
+    pub settings: &'a RunSettings,
+    records: &'a [Record],
+    /// The blocks dropped as burn-in.
+    first: usize,
+    errors: [OnceCell<Option<f64>>; CHANNELS],
+    r_hats: [OnceCell<Option<f64>>; CHANNELS],
+}
+
+impl<'a> Analysis<'a> {
+    pub(super) fn new(settings: &'a RunSettings, records: &'a [Record]) -> Self {
+        let dropping = |first| Self {
+            settings,
+            records,
+            first,
+            errors: Default::default(),
+            r_hats: Default::default(),
+        };
+        let whole = dropping(0);
+        if settings.burn_in.is_some() {
+            return whole;
+        }
+        let blocks = &records[0].blocks[0];
+        let half = blocks.count() / 2;
+        // At the cut the transient has only just sunk into the noise; twice as far, it is gone.
+        let transients = whole
+            .key_channels()
+            .into_iter()
+            .map(|channel| transient_length(&whole.chains(channel)));
+        let cut = dropping((2 * transients.max().unwrap_or(0)).min(half));
+        let times = cut.key_channels().into_iter().filter_map(|channel| cut.tau_int(channel));
+        let settled =
+            (BURN_IN_TIMES * times.fold(0.0, f64::max) / blocks.length() as f64).ceil() as usize;
+        if settled.min(half) > cut.first { dropping(settled.min(half)) } else { cut }
+    }
+
+    /// The channels that decide convergence.
+    fn key_channels(&self) -> Vec<Channel> {
+        let model = &self.settings.setup.model;
+        let [signed, modulus, _] = Channel::order(model);
+        [Channel::Energy, modulus]
+            .into_iter()
+            .chain((!model.is_symmetric()).then_some(signed))
+            .collect()
+    }
+
+    fn chains(&self, channel: Channel) -> Vec<&'a Blocks> {
+        self.records.iter().map(|record| &record.blocks[channel as usize]).collect()
+    }
+
+    fn block_means(&self, channel: Channel) -> Vec<Vec<f64>> {
+        self.chains(channel).iter().map(|blocks| blocks.means(self.first)).collect()
+    }
+
+    /// The sweeps of each chain that the estimates leave out.
+    pub(super) fn burn_in(&self) -> u64 {
+        let found =
+            self.first as u64 * self.records[0].blocks[0].length() * self.settings.measure_every;
+        self.settings.burn_in.unwrap_or(found)
+    }
+
+    pub(super) fn moments(&self, channel: Channel) -> Moments {
+        self.chains(channel).iter().map(|blocks| blocks.since(self.first)).sum()
+    }
+
+    pub(super) fn averages(&self) -> Averages {
+        self.pooled(|blocks| blocks.iter().map(|blocks| blocks.since(self.first)).sum())
+    }
+
+    fn pooled(&self, pool: impl Fn(&[&Blocks]) -> Moments) -> Averages {
+        std::array::from_fn(|channel| {
+            pool(
+                &self
+                    .records
+                    .iter()
+                    .filter_map(|record| record.blocks.get(channel))
+                    .collect::<Vec<_>>(),
+            )
+        })
+    }
+
+    /// The standard error of the mean, if the channel varies. Blocking does not change it.
+    pub(super) fn error(&self, channel: Channel) -> Option<f64> {
+        *self.errors[channel as usize].get_or_init(|| {
+            let means = self.block_means(channel);
+            let spread: Moments = means.iter().map(|means| Moments::of(means)).sum();
+            Some((spread.sample_variance() / effective_sample_size(&means)?).sqrt())
+        })
+    }
+
+    pub(super) fn ess(&self, channel: Channel) -> Option<f64> {
+        Some(self.moments(channel).sample_variance() / self.error(channel)?.powi(2))
+    }
+
+    /// In measurements.
+    pub(super) fn tau_int(&self, channel: Channel) -> Option<f64> {
+        Some(self.moments(channel).count / (2.0 * self.ess(channel)?))
+    }
+
+    pub(super) fn r_hat(&self, channel: Channel) -> Option<f64> {
+        *self.r_hats[channel as usize].get_or_init(|| r_hat(&self.block_means(channel)))
+    }
+
+    pub(super) fn is_constant(&self, channel: Channel) -> bool {
+        self.moments(channel).squares == 0.0
+    }
+
+    pub(super) fn passes(&self, channel: Channel) -> bool {
+        self.is_constant(channel)
+            || self.ess(channel).is_some_and(|ess| ess >= MIN_ESS)
+                && self.r_hat(channel).is_some_and(|r_hat| r_hat < MAX_R_HAT)
+    }
+
+    /// The smallest ESS among the key channels that vary, or 0 if none does.
+    pub(super) fn least_ess(&self) -> f64 {
+        let varying = self.key_channels().into_iter().filter(|&channel| !self.is_constant(channel));
+        varying.map(|channel| self.ess(channel).unwrap_or(0.0)).reduce(f64::min).unwrap_or(0.0)
+    }
+
+    /// For each of some long stretches of the chains, the averages without it.
+    pub(super) fn jackknife_samples(&self) -> Vec<Averages> {
+        let kept = self.records[0].blocks[0].count() - self.first;
+        let total = kept * self.records.len();
+        let groups = ((self.least_ess() / GROUP_SAMPLES) as usize).clamp(16, 256).min(total);
+        if groups < 2 {
+            return Vec::new();
+        }
+        let group = |group: usize| {
+            let blocks = total * group / groups..total * (group + 1) / groups;
+            std::array::from_fn(|channel| {
+                let block = |i: usize| {
+                    Some(self.records[i / kept].blocks.get(channel)?.block(self.first + i % kept))
+                };
+                blocks.clone().filter_map(block).sum()
+            })
+        };
+        let groups: Vec<Averages> = (0..groups).map(group).collect();
+        leave_one_out(&groups, |a, b| std::array::from_fn(|channel| a[channel] + b[channel]))
+    }
+
+    /// Whether no chain has changed its energy or its order since the burn-in.
+    pub(super) fn is_frozen(&self) -> bool {
+        self.key_channels().into_iter().flat_map(|channel| self.chains(channel)).all(|blocks| {
+            let kept = blocks.since(self.first);
+            kept.count >= FROZEN_MEASUREMENTS && kept.squares == 0.0
+        })
+    }
+
+    pub(super) fn verdict(&self) -> Verdict {
+        let (setup, key) = (&self.settings.setup, self.key_channels());
+        let model = &setup.model;
+        let against_field = -self.moments(Channel::Magnetization).mean * model.field.signum();
+        let ferromagnet_in_field = model.is_ferromagnet_in_field();
+        let noise = || self.error(Channel::Magnetization).unwrap_or(0.0);
+        let ess = self.least_ess();
+        if self.is_frozen() {
+            // Textbook Metropolis can flip every spin in every sweep and never change the energy.
+            let blinking = setup.dynamics.algorithm == Algorithm::Metropolis
+                && setup.dynamics.ties == Ties::Accept
+                && self.moments(Channel::Acceptance).mean > 0.0;
+            let agree = key.iter().all(|&channel| self.is_constant(channel));
+            let tested = setup.chains > 1 && !setup.start.is_identical();
+            return match () {
+                () if ferromagnet_in_field && against_field > 0.0 => Verdict::Metastable,
+                () if agree && tested && !blinking => Verdict::Frozen,
+                () => Verdict::Stuck,
+            };
+        }
+        let r_hat = key.iter().filter_map(|&channel| self.r_hat(channel)).fold(1.0, f64::max);
+        if r_hat >= MAX_R_HAT {
+            Verdict::Disagreeing { r_hat, ess }
+        } else if ess < MIN_ESS {
+            Verdict::TooShort { ess }
+        } else if ferromagnet_in_field && against_field > AGAINST_FIELD * noise() {
+            Verdict::Metastable
+        } else if self.has_rare_events() {
+            Verdict::RareEvents
+        } else {
+            Verdict::Converged
+        }
+    }
+
+    fn has_rare_events(&self) -> bool {
+        let samples = self.jackknife_samples();
+        let error = jackknife_error(
+            samples.iter().map(|sample| sample[Channel::Energy as usize].variance()),
+        );
+        error > MAX_VARIANCE_ERROR * self.moments(Channel::Energy).variance()
+    }
+}

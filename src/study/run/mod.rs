@@ -1,0 +1,277 @@
+//! Equilibrium averages at one temperature.
+
+mod analysis;
+mod observables;
+mod record;
+mod series;
+mod summary;
+mod verdict;
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use self::analysis::Analysis;
+pub use self::observables::{Estimate, Observable};
+use self::record::Record;
+pub use self::summary::RunSummary;
+pub use self::verdict::Verdict;
+use super::checkpoint::{Reader, Writer, require_same};
+use super::pace::Pace;
+use super::parameters::Clock;
+use super::{Forecast, Job, Progress};
+use crate::engine::{Hardware, Setup, Simulation};
+use crate::error::{Result, require};
+use crate::rng::MAX_SWEEPS;
+use crate::stats::MIN_ESS;
+
+/// When a run ends.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Length {
+    /// After this many sweeps of each chain, burn-in included.
+    Sweeps(u64),
+    /// Once it has converged with this effective sample size.
+    Ess(f64),
+}
+
+/// What a [`Run`] is to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunSettings {
+    /// The chains.
+    pub setup: Setup,
+    /// When to stop.
+    pub length: Length,
+    /// The sweeps to drop, or `None` to find them from the data.
+    pub burn_in: Option<u64>,
+    /// The sweeps between measurements.
+    pub measure_every: u64,
+}
+
+impl From<Setup> for RunSettings {
+    fn from(setup: Setup) -> Self {
+        Self { setup, length: Length::Ess(2000.0), burn_in: None, measure_every: 1 }
+    }
+}
+
+impl RunSettings {
+    fn validate(&self) -> Result<()> {
+        self.setup.validate()?;
+        let (protocol, every) = (&self.setup.protocol, self.measure_every);
+        require!(
+            protocol.schedule.is_none() && protocol.field_schedule.is_none(),
+            "equilibrium averages need a constant temperature and field; schedules are for `quench`"
+        );
+        require!((1..=MAX_SWEEPS).contains(&every), "`--measure-every` must be from 1 to 2^40");
+        let burn_in = self.burn_in.unwrap_or(0);
+        require!(burn_in < MAX_SWEEPS, "`--burn-in` must be below 2^40 (1.1e12)");
+        match self.length {
+            Length::Sweeps(sweeps) => {
+                require!(
+                    (1..=MAX_SWEEPS).contains(&sweeps),
+                    "`--sweeps` must be from 1 to 2^40 (1.1e12)"
+                );
+                require!(
+                    sweeps / every > burn_in / every,
+                    "{sweeps} sweeps leave no measurement with a burn-in of {burn_in} and one every \
+                     {every} sweep(s); raise `--sweeps`"
+                );
+            }
+            Length::Ess(ess) => {
+                require!(ess > 0.0 && ess.is_finite(), "`--ess` is {ess}; it must be positive");
+            }
+        }
+        Ok(())
+    }
+
+    fn sweeps(&self) -> Option<u64> {
+        if let Length::Sweeps(sweeps) = self.length { Some(sweeps) } else { None }
+    }
+
+    fn record_bytes(&self) -> u64 {
+        let measurements = self.sweeps().map_or(u64::MAX, |sweeps| sweeps / self.measure_every);
+        Record::bytes(&self.setup.model, self.setup.chains, measurements)
+    }
+
+    /// Checks the settings, and says what the run will cost.
+    pub fn forecast(&self, hardware: &Hardware) -> Result<Forecast> {
+        self.validate()?;
+        Forecast::new(&self.setup, hardware, self.sweeps(), self.record_bytes())
+    }
+
+    /// The first time after `sweeps` at which the run may stop. These times are fixed in advance,
+    /// so that the result does not depend on the backend or on interruptions.
+    fn next_review(&self, sweeps: u64) -> u64 {
+        let skipped = self.burn_in.unwrap_or(0) / self.measure_every;
+        let counts = std::iter::successors(Some(128u64), |count| count.checked_add(count / 5));
+        let mut times =
+            counts.map(|count| count.saturating_add(skipped).saturating_mul(self.measure_every));
+        times
+            .find(|&time| time > sweeps)
+            .unwrap_or(u64::MAX)
+            .min(self.sweeps().unwrap_or(MAX_SWEEPS))
+    }
+}
+
+/// Attempts without a change before a run above T = 0 gives up waiting for one.
+const FROZEN_ATTEMPTS: f64 = 1e8;
+
+/// Chains that run until their averages can be trusted. See the example of the [crate].
+pub struct Run {
+    state: RunState,
+    simulation: Simulation,
+    pace: Pace,
+}
+
+/// All of a run but its spins.
+#[derive(Serialize, Deserialize)]
+struct RunState {
+    settings: RunSettings,
+    records: Vec<Record>,
+    finished: bool,
+    /// The smallest ESS at the last review.
+    ess: f64,
+    clock: Clock,
+}
+
+impl Run {
+    /// Allocates and starts the chains.
+    pub fn new(settings: impl Into<RunSettings>, hardware: &Hardware) -> Result<Self> {
+        let settings = settings.into();
+        settings.forecast(hardware)?;
+        let Setup { model, chains, .. } = &settings.setup;
+        let simulation = Simulation::new(&settings.setup, hardware)?;
+        let records = vec![Record::new(model, *chains); *chains];
+        let state = RunState {
+            settings,
+            records,
+            finished: false,
+            ess: 0.0,
+            clock: Clock::new(&simulation),
+        };
+        Ok(Self { state, simulation, pace: Pace::default() })
+    }
+
+    pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
+        let state: RunState = reader.item()?;
+        state.settings.validate().map_err(|cause| reader.damaged(cause))?;
+        let simulation = reader.spins(&state.settings.setup, hardware)?;
+        Ok(Self { state, simulation, pace: Pace::default() })
+    }
+
+    /// Takes over `settings`, which may differ from this run's own in their length alone.
+    pub fn extend(&mut self, settings: RunSettings) -> Result<()> {
+        let (own, done) = (&mut self.state.settings, self.simulation.sweeps());
+        require_same(own, &RunSettings { length: own.length, ..settings.clone() })?;
+        settings.validate()?;
+        require!(
+            settings.sweeps().is_none_or(|sweeps| sweeps >= done),
+            "the run has already done {done} sweeps; `--sweeps` counts from its start"
+        );
+        if own.length != settings.length {
+            own.length = settings.length;
+            self.state.finished = false;
+            if own.next_review(done.saturating_sub(1)) == done {
+                self.review();
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs to the end, however long that takes, and returns the result.
+    pub fn finish(&mut self) -> Result<RunSummary> {
+        while !self.is_finished() {
+            self.step(Duration::from_secs(1))?;
+        }
+        Ok(self.summary())
+    }
+
+    /// What this run is to do.
+    pub fn settings(&self) -> &RunSettings {
+        &self.state.settings
+    }
+
+    /// The chains, for their spins.
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    fn advance(&mut self, sweeps: u64) -> Result<()> {
+        let RunState { settings, records, .. } = &mut self.state;
+        let (every, start) = (settings.measure_every, self.simulation.sweeps());
+        let measured = self.simulation.advance(sweeps, every)?;
+        for (record, measurements) in records.iter_mut().zip(measured) {
+            for (index, &measurement) in
+                (start / every + 1..=(start + sweeps) / every).zip(&measurements)
+            {
+                record.push(
+                    measurement,
+                    index * every > settings.burn_in.unwrap_or(0),
+                    &settings.setup,
+                );
+            }
+            record.last = measurements.last().copied().unwrap_or(record.last);
+        }
+        Ok(())
+    }
+
+    /// Decides whether to stop.
+    fn review(&mut self) {
+        let RunState { settings, records, finished, ess, .. } = &mut self.state;
+        let (setup, sweeps) = (&settings.setup, self.simulation.sweeps());
+        let zero_temperature = setup.protocol.beta.is_infinite();
+        *finished = sweeps == settings.sweeps().unwrap_or(MAX_SWEEPS);
+        if *finished || settings.sweeps().is_some() && !zero_temperature {
+            return;
+        }
+        let analysis = Analysis::new(settings, records);
+        *ess = analysis.least_ess();
+        // A small lattice costs about as much as one of 1024 sites.
+        let attempts = sweeps as f64 * setup.chains as f64 * setup.model.sites().max(1024) as f64;
+        *finished = match settings.length {
+            _ if analysis.is_frozen() => zero_temperature || attempts >= FROZEN_ATTEMPTS,
+            Length::Ess(target) => *ess >= target && analysis.verdict().is_converged(),
+            Length::Sweeps(_) => false,
+        };
+    }
+}
+
+impl Job for Run {
+    fn step(&mut self, duration: Duration) -> Result<()> {
+        let (settings, now) = (&self.state.settings, self.simulation.sweeps());
+        let review = settings.next_review(now);
+        let sweeps = self
+            .pace
+            .sweeps(duration, settings.setup.chains, settings.measure_every)
+            .min(review - now);
+        let started = Instant::now();
+        self.advance(sweeps)?;
+        self.state.clock.add(self.pace.note(sweeps, started), &self.simulation);
+        if now + sweeps == review {
+            self.review();
+        }
+        Ok(())
+    }
+
+    fn is_finished(&self) -> bool {
+        self.state.finished
+    }
+
+    fn save(&mut self, writer: &mut Writer) -> Result<()> {
+        writer.item(&"run")?;
+        writer.item(&self.state)?;
+        writer.spins(&mut self.simulation)
+    }
+
+    fn progress(&self) -> Progress {
+        let (sweeps, ess) = (self.simulation.sweeps(), self.state.ess);
+        match self.state.settings.length {
+            Length::Sweeps(total) => Progress::of_sweeps(sweeps, total),
+            Length::Ess(target) => {
+                let target = target.max(MIN_ESS);
+                let status = format!("sweep {sweeps}, ESS {ess:.0} of {target}");
+                Progress { fraction: (ess / target).min(0.99), status }
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! A run's measurements over time, for files and figures.
+
+use super::{Observable, Run, RunSummary};
+use crate::model::Measurement;
+use crate::stats::autocorrelation;
+
+impl Run {
+    /// The sweep numbers and measurements of one chain. A long series is thinned evenly, to about
+    /// a million rows over all chains, and always ends with the last sweep.
+    pub fn series(&self, chain: usize) -> impl Iterator<Item = (u64, Measurement)> + '_ {
+        let (record, end) = (&self.state.records[chain], self.simulation.sweeps());
+        let stride = record.series.stride() * self.state.settings.measure_every;
+        let kept =
+            record.series.kept().iter().zip(1..).map(move |(&row, index)| (index * stride, row));
+        kept.chain((!end.is_multiple_of(stride)).then_some((end, record.last)))
+    }
+
+    /// The points (lag, ρ) of the energy or of the modulus of the order parameter, up to `reach`
+    /// sweeps.
+    pub(crate) fn autocorrelation(
+        &self,
+        summary: &RunSummary,
+        observable: Observable,
+        reach: f64,
+    ) -> Vec<(f64, f64)> {
+        let (records, settings) = (&self.state.records, &self.state.settings);
+        let quantity = |row: &Measurement| match observable {
+            Observable::Energy => row.energy,
+            _ => settings.setup.model.order(row).abs(),
+        };
+        let stride = records[0].series.stride() * settings.measure_every;
+        // The thinned series spans the whole run, but may step over the decay.
+        let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64;
+        let chains = records.iter().map(|record| match coarse {
+            true => record.recent.iter().map(quantity).collect(),
+            false => record
+                .series
+                .kept()
+                .iter()
+                .skip((summary.burn_in / stride) as usize)
+                .map(quantity)
+                .collect(),
+        });
+        let rho = autocorrelation(&chains.collect::<Vec<Vec<f64>>>()).unwrap_or_default();
+        let step = if coarse { settings.measure_every } else { stride } as f64;
+        let lags = ((reach / step) as usize).max(8).min(rho.len() / 2);
+        rho.into_iter()
+            .take(lags + 1)
+            .enumerate()
+            .map(|(lag, rho)| (lag as f64 * step, rho))
+            .collect()
+    }
+}

@@ -1,0 +1,95 @@
+//! The result of a run.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::analysis::Analysis;
+use super::record::Channel;
+use super::{Estimate, Length, Observable, Run, Verdict};
+use crate::model::{Algorithm, Ties};
+use crate::study::{Effort, Job, Parameters};
+
+/// Estimates, verdict and every setting: the content of `summary.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunSummary {
+    /// What was simulated.
+    #[serde(flatten)]
+    pub parameters: Parameters,
+    /// Where, for how long and how fast.
+    #[serde(flatten)]
+    pub effort: Effort,
+    /// The sweeps of each chain that the estimates leave out.
+    pub burn_in: u64,
+    /// The settings of the same names.
+    #[serde(flatten)]
+    requested: Requested,
+    /// The share of attempts that changed the state.
+    pub acceptance: Option<f64>,
+    /// Whether the estimates have error bars.
+    pub converged: bool,
+    /// Why, or why not.
+    #[serde(serialize_with = "crate::study::as_text")]
+    pub verdict: Verdict,
+    /// Reservations about the result.
+    pub notes: Vec<String>,
+    /// The estimates.
+    pub observables: BTreeMap<Observable, Estimate>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Requested {
+    automatic_burn_in: bool,
+    measure_every: u64,
+    target_sweeps: Option<u64>,
+    target_ess: Option<f64>,
+}
+
+impl Run {
+    /// Analyses the measurements so far.
+    pub fn summary(&self) -> RunSummary {
+        let settings = &self.state.settings;
+        let analysis = Analysis::new(settings, &self.state.records);
+        let verdict = analysis.verdict();
+        let acceptance = analysis.moments(Channel::Acceptance);
+        let (target_sweeps, target_ess) = match settings.length {
+            Length::Sweeps(sweeps) => (Some(sweeps), None),
+            Length::Ess(ess) => (None, Some(ess)),
+        };
+        let (automatic_burn_in, measure_every) =
+            (settings.burn_in.is_none(), settings.measure_every);
+        RunSummary {
+            parameters: Parameters::new("run", &settings.setup),
+            effort: self.state.clock.effort(&self.simulation, self.is_finished()),
+            burn_in: analysis.burn_in(),
+            requested: Requested { automatic_burn_in, measure_every, target_sweeps, target_ess },
+            acceptance: (acceptance.count > 0.0).then_some(acceptance.mean),
+            converged: verdict.is_converged(),
+            verdict,
+            notes: self.notes(&analysis, verdict),
+            observables: analysis.estimates(verdict.is_converged()),
+        }
+    }
+
+    fn notes(&self, analysis: &Analysis, verdict: Verdict) -> Vec<String> {
+        let (setup, mut notes) = (&self.state.settings.setup, Vec::new());
+        if setup.chains == 1 {
+            notes.push("One chain only: a metastable state could pass for equilibrium.".into());
+        } else if setup.start.is_identical() {
+            notes.push("Identical starts: a metastable state could pass for equilibrium.".into());
+        }
+        if setup.dynamics.algorithm == Algorithm::Metropolis && setup.dynamics.ties == Ties::Accept
+        {
+            notes.push("With `--ties accept`, ordered sweeps cannot reach every state, which can bias averages.".into());
+        }
+        if let (Length::Ess(target), Verdict::Converged) = (self.state.settings.length, verdict)
+            && analysis.least_ess() < target
+        {
+            notes.push(format!(
+                "Stopped at an ESS of {:.0}, short of the target {target}.",
+                analysis.least_ess()
+            ));
+        }
+        notes
+    }
+}

@@ -1,0 +1,78 @@
+//! Whether a run has converged, and what would help if it has not.
+
+use std::fmt;
+
+use crate::stats::{MAX_R_HAT, MIN_ESS};
+
+/// Only a converged run has error bars.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// R-hat < 1.01 and ESS ≥ 400 for the energy and the order parameter.
+    Converged,
+    /// Nothing moves, and different starts have reached the same state. This counts as converged.
+    Frozen,
+    /// Nothing moves, and there are no different starts that agree.
+    Stuck,
+    /// The chains, or their halves, disagree.
+    Disagreeing {
+        /// The largest R-hat.
+        r_hat: f64,
+        /// The smallest effective sample size.
+        ess: f64,
+    },
+    /// There are too few effective samples.
+    TooShort {
+        /// The smallest effective sample size.
+        ess: f64,
+    },
+    /// A ferromagnet is magnetised against its field.
+    Metastable,
+    /// The energy's fluctuations come from a handful of events, whose rate is still unknown.
+    RareEvents,
+}
+
+impl Verdict {
+    /// Whether the estimates have error bars.
+    pub fn is_converged(self) -> bool {
+        matches!(self, Self::Converged | Self::Frozen)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const LONGER: &str = "Run longer (`--sweeps`, `--time-limit`)";
+        match *self {
+            Self::Converged => write!(f, "Converged."),
+            Self::Frozen => {
+                write!(f, "Converged: frozen, with all starts at the same energy and order.")
+            }
+            Self::Stuck => write!(
+                f,
+                "Not converged: frozen, with no different starts that agree, so the chains may be \
+                 trapped. Try a higher temperature, other dynamics or `--start mixed`."
+            ),
+            Self::Disagreeing { r_hat, ess } => write!(
+                f,
+                "Not converged: the chains disagree (R-hat {r_hat:.3}, needed below {MAX_R_HAT}; \
+                 ESS {ess:.0}, needed {MIN_ESS}). {LONGER} or use a smaller lattice. Below T_c, \
+                 local updates from a random start can stay in stripes; `--start up` avoids them."
+            ),
+            Self::TooShort { ess } => {
+                write!(
+                    f,
+                    "Not converged: {ess:.0} effective samples, and {MIN_ESS} are needed. {LONGER}."
+                )
+            }
+            Self::Metastable => write!(
+                f,
+                "Not converged: the magnetisation opposes the field, so the state is metastable. \
+                 Start along the field (`--start up` or `--start down`)."
+            ),
+            Self::RareEvents => write!(
+                f,
+                "Not converged: the energy changed too rarely for its fluctuations to be known. {LONGER}."
+            ),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Checks this machine's backends against known answers, the oracle and exact values.
+
+use serde::Serialize;
+
+use super::kernels::{Kernel, kernels};
+use super::{Length, Observable, Run, RunSettings};
+use crate::Result;
+use crate::engine::{Backend, Hardware, Setup, check_deep_digits, check_philox, check_trajectory};
+use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
+
+/// The outcome of one check of one kernel.
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    /// The kernel.
+    #[serde(flatten)]
+    pub kernel: Kernel,
+    /// What was checked.
+    pub name: String,
+    /// Whether it was right.
+    pub passed: bool,
+}
+
+/// Kind, sides, boundary, rule, J, h, and the bytes of a slab.
+type Case = (LatticeKind, &'static [usize], Boundary, Algorithm, f64, f64, Option<u64>);
+
+/// Every variant runs the first two, and a backend's default runs all.
+const CASES: [Case; 6] = {
+    use {Algorithm::*, Boundary::*, LatticeKind::*};
+    [
+        (Square, &[1090, 62], Periodic, Metropolis, 1.0, 0.0, None),
+        (Cubic, &[67, 5, 9], Open, Glauber, -1.0, 0.7, Some(400)),
+        (Square, &[6, 10], Periodic, Glauber, 1.0, 0.0, None),
+        (Square, &[130, 34], Periodic, Metropolis, -0.8, 0.3, Some(128)),
+        (Cubic, &[66, 6, 4], Periodic, Metropolis, 1.0, 0.0, None),
+        (Chain, &[1001], Open, Metropolis, 1.0, -0.2, None),
+    ]
+};
+
+/// Checks every kernel of the wanted backends, and hands over each outcome as soon as it is known.
+pub fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for kernel in kernels(hardware, None)? {
+        let hardware = &kernel.hardware;
+        let mut note = |name: String, outcome: Result<bool>| {
+            let name =
+                outcome.as_ref().map_or_else(|error| format!("{name}: {error}"), |_| name.clone());
+            checks.push(Check { kernel: kernel.clone(), name, passed: outcome.unwrap_or(false) });
+            report(&checks[checks.len() - 1]);
+        };
+        note("Philox known answers".into(), check_philox(hardware));
+        note("thresholds that differ in each of 64 digits".into(), check_deep_digits(hardware));
+        for &(kind, sides, boundary, algorithm, coupling, field, slab_bytes) in
+            &CASES[..if kernel.default { CASES.len() } else { 2 }]
+        {
+            let model =
+                Model { coupling, field, ..Model::new(Lattice::new(kind, sides, boundary)?) };
+            let mut hardware = hardware.clone();
+            hardware.tuning.slab_bytes = slab_bytes;
+            let name = format!("{algorithm} equals the reference on {model}");
+            note(name, check_trajectory(&Setup::new(model, algorithm, 0.4, 7), &hardware, 5));
+        }
+        if kernel.default {
+            note(
+                "energy and specific heat within 4σ of Kaufman's".into(),
+                matches_kaufman(&kernel),
+            );
+        }
+    }
+    Ok(checks)
+}
+
+fn matches_kaufman(kernel: &Kernel) -> Result<bool> {
+    let side = if kernel.backend == Backend::Reference { 16 } else { 64 };
+    let setup = Setup::new(Model::new(Lattice::square(side)?), Algorithm::Metropolis, 0.35, 7);
+    let settings = RunSettings { length: Length::Sweeps(6000), ..setup.into() };
+    let summary = Run::new(settings, &kernel.hardware)?.finish()?;
+    Ok([Observable::Energy, Observable::SpecificHeat].iter().all(|observable| {
+        let estimate = summary.observables[observable];
+        let values = estimate.mean.zip(estimate.exact).zip(estimate.error);
+        values.is_some_and(|((mean, exact), error)| (mean - exact).abs() < 4.0 * error)
+    }))
+}

@@ -1,0 +1,176 @@
+//! The fast backends against the oracle, bit for bit.
+
+use isinglass::{
+    Algorithm, Backend, Boundary, Dynamics, Hardware, Measurement, Protocol, Schedule, Setup,
+    ShaderVariant, Simulation, Start, Ties, Tuning, VectorLevel, verify,
+};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::support::{gpu, model, seeded, torus};
+
+/// The series and the final spins, over two calls that end off the measuring grid.
+pub fn trajectory(
+    setup: &Setup,
+    hardware: &Hardware,
+    every: u64,
+) -> (Vec<Vec<Measurement>>, Vec<Vec<i8>>) {
+    let mut simulation = Simulation::new(setup, hardware).unwrap();
+    let mut series = vec![simulation.measure().unwrap()];
+    series.extend(simulation.advance(3, every).unwrap());
+    series.extend(simulation.advance(4, every).unwrap());
+    (series, (0..setup.chains).map(|chain| simulation.spins(chain).unwrap()).collect())
+}
+
+fn sides() -> impl Strategy<Value = (Vec<usize>, Boundary)> {
+    let any = prop_oneof![
+        (1..3000usize).prop_map(|length| vec![length]),
+        (1..600usize, 1..40usize).prop_map(|(x, y)| vec![x, y]),
+        (1..140usize, 1..9usize, 1..9usize).prop_map(|(x, y, z)| vec![x, y, z]),
+        select(vec![
+            vec![2, 2],
+            vec![6, 10],
+            vec![66, 34],
+            vec![130, 62],
+            vec![64, 64],
+            vec![256, 6],
+            vec![2, 2, 2]
+        ]),
+    ];
+    (any, select(vec![Boundary::Periodic, Boundary::Open])).prop_map(|(sides, boundary)| {
+        let even = |side: usize| {
+            if boundary == Boundary::Periodic { side.next_multiple_of(2) } else { side }
+        };
+        (sides.into_iter().map(even).collect(), boundary)
+    })
+}
+
+prop_compose! {
+    fn setups()(
+        (sides, boundary) in sides(),
+        coupling in prop_oneof![Just(1.0), Just(-1.0), -2.0..2.0],
+        field in prop_oneof![Just(0.0), Just(2.0), Just(1e-6), -3.0..3.0],
+        beta in prop_oneof![1 => Just(0.0), 1 => Just(f64::INFINITY), 6 => 0.0..1.2],
+        algorithm in select(vec![Algorithm::Glauber, Algorithm::Metropolis]),
+        ties in select(vec![Ties::Half, Ties::Accept]),
+        chains in 1..6usize,
+        seed: u64,
+    ) -> Setup {
+        let dynamics = Dynamics { ties, ..algorithm.into() };
+        Setup { chains, ..Setup::new(model(&sides, boundary, coupling, field), dynamics, beta, seed) }
+    }
+}
+
+fn cpu(level: VectorLevel) -> Hardware {
+    Hardware {
+        tuning: Tuning { vector_level: Some(level), ..Tuning::default() },
+        ..Backend::Cpu.into()
+    }
+}
+
+fn gpu_with(tuning: Tuning) -> Hardware {
+    Hardware { tuning, ..Backend::Gpu.into() }
+}
+
+fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn every_vector_level_equals_the_reference(setup in setups(), threads in 1..4usize, every in 1..4u64) {
+        let expected = trajectory(&setup, &Backend::Reference.into(), every);
+        for level in VectorLevel::available() {
+            prop_assert!(in_pool(threads, || trajectory(&setup, &cpu(level), every)) == expected, "{level}");
+        }
+    }
+}
+
+#[test]
+fn the_gpu_equals_the_reference_in_every_variant_and_with_any_slabs() {
+    let Some(adapter) = gpu() else { return };
+    let variants = ShaderVariant::available(&adapter);
+    let slabs = select(vec![None, Some(1), Some(500), Some(3000)]);
+    proptest!(seeded(30), |(setup in setups(), variant: Index, slab_bytes in slabs, every in 1..3u64)| {
+        let hardware = gpu_with(Tuning { shader: Some(*variant.get(&variants)), slab_bytes, ..Tuning::default() });
+        prop_assert!(trajectory(&setup, &hardware, every) == trajectory(&setup, &Backend::Reference.into(), every));
+    });
+}
+
+#[test]
+fn threads_within_one_lattice_change_nothing() {
+    for (sides, boundary) in [
+        (&[1030, 200][..], Boundary::Periodic),
+        (&[131, 30, 31], Boundary::Open),
+        (&[200_001], Boundary::Open),
+    ] {
+        let setup = Setup::new(model(sides, boundary, 1.0, 0.1), Algorithm::Metropolis, 0.4, 3);
+        let setup = Setup { chains: 1, start: Start::Random, ..setup };
+        let expected = trajectory(&setup, &Backend::Reference.into(), 1);
+        for threads in [1, 2, 3, 7] {
+            assert!(in_pool(threads, || trajectory(&setup, &Backend::Cpu.into(), 1)) == expected);
+        }
+    }
+}
+
+/// Covers the Philox known answers and thresholds that force each of the 64 digits.
+#[test]
+fn verify_passes_on_every_kernel() {
+    let backends =
+        [Backend::Reference, Backend::Cpu].into_iter().chain(gpu().map(|_| Backend::Gpu));
+    for backend in backends {
+        let checks = verify(&backend.into(), |_| ()).unwrap();
+        for name in ["Philox", "64 digits", "equals the reference", "Kaufman"] {
+            assert!(checks.iter().any(|check| check.name.contains(name)), "{backend} lacks {name}");
+        }
+        assert!(checks.iter().all(|check| check.passed), "{checks:#?}");
+    }
+}
+
+#[test]
+fn schedules_are_followed_alike_with_only_what_webgpu_guarantees() {
+    let schedule = |points: &[(u64, f64)]| Some(Schedule::new(points.to_vec()).unwrap());
+    let protocol = Protocol {
+        schedule: schedule(&[(0, 4.0), (5, 0.0)]),
+        field_schedule: schedule(&[(0, 1.0), (3, 0.0), (6, -2.0)]),
+        ..Protocol::constant(0.0)
+    };
+    let setup = Setup { protocol, ..torus(66, Algorithm::Metropolis, 0.0, 4) };
+    let expected = trajectory(&setup, &Backend::Reference.into(), 1);
+    assert!(trajectory(&setup, &Backend::Cpu.into(), 1) == expected);
+    if gpu().is_some() {
+        assert!(
+            trajectory(&setup, &gpu_with(Tuning { minimal_device: true, ..Tuning::default() }), 1)
+                == expected
+        );
+    }
+}
+
+#[test]
+fn the_gpu_takes_more_chains_than_one_dispatch_or_one_readback_holds() {
+    let Some(adapter) = gpu() else { return };
+    let setup = Setup { chains: 65_540, ..torus(2, Algorithm::Glauber, 0.3, 5) };
+    let series =
+        |hardware: &Hardware| Simulation::new(&setup, hardware).unwrap().advance(2, 1).unwrap();
+    let shader = ShaderVariant::available(&adapter)
+        .into_iter()
+        .find(|variant| variant.to_string().ends_with("-64"));
+    assert!(
+        series(&gpu_with(Tuning { shader, ..Tuning::default() })) == series(&Backend::Cpu.into())
+    );
+}
+
+/// A change here breaks the promise that a seed gives the same trajectory in every release.
+#[test]
+fn a_seed_keeps_its_trajectory() {
+    let mut simulation =
+        Simulation::new(&torus(16, Algorithm::Metropolis, 0.44, 1), &Backend::Cpu.into()).unwrap();
+    let ends = simulation.advance(100, 100).unwrap().concat();
+    let totals: Vec<_> = ends
+        .iter()
+        .map(|end| [end.energy, end.magnetization].map(|x| (256.0 * x) as i32))
+        .collect();
+    assert_eq!(totals, [[-288, -2], [-400, -214], [-408, -216], [-240, 8]]);
+}

@@ -1,0 +1,281 @@
+//! Stopping and resuming changes nothing, and nothing is lost.
+
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use isinglass::{
+    Algorithm, Backend, Folder, Hardware, Job, Length, Quench, QuenchSettings, Run, RunSettings,
+    Saved, Style,
+};
+use serde_json::Value;
+
+use crate::support::{Sandbox, data, gpu, torus};
+
+/// A summary without what depends on the machine and the clock.
+pub fn results(mut summary: Value) -> Value {
+    let timing = |key: &str| {
+        key.contains("second")
+            || ["updates_per_ns", "backend", "device", "threads", "version"].contains(&key)
+    };
+    match &mut summary {
+        Value::Object(fields) => {
+            fields.retain(|key, _| !timing(key));
+            fields.values_mut().for_each(|field| *field = results(field.take()));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| *item = results(item.take())),
+        _ => {}
+    }
+    summary
+}
+
+/// Saves and loads after every step, on each backend in turn.
+fn relay(mut saved: Saved) -> Saved {
+    let sandbox = Sandbox::new();
+    let folder = Folder::create(&sandbox.path("job"), false).unwrap();
+    let backends =
+        [Backend::Reference, Backend::Cpu].into_iter().chain(gpu().map(|_| Backend::Gpu));
+    for (turn, backend) in (1..).zip(backends.cycle()) {
+        let job: &mut dyn Job = match &mut saved {
+            Saved::Run(run) => &mut **run,
+            Saved::Quench(quench) => &mut **quench,
+        };
+        for _ in 0..turn {
+            if !job.is_finished() {
+                job.step(Duration::from_micros(500)).unwrap();
+            }
+        }
+        if job.is_finished() {
+            assert!(turn > 2, "the job was too short to be interrupted");
+            break;
+        }
+        folder.save(job, &Style::default()).unwrap();
+        saved = folder.load(&backend.into()).unwrap().0;
+    }
+    saved
+}
+
+#[test]
+fn a_run_that_chooses_its_length_is_the_same_however_it_is_interrupted() {
+    let settings = RunSettings {
+        length: Length::Ess(400.0),
+        measure_every: 3,
+        ..torus(10, Algorithm::Glauber, 0.38, 5).into()
+    };
+    let new = || Run::new(settings.clone(), &Hardware::default()).unwrap();
+    let (mut whole, Saved::Run(mut broken)) = (new(), relay(Saved::Run(new().into()))) else {
+        panic!()
+    };
+    let [expected, found] = [&mut whole, &mut broken]
+        .map(|run| results(serde_json::to_value(run.finish().unwrap()).unwrap()));
+    assert_eq!(found, expected);
+    for chain in 0..4 {
+        assert!(whole.series(chain).eq(broken.series(chain)));
+        assert_eq!(
+            whole.simulation().spins(chain).unwrap(),
+            broken.simulation().spins(chain).unwrap()
+        );
+    }
+}
+
+#[test]
+fn a_quench_is_the_same_however_it_is_interrupted() {
+    let settings = QuenchSettings {
+        stop_at_magnetization: Some(0.5),
+        ..QuenchSettings::new(torus(66, Algorithm::Metropolis, 0.6, 5), 150)
+    };
+    let new = || Quench::new(settings.clone(), &Hardware::default()).unwrap();
+    let (mut whole, Saved::Quench(mut broken)) = (new(), relay(Saved::Quench(new().into()))) else {
+        panic!()
+    };
+    let [expected, found] = [&mut whole, &mut broken]
+        .map(|job| results(serde_json::to_value(job.finish().unwrap()).unwrap()));
+    assert_eq!(found, expected);
+    assert!(whole.series() == broken.series() && whole.correlations().eq(broken.correlations()));
+}
+
+fn assert_same_files(sandbox: &Sandbox, [a, b]: [&str; 2]) {
+    let names = |folder: &str| {
+        let entries = [folder.to_owned(), format!("{folder}/frames")]
+            .into_iter()
+            .flat_map(|path| std::fs::read_dir(sandbox.path(&path)));
+        let paths =
+            entries.flatten().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+        let mut names: Vec<_> = paths
+            .map(|path| path.strip_prefix(sandbox.path(folder)).unwrap().display().to_string())
+            .collect();
+        names.sort();
+        names
+    };
+    assert_eq!(names(a), names(b));
+    for name in
+        names(a).iter().filter(|name| !["checkpoint.bin", "summary.json"].contains(&name.as_str()))
+    {
+        assert!(
+            sandbox.read(&format!("{a}/{name}")) == sandbox.read(&format!("{b}/{name}")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn an_extended_job_equals_one_that_was_long_from_the_start() {
+    let sandbox = Sandbox::new();
+    for (index, job) in ["run --measure-every 7", "quench", "quench --measure-every 2 --chains 2"]
+        .iter()
+        .enumerate()
+    {
+        let (job, folders) = (
+            format!("{job} --size 24 -T 2 --seed 3 --npy"),
+            [0, 1].map(|i| format!("job{index}{i}")),
+        );
+        let whole = sandbox.json(&format!("{job} --sweeps 700 --out {}", folders[0]));
+        sandbox.json(&format!("{job} --sweeps 333 --out {}", folders[1]));
+        assert_eq!(
+            results(
+                sandbox.json(&format!("resume {} --sweeps 700 --backend reference", folders[1]))
+            ),
+            results(whole)
+        );
+        assert_same_files(&sandbox, [&folders[0], &folders[1]]);
+        sandbox.refuses(&format!("resume {} --sweeps 100", folders[1]), "already done 700 sweeps");
+    }
+}
+
+/// Starts an endless job, and returns once it has written a checkpoint.
+fn endless(sandbox: &Sandbox, job: &str) -> Child {
+    let mut child =
+        sandbox.command(&format!("{job} --sweeps 1e11 --checkpoint-every 0.05s --out job"));
+    let mut child = child.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !sandbox.path("job/checkpoint.bin").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child
+}
+
+#[cfg(unix)]
+#[test]
+fn signals_and_kills_lose_nothing_and_the_lock_dies_with_its_process() {
+    for (command, signal, status) in [
+        ("run", "INT", Some(75)),
+        ("quench", "TERM", Some(75)),
+        ("run", "USR1", Some(75)),
+        ("quench", "KILL", None),
+    ] {
+        let (sandbox, job) = (Sandbox::new(), format!("{command} --size 256 -T 2.4 --seed 1"));
+        let mut child = endless(&sandbox, &job);
+        sandbox.refuses("resume job", "another process");
+        sandbox.refuses(&format!("{job} --sweeps 9 --out job --force"), "another process");
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap();
+        assert_eq!(child.wait().unwrap().code(), status);
+        sandbox.write("job/.checkpoint.bin.Ab12Cd", "half a checkpoint");
+        let sweeps = sandbox.json("render job")["sweeps"].as_u64().unwrap() + 10;
+        let resumed = sandbox.json(&format!("resume job --sweeps {sweeps}"));
+        assert_eq!(
+            results(resumed),
+            results(sandbox.json(&format!("{job} --sweeps {sweeps} --out whole")))
+        );
+        assert_same_files(&sandbox, ["job", "whole"]);
+    }
+}
+
+#[test]
+fn a_requeued_job_starts_continues_and_then_does_nothing() {
+    let sandbox = Sandbox::new();
+    let job = "run --size 64 -T 2.4 --sweeps 2e4 --out job --resume";
+    sandbox.output(&format!("{job} --time-limit 1ms"), 75);
+    sandbox.refuses(&job.replace("2.4", "2.5"), "its beta is");
+    sandbox.refuses(&job.replace("run", "quench"), "another command");
+    let finished = sandbox.json(job);
+    assert_eq!(finished["sweeps"], 20_000);
+    let written = || {
+        ["checkpoint.bin", "series.csv"]
+            .map(|name| sandbox.path("job").join(name).metadata().unwrap().modified().unwrap())
+    };
+    let before = written();
+    assert_eq!((sandbox.json(job), written()), (finished, before));
+    // As after a kill between the last checkpoint and the results.
+    std::fs::remove_file(sandbox.path("job/summary.json")).unwrap();
+    sandbox.json(job);
+    assert!(sandbox.path("job/summary.json").exists());
+}
+
+#[test]
+fn a_job_that_is_stopped_without_a_folder_gets_one() {
+    let sandbox = Sandbox::new();
+    let [_, notes] = sandbox.output("quench --size 64 -T 2 --sweeps 1e9 --time-limit 10ms", 75);
+    let folder = notes.split("isinglass resume ").nth(1).unwrap().trim();
+    assert!(sandbox.path(folder).join("checkpoint.bin").exists());
+}
+
+#[test]
+fn a_damaged_checkpoint_is_refused_by_name_and_left_alone() {
+    let sandbox = Sandbox::new();
+    let job = "run --size 8 -T 2 --sweeps 20 --out job";
+    sandbox.json(job);
+    let whole = sandbox.read("job/checkpoint.bin");
+    let flipped = |at: usize| [&whole[..at], &[whole[at] ^ 4], &whole[at + 1..]].concat();
+    for damaged in [
+        vec![],
+        whole[..whole.len() - 1].to_vec(),
+        whole[..14].to_vec(),
+        flipped(0),
+        flipped(12),
+        flipped(whole.len() - 9),
+    ] {
+        sandbox.write("job/checkpoint.bin", &damaged);
+        sandbox.refuses("resume job", "checkpoint.bin is damaged");
+        sandbox.refuses(&format!("{job} --resume"), "checkpoint.bin is damaged");
+        assert_eq!(sandbox.read("job/checkpoint.bin"), damaged);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_keeps_the_last_checkpoint() {
+    let sandbox = Sandbox::new();
+    sandbox.json("run --size 512 -T 2 --sweeps 5 --out job");
+    let before = sandbox.read("job/checkpoint.bin");
+    // A limit on the size of files stands in for a full disk.
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 16; exec '{}' resume job --sweeps 9",
+        env!("CARGO_BIN_EXE_isinglass")
+    );
+    let output = std::process::Command::new("sh")
+        .args(["-c", &script])
+        .current_dir(sandbox.path(""))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8_lossy(&output.stderr).contains("checkpoint.bin")
+    );
+    assert!(sandbox.read("job/checkpoint.bin") == before);
+}
+
+/// The stored files were written by these commands with `--sweeps 30`. Never rewrite them.
+#[test]
+fn checkpoints_of_format_1_still_open() {
+    let sandbox = Sandbox::new();
+    for (name, job) in [
+        (
+            "run",
+            "run --size 10x6 --coupling -1 --field 0.5 --algorithm metropolis -T 2.5 --chains 2",
+        ),
+        (
+            "quench",
+            "quench --size 5x4x3 --boundary open --schedule 0:5,40:0 --field-schedule 0:1,10:-1,20:1 --cycles 3 --stop-at-magnetization -0.99",
+        ),
+    ] {
+        std::fs::create_dir(sandbox.path(name)).unwrap();
+        sandbox.write(
+            &format!("{name}/checkpoint.bin"),
+            std::fs::read(data(&format!("checkpoints/{name}-1.bin"))).unwrap(),
+        );
+        let resumed = sandbox.json(&format!("resume {name} --sweeps 60"));
+        assert_eq!(results(resumed), results(sandbox.json(&format!("{job} --seed 1 --sweeps 60"))));
+    }
+}

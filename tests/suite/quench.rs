@@ -1,0 +1,184 @@
+//! Correlations, exponents, loops and first passages.
+
+use isinglass::{
+    Algorithm, Backend, Boundary, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary,
+    Schedule, Setup, Simulation, Start, Tuning,
+};
+
+use crate::support::{BETA_C, gpu, model, torus};
+
+fn quench(settings: QuenchSettings) -> (Quench, QuenchSummary) {
+    let mut quench = Quench::new(settings, &Backend::Cpu.into()).unwrap();
+    let summary = quench.finish().unwrap();
+    (quench, summary)
+}
+
+/// Σ s(x) s(x + r) along every axis of at least 2r sites, and the number of its terms.
+fn direct_sum(spins: &[i8], sides: &[usize], boundary: Boundary, r: usize) -> (i64, i64) {
+    let (mut sum, mut pairs, mut stride) = (0, 0, 1);
+    for &side in sides {
+        for site in (0..spins.len()).filter(|_| 2 * r <= side) {
+            let x = site / stride % side;
+            if x + r < side || boundary == Boundary::Periodic {
+                sum += i64::from(spins[site] * spins[site - x * stride + (x + r) % side * stride]);
+                pairs += 1;
+            }
+        }
+        stride *= side;
+    }
+    (sum, pairs)
+}
+
+#[test]
+fn the_correlation_equals_a_direct_sum_on_every_backend() {
+    let slabs = Hardware {
+        tuning: Tuning { slab_bytes: Some(400), ..Tuning::default() },
+        ..Backend::Gpu.into()
+    };
+    let mut backends = vec![Backend::Reference.into(), Backend::Cpu.into()];
+    backends.extend(gpu().into_iter().flat_map(|_| [Backend::Gpu.into(), slabs.clone()]));
+    let cases: [(&[usize], _, _, _); 5] = [
+        (&[330, 44], Boundary::Periodic, 1.0, 1),
+        (&[129, 35], Boundary::Open, -1.0, 3),
+        (&[70, 6, 20], Boundary::Periodic, -1.0, 2),
+        (&[5, 9, 17], Boundary::Open, 1.0, 19),
+        (&[1030], Boundary::Periodic, 1.0, 2),
+    ];
+    for (sides, boundary, coupling, chains) in cases {
+        let setup = Setup::new(model(sides, boundary, coupling, 0.0), Algorithm::Glauber, 0.7, 2);
+        let settings = QuenchSettings::new(Setup { chains, start: Start::Random, ..setup }, 3);
+        for hardware in &backends {
+            let mut quench = Quench::new(settings.clone(), hardware).unwrap();
+            quench.finish().unwrap();
+            let spins: Vec<_> =
+                (0..chains).map(|chain| quench.simulation().spins(chain).unwrap()).collect();
+            let (sweep, curve) = quench.correlations().last().unwrap();
+            assert!(sweep == 3 && curve.len() > 8);
+            for (r, found) in curve {
+                let sums = spins.iter().map(|spins| direct_sum(spins, sides, boundary, r));
+                let (sum, pairs) =
+                    sums.fold((0, 0), |total, one| (total.0 + one.0, total.1 + one.1));
+                let expected = coupling.powi(r as i32) * sum as f64 / pairs as f64;
+                assert!(
+                    (found - expected).abs() < 1e-14,
+                    "{sides:?} on {:?}: C({r}) is {found}, not {expected}",
+                    hardware.backend
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn domains_grow_as_the_square_root_of_time_with_a_calibrated_error() {
+    let fits: Vec<_> = (0..12)
+        .map(|seed| {
+            let setup = Setup {
+                chains: 1,
+                start: Start::Random,
+                ..torus(1024, Algorithm::Glauber, f64::INFINITY, seed)
+            };
+            quench(QuenchSettings::new(setup, 500)).1.growth_exponent
+        })
+        .collect();
+    assert_eq!(fits[0].window, Some([10, 500]));
+    let mean = fits.iter().map(|fit| fit.value.mean.unwrap()).sum::<f64>() / 12.0;
+    let chi_squared: f64 = fits
+        .iter()
+        .map(|fit| ((fit.value.mean.unwrap() - mean) / fit.value.error.unwrap()).powi(2))
+        .sum();
+    assert!((mean - 0.5).abs() < 0.03, "{mean}");
+    assert!((3.0..40.0).contains(&chi_squared), "{chi_squared}");
+}
+
+#[test]
+fn the_fit_stops_before_saturation_and_is_not_made_in_the_disordered_phase() {
+    let setup = |beta| Setup { start: Start::Random, ..torus(256, Algorithm::Glauber, beta, 1) };
+    let (cold, summary) = quench(QuenchSettings::new(setup(1.0), 5000));
+    let [_, last] = summary.growth_exponent.window.unwrap();
+    assert!(
+        last < 1000
+            && cold
+                .series()
+                .iter()
+                .any(|row| row.sweep == last && row.domain_size.mean <= Some(16.0))
+    );
+    assert_eq!(quench(QuenchSettings::new(setup(0.4), 500)).1.growth_exponent.value.mean, None);
+}
+
+#[test]
+fn order_decays_at_the_critical_point_with_the_published_exponent() {
+    let setup = Setup { chains: 8, start: Start::Up, ..torus(1024, Algorithm::Glauber, BETA_C, 1) };
+    let z = quench(QuenchSettings::new(setup, 400)).1.z.unwrap().value;
+    assert!((z.mean.unwrap() - 2.1665).abs() < 0.1 && z.error.unwrap() < 0.04, "{z:?}");
+}
+
+#[test]
+fn free_spins_follow_both_schedules_exactly() {
+    let schedule = |points: &[(u64, f64)]| Schedule::new(points.to_vec()).unwrap();
+    let (temperature, field) =
+        (schedule(&[(0, 3.0), (20, 1.0)]), schedule(&[(0, -1.0), (20, 1.5)]));
+    let protocol = Protocol {
+        beta: 0.0,
+        schedule: Some(temperature.clone()),
+        field_schedule: Some(field.clone()),
+    };
+    let setup = Setup {
+        protocol,
+        ..Setup::new(model(&[1024, 1024], Boundary::Periodic, 0.0, 0.0), Algorithm::Glauber, 0.0, 1)
+    };
+    let (quench, _) =
+        quench(QuenchSettings { measure_every: Some(5), ..QuenchSettings::new(setup, 22) });
+    assert_eq!(
+        quench.series().iter().map(|row| row.sweep).collect::<Vec<_>>(),
+        [0, 5, 10, 15, 20, 22]
+    );
+    for row in &quench.series()[1..] {
+        // One standard error is at most 0.0005, and 1% of β up to 0.004.
+        let exact = (field.at(row.sweep) / temperature.at(row.sweep)).tanh();
+        assert!((row.magnetization.mean.unwrap() - exact).abs() < 0.002, "{row:?}");
+    }
+}
+
+#[test]
+fn a_cold_ferromagnet_has_a_square_loop() {
+    // At T = 0 the lattice turns over at |h| = 4J, so the loop is 8 wide and 2 high.
+    let field =
+        Schedule::new(vec![(0, 5.0), (1000, -5.0), (2000, 5.0)]).unwrap().repeated(3).unwrap();
+    let protocol = Protocol { field_schedule: Some(field), ..Protocol::constant(f64::INFINITY) };
+    let setup = Setup { protocol, start: Start::Up, ..torus(16, Algorithm::Glauber, 0.0, 1) };
+    let area = quench(QuenchSettings::new(setup, 6000)).1.loop_area.unwrap();
+    assert!((area.mean.unwrap() - 16.0).abs() < 0.05, "{area:?}");
+}
+
+#[test]
+fn first_passages_are_those_of_the_full_series_and_the_missing_ones_are_counted() {
+    let setup = Setup::new(
+        model(&[32, 32], Boundary::Periodic, 1.0, -0.15),
+        Algorithm::Glauber,
+        1.0 / 1.7,
+        1,
+    );
+    let setup = Setup { chains: 20, start: Start::Up, ..setup };
+    let passage = |sweeps| {
+        quench(QuenchSettings {
+            stop_at_magnetization: Some(0.0),
+            ..QuenchSettings::new(setup.clone(), sweeps)
+        })
+        .1
+    };
+    let whole = passage(1_000_000);
+    let series = Simulation::new(&setup, &Backend::Cpu.into())
+        .unwrap()
+        .advance(whole.effort.sweeps, 1)
+        .unwrap();
+    let times: Vec<_> = series
+        .iter()
+        .map(|chain| chain.iter().position(|now| now.magnetization <= 0.0).map(|i| i as u64 + 1))
+        .collect();
+    let found = whole.first_passage.unwrap();
+    assert!(found.times == times && found.never == 0 && found.time.error.is_some());
+    assert!(whole.effort.sweeps < 2 * times.iter().flatten().max().unwrap());
+    let cut = passage(found.median.unwrap()).first_passage.unwrap();
+    assert_eq!((cut.never, cut.time.mean, cut.median), (10, None, found.median));
+}

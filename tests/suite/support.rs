@@ -1,0 +1,133 @@
+//! What the tests share: reference tables, small models, the GPU and the binary.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use isinglass::{
+    Adapter, Backend, Boundary, Dynamics, Estimate, Lattice, LatticeKind, Length, Model, Run,
+    RunSettings, RunSummary, Setup, adapters,
+};
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+pub const BETA_C: f64 = 0.440_686_793_509_771_5;
+
+pub fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
+}
+
+/// A row of a CSV file.
+#[derive(Clone, Debug)]
+pub struct Row(HashMap<String, String>);
+
+impl Row {
+    pub fn text(&self, column: &str) -> &str {
+        self.0.get(column).map_or("", String::as_str)
+    }
+
+    pub fn get(&self, column: &str) -> f64 {
+        self.0[column].parse().unwrap()
+    }
+}
+
+pub fn table(path: impl AsRef<Path>) -> Vec<Row> {
+    csv::Reader::from_path(path).unwrap().deserialize().map(|row| Row(row.unwrap())).collect()
+}
+
+pub fn model(sides: &[usize], boundary: Boundary, coupling: f64, field: f64) -> Model {
+    let kind = [LatticeKind::Chain, LatticeKind::Square, LatticeKind::Cubic][sides.len() - 1];
+    Model { coupling, field, ..Model::new(Lattice::new(kind, sides, boundary).unwrap()) }
+}
+
+pub fn torus(side: usize, dynamics: impl Into<Dynamics>, beta: f64, seed: u64) -> Setup {
+    Setup::new(Model::new(Lattice::square(side).unwrap()), dynamics, beta, seed)
+}
+
+pub fn start_run(setup: Setup, length: Length) -> Run {
+    Run::new(RunSettings { length, ..setup.into() }, &Backend::Cpu.into()).unwrap()
+}
+
+pub fn run(setup: Setup, length: Length) -> RunSummary {
+    start_run(setup, length).finish().unwrap()
+}
+
+/// The distance of an estimate from `exact`, in its own standard errors.
+pub fn sigmas(estimate: &Estimate, exact: f64) -> f64 {
+    (estimate.mean.unwrap() - exact).abs() / estimate.error.expect("an error bar")
+}
+
+/// The GPU to test. Without one the test is skipped, except under CI.
+pub fn gpu() -> Option<Adapter> {
+    let adapter = adapters().into_iter().next();
+    if adapter.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "CI needs a GPU adapter, such as lavapipe");
+        skip("there is no GPU adapter");
+    }
+    adapter
+}
+
+/// Says so past the test harness, which hides `eprintln!`.
+pub fn skip(reason: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "SKIPPED in {test}: {reason}").unwrap();
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 32,
+        ..Config::default()
+    }
+}
+
+/// A folder in which to run the binary.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn command(&self, line: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_isinglass"));
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    /// Stdout and stderr of a command that must end with `status`.
+    #[track_caller]
+    pub fn output(&self, line: &str, status: i32) -> [String; 2] {
+        let output = self.command(line).output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{line}\n{out}\n{err}");
+        [out, err]
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.output(&format!("{line} --json"), 0)[0]).unwrap()
+    }
+
+    /// The command must be refused as bad input, with a message that holds `cause`.
+    #[track_caller]
+    pub fn refuses(&self, line: &str, cause: &str) {
+        let [out, err] = self.output(line, 2);
+        assert!(out.is_empty() && err.contains(cause), "{line}\nexpected `{cause}` in: {err}");
+    }
+}
