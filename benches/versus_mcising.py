@@ -12,6 +12,8 @@ from common import isinglass, row
 from mcising import IsingSimulation
 
 T_C = 2.269185314213022
+# At L = 16384 mcising needs more than 23 GiB.
+LARGEST = 8192
 
 
 @functools.cache
@@ -38,7 +40,8 @@ def checkerboard() -> None:
         for ours in isinglass("bench --duration 1s", options)["rows"]:
             plain, measured = ours["updates_per_ns"], ours["measured_updates_per_ns"]
             cells = [variant, threads, side, ours["algorithm"], plain, measured]
-            row(*cells, peer(side), plain / peer(side))
+            theirs = peer(min(side, LARGEST))
+            row(*cells, theirs, plain / theirs)
 
 
 if __name__ == "__main__":

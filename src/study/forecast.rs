@@ -72,7 +72,7 @@ impl Forecast {
         let model = self.setup.model.shrunk(sites);
         let chains = self.setup.chains.min((sites / model.sites()).max(self.placement.threads));
         let trial = Setup { model, chains, start: Start::Random, ..self.setup.clone() };
-        let rate = updates_per_ns(&trial, &self.hardware, 1, Duration::from_millis(50))?;
+        let rate = updates_per_ns(&trial, &self.hardware, 1, Duration::from_millis(200))?;
         Ok(self.setup.model.sites() as f64 * self.setup.chains as f64 / rate / 1e9)
     }
 }
