@@ -1,11 +1,12 @@
 """isinglass beside mcising, at the critical point of the square lattice.
 
 cargo build --release && pip install mcising==1.1.0
-python benches/versus_mcising.py
+python benches/versus_mcising.py [checkerboard | others]
 """
 
 import functools
 import statistics
+import sys
 import time
 
 from common import isinglass, row
@@ -21,6 +22,10 @@ def peer(side: int, algorithm: str = "metropolis") -> float:
     """mcising's attempts a nanosecond on one thread: the median of three batches."""
     simulation = IsingSimulation(side, 1.0, 0.0, 0.0, 0.0, 1, algorithm)
     sweeps = max(1, 50_000_000 // side**2)
+    # Wolff's clusters are tiny until the lattice is in equilibrium.
+    if algorithm == "wolff":
+        simulation.set_spins(abs(simulation.get_spins()))
+        sweeps *= 4
     simulation.sweep(sweeps, temperature=T_C)
     rates = []
     for _ in range(3):
@@ -44,5 +49,22 @@ def checkerboard() -> None:
             row(*cells, theirs, plain / theirs)
 
 
+def other_dynamics() -> None:
+    """Whole runs on one thread, measured at every sweep. Times are ns an update."""
+    row("dynamics", "L", "ns", "mcising", "its ns", "ratio")
+    for dynamics, side, theirs in [
+        ("swendsen-wang", 1024, "swendsen_wang"),
+        ("wolff", 1024, "wolff"),
+        ("glauber --order random", 512, "metropolis"),
+        ("metropolis --order random", 512, "metropolis"),
+        ("kawasaki", 512, "metropolis"),
+    ]:
+        options = f"--algorithm {dynamics} --size {side} --sweeps {2**29 // side**2}"
+        run = isinglass("run --beta critical --chains 1 --threads 1 --seed 1", options)
+        ours, rate = run["updates_per_ns"], peer(side, theirs)
+        row(dynamics, side, 1 / ours, theirs, 1 / rate, ours / rate)
+
+
 if __name__ == "__main__":
-    checkerboard()
+    for table in sys.argv[1:] or ["checkerboard", "others"]:
+        {"checkerboard": checkerboard, "others": other_dynamics}[table]()

@@ -14,7 +14,7 @@ struct Window {
 }
 
 @group(0) @binding(0) var<uniform> window: Window;
-// One count a pixel, after two words of which the first counts finished dispatches.
+// One 32-bit sum a pixel.
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> even: array<u32>;
 @group(0) @binding(3) var<storage, read> odd: array<u32>;
@@ -50,7 +50,5 @@ fn main(
         let pixel = (window.first_row + row) / window.block * window.columns + column;
         atomicAdd(&counts[2u + pixel], ups(row, window.x + start, window.x + end));
     }
-    if thread == 0u && all(group == groups - 1u) {
-        atomicAdd(&counts[0], 1u);
-    }
+    sign_dispatch(thread, group, groups);
 }

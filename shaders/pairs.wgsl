@@ -21,7 +21,6 @@ struct Probe {
 }
 
 @group(0) @binding(0) var<uniform> probe: Probe;
-// 64-bit counts, after one that counts finished dispatches.
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> first_even: array<u32>;
 @group(0) @binding(3) var<storage, read> first_odd: array<u32>;
@@ -75,9 +74,7 @@ fn main(
     workgroupBarrier();
     if thread == 0u {
         let cell = (probe.first_chain + group.z) % probe.groups * probe.cells + probe.cell;
-        add_count(2u + 2u * cell, atomicLoad(&total));
-        if all(group == groups - 1u) {
-            atomicAdd(&counts[0], 1u);
-        }
+        add_count(2u * cell, atomicLoad(&total));
     }
+    sign_dispatch(thread, group, groups);
 }

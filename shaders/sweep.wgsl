@@ -5,11 +5,9 @@ struct Step {
     colour: u32,
     // The record of chain 0 for this sweep.
     record: u32,
-}
-
-struct Rule {
     flips: u32,
-    entries: array<Entry, CLASSES + 1u>,
+    @align(16) part: Part,
+    @align(16) entries: array<Entry, CLASSES + 1u>,
 }
 
 struct Part {
@@ -23,19 +21,16 @@ struct Part {
 }
 
 @group(0) @binding(0) var<uniform> step: Step;
-@group(0) @binding(1) var<uniform> rule: Rule;
-// Records of 8 words a colour, after 16 words of which the first counts finished dispatches.
-@group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
-@group(0) @binding(3) var<uniform> part: Part;
-@group(0) @binding(4) var<storage, read_write> own: array<vec4<u32>>;
-@group(0) @binding(5) var<storage, read> other: array<vec4<u32>>;
-@group(0) @binding(6) var<storage, read> other_words: array<u32>;
+@group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read_write> own: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read> other: array<vec4<u32>>;
+@group(0) @binding(4) var<storage, read> other_words: array<u32>;
 
 var<workgroup> up_and_flips: atomic<u32>;
 var<workgroup> broken: atomic<u32>;
 
 fn entry(index: u32) -> Entry {
-    return rule.entries[index];
+    return step.entries[index];
 }
 
 fn other_quad(index: u32) -> vec4<u32> {
@@ -47,6 +42,7 @@ fn other_word(index: u32) -> u32 {
 }
 
 fn place(chain: u32, quad: u32) -> Place {
+    let part = step.part;
     let layer = quad / LAYER_QUADS;
     let within = quad - layer * LAYER_QUADS;
     let row = within / ROW_QUADS;
@@ -68,11 +64,11 @@ fn main(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let quad = (group.y * groups.x + group.x) * WORKGROUP + thread;
-    let chain = part.first_chain + group.z;
-    if quad < part.layers * LAYER_QUADS {
+    let chain = step.part.first_chain + group.z;
+    if quad < step.part.layers * LAYER_QUADS {
         let at = place(group.z, quad);
         let stream = Stream(step.stream.key, step.stream.fixed + vec2(0u, chain));
-        let updated = update(at, step.colour, own[at.index], rule.flips, stream);
+        let updated = update(at, step.colour, own[at.index], step.flips, stream);
         own[at.index] = updated.spins;
         if COUNT_SPINS {
             atomicAdd(&up_and_flips, updated.up_and_flips);
@@ -84,15 +80,9 @@ fn main(
     if COUNT_SPINS {
         workgroupBarrier();
         if thread == 0u {
-            let record = 16u * (1u + step.record + chain) + 8u * step.colour;
             let both = atomicLoad(&up_and_flips);
-            add_count(record, both & 0xffffu);
-            add_count(record + 2u, both >> 16u);
-            add_count(record + 4u, atomicLoad(&broken));
-            atomicAdd(&counts[record + 6u], 1u);
+            add_record(step.record + chain, step.colour, vec3(both & 0xffffu, both >> 16u, atomicLoad(&broken)));
         }
     }
-    if thread == 0u && all(group == groups - 1u) {
-        atomicAdd(&counts[0], 1u);
-    }
+    sign_dispatch(thread, group, groups);
 }

@@ -22,23 +22,26 @@
 //! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
 //!   into a [`Folder`].
 
+mod anneal;
 mod engine;
 mod error;
 mod model;
 mod npy;
 mod report;
 mod rng;
+mod sheet;
 mod stats;
 mod study;
 
+pub use anneal::{AnnealSettings, Budget, Cooling, CoolingShape, GroundState, Restart, anneal};
 pub use engine::{
     Adapter, Backend, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
     Simulation, Tuning, VectorLevel, View, adapters,
 };
 pub use error::{Error, Result};
 pub use model::{
-    Algorithm, Boundary, Dynamics, Exact, Lattice, LatticeKind, Measurement, Model, Protocol,
-    Schedule, SpinFile, Start, Ties, kaufman,
+    Algorithm, Boundary, Dynamics, Exact, Geometry, Graph, Lattice, LatticeKind, Measurement,
+    Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{Report, measured, number, with_error, write_rows};
 pub use rng::{Philox, fresh_seed};

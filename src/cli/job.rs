@@ -78,12 +78,13 @@ impl JobOptions {
             let (summary, text) = describe(&forecast)?;
             return terminal::show(json, &summary, || text).map(|()| Status::Done);
         }
-        let stop = stop_on_signals()?;
+        let stop = Arc::default();
+        stop_on_signals(&stop)?;
         let resumed =
             self.output.out.as_deref().filter(|path| self.resume && Folder::has_checkpoint(path));
         let (folder, mut job) = if let Some(path) = resumed {
             let folder = Folder::open(path)?;
-            let job = plan.resume(folder.load(&hardware)?.0, seeded);
+            let job = plan.resume(Saved::load(path, &hardware)?.0, seeded);
             (
                 Some(folder),
                 job.ok_or_else(|| {
@@ -124,17 +125,16 @@ fn describe(forecast: &Forecast) -> Result<(Value, String)> {
     Ok((summary, text))
 }
 
-/// A flag that SIGINT, SIGTERM and SIGUSR1 set. A second Ctrl-C ends the process at once; a second
+/// Has SIGINT, SIGTERM and SIGUSR1 set `stop`. A second Ctrl-C ends the process at once; a second
 /// SIGTERM does not, since schedulers may send several.
-pub fn stop_on_signals() -> Result<Arc<AtomicBool>> {
+pub fn stop_on_signals(stop: &Arc<AtomicBool>) -> Result<()> {
     use signal_hook::{consts, flag};
-    let stop = Arc::default();
-    flag::register_conditional_default(consts::SIGINT, Arc::clone(&stop))?;
-    flag::register(consts::SIGINT, Arc::clone(&stop))?;
-    flag::register(consts::SIGTERM, Arc::clone(&stop))?;
+    flag::register_conditional_default(consts::SIGINT, Arc::clone(stop))?;
+    flag::register(consts::SIGINT, Arc::clone(stop))?;
+    flag::register(consts::SIGTERM, Arc::clone(stop))?;
     #[cfg(unix)]
-    flag::register(consts::SIGUSR1, Arc::clone(&stop))?;
-    Ok(stop)
+    flag::register(consts::SIGUSR1, Arc::clone(stop))?;
+    Ok(())
 }
 
 impl LimitOptions {
@@ -166,7 +166,9 @@ impl LimitOptions {
             let path = folder.path().display();
             if was_finished && folder.is_complete(&summary) {
                 note!("The job in {path} had already finished.");
-            } else if ending != Ending::Interrupted {
+            } else if ending == Ending::Interrupted {
+                folder.write_summary(&summary)?;
+            } else {
                 if was_finished {
                     driver.save(job)?;
                 }
@@ -191,8 +193,11 @@ impl LimitOptions {
 /// The lines above a job's table.
 pub fn heading(parameters: &Parameters, effort: &Effort) -> String {
     let Effort { placement, sweeps, seconds, updates_per_ns, .. } = effort;
+    let slow = placement.off_fast_path.as_ref().map_or(String::new(), |why| {
+        format!("Off the fast path because of {why}: site by site, one thread a chain.\n")
+    });
     format!(
-        "{parameters}\n{}, {} chain(s) of {sweeps} sweeps, seed {}\n{}, {} thread(s): {} s at {} updates/ns\n",
+        "{parameters}\n{}, {} chain(s) of {sweeps} sweeps, seed {}\n{}, {} thread(s): {} s at {} updates/ns\n{slow}",
         parameters.dynamics,
         parameters.chains,
         parameters.seed,

@@ -1,5 +1,6 @@
 //! The command line: options become validated settings, and results become tables.
 
+mod anneal;
 mod bench;
 mod devices;
 mod job;
@@ -7,6 +8,7 @@ mod options;
 mod quench;
 mod resume;
 mod run;
+mod search;
 mod terminal;
 mod verify;
 
@@ -53,6 +55,8 @@ enum Command {
     Run(run::Options),
     /// Time evolution: coarsening, relaxation, hysteresis, nucleation
     Quench(quench::Options),
+    /// Ground states and Max-Cut, by simulated annealing
+    Anneal(anneal::Options),
     /// Continue a job from its checkpoint
     Resume(resume::Resume),
     /// Redraw a folder's pictures and figures
@@ -97,6 +101,7 @@ impl Cli {
         match self.command {
             Command::Run(options) => options.execute(json),
             Command::Quench(options) => options.execute(json),
+            Command::Anneal(options) => options.execute(json),
             Command::Resume(options) => options.execute(json),
             Command::Render(options) => options.execute(json),
             Command::Devices => devices::execute(json),

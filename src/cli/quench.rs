@@ -74,7 +74,7 @@ impl Options {
         } = self.course;
         let start = self.chains.start(Start::Random)?;
         let model = self.model.model(&start)?;
-        let beta = if schedule.is_some() { 0.0 } else { self.temperature.beta(&model)? };
+        let beta = if schedule.is_some() { 1.0 } else { self.temperature.beta(&model)? };
         let field_schedule =
             field_schedule.map(|schedule| schedule.repeated(cycles)).transpose()?;
         let protocol = Protocol { beta, schedule, field_schedule };
@@ -83,14 +83,8 @@ impl Options {
             sweeps.ok_or_else(|| bad!("a quench needs a length, such as `--sweeps 1e4`"))?;
         let (chains, seed) =
             (self.chains.chains.unwrap_or(1), self.chains.seed.unwrap_or_else(fresh_seed));
-        let setup = Setup {
-            model,
-            dynamics: self.chains.dynamics(Algorithm::Glauber),
-            protocol,
-            start,
-            chains,
-            seed,
-        };
+        let dynamics = self.chains.dynamics(Algorithm::Glauber, &model, beta)?;
+        let setup = Setup { model, dynamics, protocol, start, chains, seed };
         let view = self.job.pictures.over(Style::default()).view;
         let settings = QuenchSettings {
             setup,
@@ -139,16 +133,18 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
         table.row([row.sweep.to_string()].into_iter().chain(values));
     }
     let mut lines = vec![heading(&summary.parameters, &summary.effort), table.to_string()];
-    let exponent = |name, exponent: &Exponent| match exponent.window {
-        Some([first, last]) => {
-            format!("{name} {}, fitted from sweep {first} to {last}.", measured(exponent.value))
-        }
+    let exponent = |name, exponent: &Exponent| match exponent.window.zip(exponent.halves) {
+        Some(([first, last], [early, late])) => format!(
+            "{name} {} from sweep {first} to {last}, with a statistical error only.\n\
+             The two halves of that window give {early:.3} and {late:.3}.",
+            measured(exponent.value)
+        ),
         None => format!("{name} not fitted: {}.", exponent.reason.unwrap_or_default()),
     };
     lines.extend(summary.z.iter().map(|z| exponent("Dynamic exponent z", z)));
     lines.extend(summary.loop_area.map(|area| match area.mean {
         Some(_) => format!("Loop area {}.", measured(area)),
-        None => "No loop area: it needs a whole cycle of a field that ends where it began.".into(),
+        None => "No loop area: it needs a cycle in which h and m end where they began; try `--cycles 2`.".into(),
     }));
     lines.extend(summary.first_passage.iter().map(|passage| {
         format!(

@@ -30,8 +30,9 @@ pub struct Resume {
 
 impl Resume {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let (stop, folder) = (stop_on_signals()?, Folder::open(&self.folder)?);
-        let (mut saved, style) = folder.load(&self.hardware.hardware())?;
+        let (stop, folder) = (Default::default(), Folder::open(&self.folder)?);
+        stop_on_signals(&stop)?;
+        let (mut saved, style) = Saved::load(&self.folder, &self.hardware.hardware())?;
         match (&mut saved, self.sweeps.map(Length::Sweeps).or(self.ess.map(Length::Ess))) {
             (_, None) => {}
             (Saved::Run(run), Some(length)) => {
@@ -67,16 +68,34 @@ pub struct Render {
     folder: PathBuf,
     #[command(flatten)]
     pictures: PictureOptions,
+    /// Forget the picture options that the job was given
+    #[arg(long)]
+    plain: bool,
     #[command(flatten)]
     output: OutputOptions,
 }
 
 impl Render {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let (folder, style) = (Folder::open(&self.folder)?, self.pictures.over(Style::default()));
-        let (mut saved, _) = folder.load(&Backend::Cpu.into())?;
+        // Drawing elsewhere takes no lock, so that a running job can be looked at.
+        let elsewhere = self
+            .output
+            .out
+            .as_ref()
+            .is_some_and(|out| out.canonicalize().ok() != self.folder.canonicalize().ok());
+        let own = if elsewhere { None } else { Some(Folder::open(&self.folder)?) };
+        let (mut saved, style) = Saved::load(&self.folder, &Backend::Cpu.into())?;
+        let style = self.pictures.over(if self.plain { Style::default() } else { style });
         saved.models().into_iter().try_for_each(|model| style.validate(model))?;
-        let (job, target) = (presented(&mut saved), self.output.folder()?.unwrap_or(folder));
+        if matches!(&saved, Saved::Quench(quench) if quench.settings().view != style.view) {
+            note!(
+                "The frames keep the slice, the region and the resolution at which they were taken."
+            );
+        }
+        let job = presented(&mut saved);
+        let target = own
+            .map_or_else(|| self.output.folder(), |own| Ok(Some(own)))?
+            .expect("one of the two is there");
         job.report(&target, &style)?;
         note!("Results are in {}.", target.path().display());
         if json {

@@ -11,6 +11,17 @@ pub(crate) trait Engine: Send {
     /// Runs the batch on every chain and returns each chain's measurements.
     fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>>;
 
+    /// Measures each chain as it is. For the checkerboard kernels that is a sweep without flips.
+    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
+        let stages = vec![Stage { conditions, update: Update::idle() }];
+        Ok(self.advance(&Batch { sweeps: 0..1, measure_every: 1, stages })?.concat())
+    }
+
+    /// What the chains have learned so far, which a checkpoint must keep beside their spins.
+    fn learned(&mut self) -> Vec<&mut u64> {
+        Vec::new()
+    }
+
     /// Copies out the packed words from `first` on. See [`crate::model::Shape`].
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()>;
 

@@ -55,11 +55,6 @@ impl std::ops::Add for Counts {
 }
 
 pub(crate) fn tally(lattice: &Lattice, [even, odd]: [Counts; 2]) -> Tally {
-    let sites = lattice.sites() as i64;
-    let (even_sites, odd_sites) = ((sites + 1) / 2, sites / 2);
-    Tally {
-        bonds: 2 * lattice.dimension() as i64 * odd_sites - odd.broken as i64,
-        spins: [2 * even.up as i64 - even_sites, 2 * odd.up as i64 - odd_sites],
-        flips: even.flips + odd.flips,
-    }
+    let bonds = (2 * lattice.dimension() * (lattice.sites() / 2)) as i64 - odd.broken as i64;
+    Tally::from_counts(lattice, [even.up, odd.up], bonds, even.flips + odd.flips)
 }

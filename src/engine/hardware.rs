@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cpu::{Cpu, VectorLevel};
-use super::gpu::{self, Adapter, Device, Gpu, ShaderVariant};
+use super::cpu::{Clusters, Cpu, VectorLevel};
+use super::general::General;
+use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, ShaderVariant};
 use super::reference::Reference;
-use super::{Engine, Setup};
-use crate::error::{Result, require};
+use super::{Engine, Setup, require_memory};
+use crate::error::{Result, invalid, require};
+use crate::model::{Algorithm, Lattice, with_network};
 
 /// Which implementation runs the sweeps. All give the same trajectory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -49,6 +51,16 @@ pub struct Tuning {
     pub minimal_device: bool,
 }
 
+impl Tuning {
+    pub(crate) fn vector_level(&self) -> VectorLevel {
+        self.vector_level.unwrap_or_else(VectorLevel::best)
+    }
+
+    pub(super) fn shader(&self, adapter: &Adapter) -> ShaderVariant {
+        self.shader.unwrap_or_else(|| ShaderVariant::available(adapter)[0])
+    }
+}
+
 impl From<Backend> for Hardware {
     fn from(backend: Backend) -> Self {
         Self { backend, ..Self::default() }
@@ -64,6 +76,8 @@ pub struct Placement {
     pub device: String,
     /// The CPU threads.
     pub threads: usize,
+    /// Why the job runs site by site, on one thread a chain, if it does.
+    pub off_fast_path: Option<String>,
     /// The memory that the spins take, on the device for a GPU.
     #[serde(skip)]
     pub spin_bytes: u64,
@@ -75,18 +89,82 @@ pub struct Placement {
 
 /// Below this many sites a CPU thread, a sweep ends before a GPU has started it.
 const GPU_SITES_PER_THREAD: f64 = 65_536.0;
+/// Cluster labels and site numbers have 32 bits.
+const MAX_LABELLED_SITES: usize = (1 << 31) - 64;
+
+/// The family of kernels that a job needs.
+enum Path<'a> {
+    Checkerboard(&'a Lattice),
+    Clusters(&'a Lattice),
+    /// With what rules out the others.
+    General(String),
+}
+
+impl<'a> Path<'a> {
+    fn of(Setup { model, dynamics, .. }: &'a Setup) -> Self {
+        match model.lattice() {
+            None => Self::General("a graph".into()),
+            Some(lattice) if !lattice.kind().is_hypercubic() => {
+                Self::General(format!("a {} lattice", lattice.kind()))
+            }
+            Some(lattice) if dynamics.algorithm == Algorithm::SwendsenWang => {
+                Self::Clusters(lattice)
+            }
+            _ if !dynamics.is_ordered() => Self::General(dynamics.to_string()),
+            Some(lattice) if lattice.has_checkerboard() => Self::Checkerboard(lattice),
+            _ => Self::General("an odd periodic side".into()),
+        }
+    }
+
+    fn gpu_bytes(
+        &self,
+        setup: &Setup,
+        adapter: impl FnOnce() -> Result<Adapter>,
+    ) -> Result<(Adapter, u64)> {
+        let (bytes, lattice): (fn(_, _, &_) -> _, _) = match self {
+            Self::Checkerboard(lattice) => (Gpu::bytes, lattice),
+            Self::Clusters(lattice) => (GpuClusters::bytes, lattice),
+            Self::General(why) => {
+                return Err(invalid!("there is no GPU path for {why}; use `--backend cpu`"));
+            }
+        };
+        let adapter = adapter()?;
+        bytes(setup, lattice, &adapter).map(|bytes| (adapter, bytes))
+    }
+
+    fn cpu_bytes(&self, setup: &Setup, backend: Backend) -> u64 {
+        let (shape, chains) = (setup.model.shape(), setup.chains as u64);
+        let (sites, running) =
+            (shape.sites() as u64, chains.min(rayon::current_num_threads() as u64));
+        match (self, backend) {
+            (Self::Checkerboard(_), Backend::Reference) => sites * chains,
+            (Self::Clusters(_), Backend::Reference) => sites * (chains + 64),
+            (Self::Checkerboard(_), _) => 8 * shape.words() as u64 * chains,
+            (Self::Clusters(_), _) => Clusters::bytes(setup),
+            (Self::General(_), _) if setup.dynamics.algorithm.is_local() => sites * (chains + 14),
+            (Self::General(_), _) => sites * (chains + 2 + 4 * running),
+        }
+    }
+}
 
 impl Hardware {
     /// Chooses the backend and checks that the spins fit, without allocating them.
     pub fn place(&self, setup: &Setup) -> Result<Placement> {
         setup.validate()?;
-        let (model, threads) = (&setup.model, rayon::current_num_threads());
+        let (model, threads, path) = (&setup.model, rayon::current_num_threads(), Path::of(setup));
+        require!(
+            matches!(path, Path::Checkerboard(_))
+                || 64 * model.shape().words() <= MAX_LABELLED_SITES,
+            "beyond 2^31 sites, the range of cluster labels, only checkerboard glauber and metropolis \
+             on chains and square and cubic lattices can run"
+        );
         let large =
             model.sites() as f64 * setup.chains as f64 >= GPU_SITES_PER_THREAD * threads as f64;
-        let adapter = match (self.backend, self.device) {
-            (Backend::Gpu, _) | (Backend::Auto, Some(_)) => Some(gpu::choose(self.device)?),
+        let on_gpu = || path.gpu_bytes(setup, || gpu::choose(self.device));
+        let gpu = match (self.backend, self.device) {
+            (Backend::Gpu, _) | (Backend::Auto, Some(_)) => Some(on_gpu()?),
             (Backend::Auto, None) if large => {
-                gpu::choose(None).ok().filter(|adapter| !adapter.is_software())
+                on_gpu().ok().filter(|(adapter, _)| !adapter.is_software())
             }
             (backend, device) => {
                 require!(
@@ -96,24 +174,23 @@ impl Hardware {
                 None
             }
         };
-        let (backend, device, chain_bytes) = match &adapter {
-            Some(adapter) => {
-                let name = format!("{} ({}, {})", adapter.name, adapter.kind, adapter.api);
-                (Backend::Gpu, name, Gpu::chain_bytes(&model.lattice))
+        let (backend, device) = match &gpu {
+            Some((adapter, _)) => {
+                (Backend::Gpu, format!("{} ({}, {})", adapter.name, adapter.kind, adapter.api))
             }
             None if self.backend == Backend::Reference => {
-                (Backend::Reference, "CPU (scalar)".into(), model.sites() as u64)
+                (Backend::Reference, "CPU (scalar)".into())
             }
-            None => {
-                let level = self.tuning.vector_level.unwrap_or_else(VectorLevel::best);
-                (Backend::Cpu, format!("CPU ({level})"), 8 * model.shape().words() as u64)
-            }
+            None => (Backend::Cpu, format!("CPU ({})", self.tuning.vector_level())),
         };
-        let spin_bytes = chain_bytes.saturating_mul(setup.chains as u64);
+        let (adapter, gpu_bytes) = gpu.unzip();
+        let spin_bytes = gpu_bytes.unwrap_or_else(|| path.cpu_bytes(setup, backend));
+        let off_fast_path = if let Path::General(why) = path { Some(why) } else { None };
         let placement = Placement {
             backend,
             device,
             threads,
+            off_fast_path,
             spin_bytes,
             adapter,
             tuning: self.tuning.clone(),
@@ -131,42 +208,29 @@ impl Placement {
     }
 
     pub(super) fn engine(&self, setup: &Setup) -> Result<Box<dyn Engine>> {
-        let Setup { model, seed, chains, .. } = setup;
-        Ok(match &self.adapter {
-            Some(adapter) => {
-                let device = Device::open(adapter, self.tuning.minimal_device)?;
-                Box::new(Gpu::new(device, model, *seed, *chains, &self.tuning)?)
+        let (tuning, level) = (&self.tuning, self.tuning.vector_level());
+        let device = self
+            .adapter
+            .as_ref()
+            .map(|adapter| Device::open(adapter, tuning.minimal_device))
+            .transpose()?;
+        Ok(match (Path::of(setup), device) {
+            (Path::General(_), _) => {
+                with_network!(setup.model, network => Box::new(General::new(setup, network, level)))
             }
-            None if self.backend == Backend::Reference => {
-                Box::new(Reference::new(model, *seed, *chains))
+            (Path::Checkerboard(lattice), Some(device)) => {
+                Box::new(Gpu::new(device, setup, lattice, tuning)?)
             }
-            None => {
-                let level = self.tuning.vector_level.unwrap_or_else(VectorLevel::best);
-                Box::new(Cpu::new(model, *seed, *chains, level))
+            (Path::Clusters(lattice), Some(device)) => {
+                Box::new(GpuClusters::new(device, setup, lattice, tuning.shader(&device.adapter))?)
             }
+            (Path::Checkerboard(lattice) | Path::Clusters(lattice), None)
+                if self.backend == Backend::Reference =>
+            {
+                Box::new(Reference::new(setup, lattice))
+            }
+            (Path::Checkerboard(lattice), None) => Box::new(Cpu::new(setup, lattice, level)),
+            (Path::Clusters(lattice), None) => Box::new(Clusters::new(setup, lattice, level)),
         })
     }
-}
-
-/// Refuses a job that needs more main memory than is free.
-pub(crate) fn require_memory(bytes: u64) -> Result<()> {
-    // Asking the system takes longer than a small job.
-    if bytes < 64 << 20 {
-        return Ok(());
-    }
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-    let free = system.available_memory().min(limit);
-    require!(
-        bytes <= free || free == 0,
-        "this job needs {} of memory and {} is free; use a smaller lattice or fewer chains",
-        bytes_text(bytes),
-        bytes_text(free)
-    );
-    Ok(())
-}
-
-pub(crate) fn bytes_text(bytes: u64) -> String {
-    indicatif::BinaryBytes(bytes).to_string()
 }

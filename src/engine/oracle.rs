@@ -1,8 +1,8 @@
 //! Bit-for-bit checks of a backend against known answers and against the reference.
 
-use super::gpu::{self, Device, ShaderVariant};
+use super::gpu::{self, Device};
 use super::reference::{digit_planes, uniform};
-use super::{Backend, Batch, Hardware, Setup, Simulation, Stage, VectorLevel, cpu};
+use super::{Backend, Batch, Hardware, Setup, Simulation, Stage, cpu};
 use crate::Result;
 use crate::model::{Algorithm, Chance, Lattice, Model, Start, Update};
 use crate::rng::{KNOWN_ANSWERS, Purpose, Stream, philox};
@@ -16,12 +16,11 @@ pub(crate) fn check_philox(hardware: &Hardware) -> Result<bool> {
             Backend::Reference => philox(key, counter) == answer,
             Backend::Gpu => {
                 let device = Device::open(&gpu::choose(hardware.device)?, tuning.minimal_device)?;
-                let variant =
-                    tuning.shader.unwrap_or_else(|| ShaderVariant::available(&device.adapter)[0]);
+                let variant = tuning.shader(&device.adapter);
                 gpu::philox(device, variant, key, counter)? == answer
             }
             Backend::Cpu | Backend::Auto => {
-                let level = tuning.vector_level.unwrap_or_else(VectorLevel::best);
+                let level = tuning.vector_level();
                 cpu::philox_lanes(level, key, counter).iter().all(|lane| *lane == answer)
             }
         };

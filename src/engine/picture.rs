@@ -57,6 +57,11 @@ impl View {
             crop.x,
             crop.y
         );
+        require!(
+            !self.staggered
+                || model.lattice().is_some_and(|lattice| lattice.kind().is_hypercubic()),
+            "`--staggered` needs a chain, a square or a cubic lattice"
+        );
         require!(z < depth, "there is no slice {z}: the lattice has {depth}, numbered from 0");
         Ok(Window {
             crop,

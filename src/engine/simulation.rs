@@ -1,48 +1,9 @@
 //! Chains in motion: the one way in to every backend.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Batch, Engine, Hardware, Placement, Stage, Survey};
+use super::{Backend, Batch, Engine, Hardware, Placement, Setup, Stage, Survey};
 use crate::error::{Result, require};
-use crate::model::{Dynamics, Measurement, Model, Protocol, Start, Update};
-use crate::rng::{MAX_CHAINS, MAX_SWEEPS};
-
-/// Everything that fixes the trajectories.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Setup {
-    /// The Hamiltonian.
-    pub model: Model,
-    /// How the spins move.
-    pub dynamics: Dynamics,
-    /// The temperature, and any change of it or of the field.
-    pub protocol: Protocol,
-    /// The first state of each chain.
-    pub start: Start,
-    /// The number of independent chains.
-    pub chains: usize,
-    /// The key of all random numbers.
-    pub seed: u64,
-}
-
-impl Setup {
-    /// Four chains from mixed starts at one temperature.
-    pub fn new(model: Model, dynamics: impl Into<Dynamics>, beta: f64, seed: u64) -> Self {
-        let protocol = Protocol::constant(beta);
-        Self { model, dynamics: dynamics.into(), protocol, start: Start::Mixed, chains: 4, seed }
-    }
-
-    pub(crate) fn validate(&self) -> Result<()> {
-        self.model.validate()?;
-        self.protocol.validate()?;
-        self.start.validate(&self.model)?;
-        require!(
-            (1..=MAX_CHAINS).contains(&self.chains),
-            "there are {} chains; there must be from 1 to {MAX_CHAINS}",
-            self.chains
-        );
-        Ok(())
-    }
-}
+use crate::model::{Algorithm, Measurement, Model, Update};
+use crate::rng::MAX_SWEEPS;
 
 /// Packed words that pass through the host at a time, so that it never holds a second lattice.
 pub(super) const CHUNK_WORDS: usize = 1 << 18;
@@ -71,7 +32,20 @@ pub struct Simulation {
 impl Simulation {
     /// Allocates the chains and gives them their first states.
     pub fn new(setup: &Setup, hardware: &Hardware) -> Result<Self> {
-        Self::filled(setup, hardware, 0, setup.start.source(&setup.model, setup.seed))
+        let mut simulation = Self::filled(
+            setup,
+            hardware,
+            0,
+            setup.start.source(&setup.model, setup.seed, setup.ups()),
+        )?;
+        if let Some(wanted) = setup.dynamics.magnetization {
+            let found = simulation.measure()?[0].magnetization;
+            require!(
+                (found - wanted).abs() < 1e-6,
+                "the start has the magnetisation {found}, not {wanted}"
+            );
+        }
+        Ok(simulation)
     }
 
     /// Chains at time `sweeps`, whose packed words come from `source(chain, first, words)` in order.
@@ -90,6 +64,15 @@ impl Simulation {
             })?;
         }
         Ok(Self { setup: setup.clone(), placement, engine, sweeps })
+    }
+
+    /// One given state, for drawing it.
+    pub(crate) fn holding(model: &Model, spins: &[i8]) -> Result<Self> {
+        let setup = Setup { chains: 1, ..Setup::new(model.clone(), Algorithm::Glauber, 0.0, 0) };
+        Self::filled(&setup, &Backend::Cpu.into(), 0, |_, first, words| {
+            model.shape().pack(spins, first, words);
+            Ok(())
+        })
     }
 
     /// What is simulated.
@@ -149,9 +132,12 @@ impl Simulation {
 
     /// Measures each chain as it is, without a sweep.
     pub fn measure(&mut self) -> Result<Vec<Measurement>> {
-        let conditions = self.setup.protocol.at(self.sweeps, self.setup.model.field);
-        let stages = vec![Stage { conditions, update: Update::idle() }];
-        Ok(self.engine.advance(&Batch { sweeps: 0..1, measure_every: 1, stages })?.concat())
+        self.engine.measure(self.setup.protocol.at(self.sweeps, self.setup.model.field))
+    }
+
+    /// What the chains have learned so far, which a checkpoint must keep beside their spins.
+    pub(crate) fn learned(&mut self) -> Vec<&mut u64> {
+        self.engine.learned()
     }
 
     pub(crate) fn unlike_pairs(&mut self, survey: &Survey) -> Result<Vec<u64>> {

@@ -11,27 +11,34 @@ pub(crate) enum Chance {
 impl Chance {
     pub(crate) const NEVER: Self = Self::Below(0);
 
-    /// From p and 1 − p. Only the smaller is used, since only that one is accurate.
-    pub(crate) fn new(p: f64, complement: f64) -> Self {
-        let scaled = |p: f64| (p * (1u128 << 64) as f64) as u64;
-        if p <= complement {
-            return Self::Below(scaled(p));
-        }
-        match scaled(complement) {
-            0 => Self::Certain,
-            threshold => Self::Below(!threshold),
+    /// A probability of at most about 1/2.
+    fn small(p: f64) -> u64 {
+        (p * (1u128 << 64) as f64) as u64
+    }
+
+    /// The chance that this does not happen. Only the smaller of p and 1 − p is accurate, so the
+    /// larger is always made this way.
+    pub(crate) fn complement(self) -> Self {
+        match self {
+            Self::NEVER => Self::Certain,
+            Self::Certain => Self::NEVER,
+            Self::Below(threshold) => Self::Below(!threshold),
         }
     }
 
     /// 1 / (1 + exp(−x)).
     pub(crate) fn logistic(x: f64) -> Self {
-        Self::new(1.0 / (1.0 + libm::exp(-x)), 1.0 / (1.0 + libm::exp(x)))
+        let smaller = Self::Below(Self::small(1.0 / (1.0 + libm::exp(x.abs()))));
+        if x > 0.0 { smaller.complement() } else { smaller }
     }
 
     /// min(1, exp(−x)).
     pub(crate) fn boltzmann(x: f64) -> Self {
-        let x = x.max(0.0);
-        Self::new(libm::exp(-x), -libm::expm1(-x))
+        match x {
+            ..=0.0 => Self::Certain,
+            ..std::f64::consts::LN_2 => Self::Below(Self::small(-libm::expm1(-x))).complement(),
+            _ => Self::Below(Self::small(libm::exp(-x))),
+        }
     }
 
     pub(crate) fn halved(self) -> Self {

@@ -1,64 +1,60 @@
-//! The Hamiltonian, and the measurements that follow from integer sums over a lattice.
+//! The Hamiltonian and its symmetries.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Exact, Lattice, LatticeKind, Shape, kaufman};
+use super::network::{Network, with_network};
+use super::{Exact, Graph, Lattice, LatticeKind, Shape, kaufman};
 use crate::error::{Result, invalid, require};
+
+/// Where the spins sit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Geometry {
+    /// A regular lattice.
+    Lattice(Lattice),
+    /// Any graph, with its own weights and fields.
+    Graph(Graph),
+}
+
+impl From<Lattice> for Geometry {
+    fn from(lattice: Lattice) -> Self {
+        Self::Lattice(lattice)
+    }
+}
+
+impl From<Graph> for Geometry {
+    fn from(graph: Graph) -> Self {
+        Self::Graph(graph)
+    }
+}
 
 /// H = −J Σ s_u s_v − h Σ s_v, with each bond counted once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     /// Where the spins sit.
-    #[serde(flatten)]
-    pub lattice: Lattice,
+    pub geometry: Geometry,
     /// J: positive for a ferromagnet.
     pub coupling: f64,
     /// The uniform field h.
     pub field: f64,
 }
 
-/// One chain after one sweep, per site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "[f64; 4]", into = "[f64; 4]")]
-pub struct Measurement {
-    /// H / N, the field term included.
-    pub energy: f64,
-    /// Σ s / N.
-    pub magnetization: f64,
-    /// The same with the sign of one sublattice reversed.
-    pub staggered_magnetization: f64,
-    /// The share of this sweep's attempts that changed the state.
-    pub acceptance: f64,
-}
-
-impl From<[f64; 4]> for Measurement {
-    fn from([energy, magnetization, staggered_magnetization, acceptance]: [f64; 4]) -> Self {
-        Self { energy, magnetization, staggered_magnetization, acceptance }
-    }
-}
-
-impl From<Measurement> for [f64; 4] {
-    fn from(m: Measurement) -> Self {
-        [m.energy, m.magnetization, m.staggered_magnetization, m.acceptance]
-    }
-}
-
-/// The integer sums behind a [`Measurement`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
-    /// Σ s_u s_v over bonds.
-    pub bonds: i64,
-    /// Σ s over each checkerboard colour.
-    pub spins: [i64; 2],
-    pub flips: u64,
-}
-
 impl Model {
-    /// The ferromagnet with J = 1 and no field.
-    pub fn new(lattice: Lattice) -> Self {
-        Self { lattice, coupling: 1.0, field: 0.0 }
+    /// With J = 1 and no field.
+    pub fn new(geometry: impl Into<Geometry>) -> Self {
+        Self { geometry: geometry.into(), coupling: 1.0, field: 0.0 }
+    }
+
+    /// The lattice, unless the model lives on a graph.
+    pub fn lattice(&self) -> Option<&Lattice> {
+        if let Geometry::Lattice(lattice) = &self.geometry { Some(lattice) } else { None }
+    }
+
+    /// The graph, unless the model lives on a lattice.
+    pub fn graph(&self) -> Option<&Graph> {
+        if let Geometry::Graph(graph) = &self.geometry { Some(graph) } else { None }
     }
 
     /// The number of spins.
@@ -66,95 +62,172 @@ impl Model {
         self.shape().sites()
     }
 
+    /// H of one ±1 for each site.
+    ///
+    /// # Panics
+    ///
+    /// If there are more or fewer spins than sites.
+    pub fn energy(&self, spins: &[i8]) -> f64 {
+        assert_eq!(spins.len(), self.sites(), "one spin for each site");
+        let (bonds, own) = with_network!(self, network => network.sums(spins));
+        0.0 - self.coupling * bonds
+            - own
+            - self.field * spins.iter().map(|&spin| i64::from(spin)).sum::<i64>() as f64
+    }
+
     /// β_c of the infinite lattice, where it is known.
     pub fn critical_beta(&self) -> Result<f64> {
         self.validate()?;
-        let kind = self.lattice.kind();
-        require!(
-            self.coupling != 0.0 && self.field == 0.0,
-            "`critical` needs a coupling and no field; give the temperature as a number"
-        );
-        let beta = kind.critical_beta().ok_or_else(|| {
-            invalid!("a {kind} has no critical temperature; give the temperature as a number")
-        })?;
-        Ok(beta / self.coupling.abs())
+        let unknown =
+            |why: &str| invalid!("`critical` is not known {why}; give the temperature as a number");
+        let kind = self.lattice().ok_or_else(|| unknown("for a graph"))?.kind();
+        match kind.critical_beta() {
+            None => Err(unknown("for a chain, which has no phase transition")),
+            _ if self.coupling == 0.0 || self.field != 0.0 => {
+                Err(unknown("except with a coupling and no field"))
+            }
+            _ if kind == LatticeKind::Triangular && self.coupling < 0.0 => {
+                Err(unknown("for a frustrated antiferromagnet"))
+            }
+            Some(beta) => Ok(beta / self.coupling.abs()),
+        }
     }
 
     /// The exact energy and specific heat of this very lattice, where they are known.
     pub fn exact(&self, beta: f64) -> Option<Exact> {
-        let lattice = &self.lattice;
-        let torus = lattice.kind() == LatticeKind::Square && lattice.is_periodic();
-        // Reversing one sublattice turns the antiferromagnet into the ferromagnet.
-        let ferromagnet = self.coupling > 0.0 || lattice.has_checkerboard();
-        if !(torus && ferromagnet && self.field == 0.0 && self.coupling != 0.0) {
+        let torus = self
+            .lattice()
+            .filter(|lattice| lattice.kind() == LatticeKind::Square && lattice.is_periodic())?;
+        if self.is_frustrated() || self.field != 0.0 || self.coupling == 0.0 {
             return None;
         }
+        // Reversing one sublattice turns the antiferromagnet into the ferromagnet.
         let scale = self.coupling.abs();
-        let exact = kaufman(lattice.sides()[0], lattice.sides()[1], beta * scale);
+        let exact = kaufman(torus.sides()[0], torus.sides()[1], beta * scale);
         Some(Exact { energy: exact.energy * scale, ..exact })
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        self.lattice.validate()?;
+        self.lattice().map_or(Ok(()), Lattice::validate)?;
         validate_energy("coupling", self.coupling)?;
         validate_energy("field", self.field)
     }
 
     /// The same model with at most about `sites` sites, for a trial of its speed.
     pub(crate) fn shrunk(&self, sites: usize) -> Self {
-        Self { lattice: self.lattice.shrunk(sites), ..self.clone() }
+        let geometry = self
+            .lattice()
+            .map_or_else(|| self.geometry.clone(), |lattice| lattice.shrunk(sites).into());
+        Self { geometry, ..*self }
     }
 
+    /// A graph is stored and drawn as one row.
     pub(crate) fn shape(&self) -> Shape {
-        self.lattice.shape()
+        match &self.geometry {
+            Geometry::Lattice(lattice) => lattice.shape(),
+            Geometry::Graph(graph) => Shape::new(&[graph.vertices()]),
+        }
+    }
+
+    fn has_antiferromagnetic_bonds(&self) -> bool {
+        self.graph()
+            .map_or(self.coupling < 0.0, |graph| graph.has_antiferromagnetic_bonds(self.coupling))
+    }
+
+    /// Whether no state satisfies every bond.
+    pub(crate) fn is_frustrated(&self) -> bool {
+        self.has_antiferromagnetic_bonds()
+            && match &self.geometry {
+                Geometry::Lattice(lattice) => !lattice.is_bipartite(),
+                Geometry::Graph(graph) => graph.gauge(self.coupling).is_none(),
+            }
     }
 
     /// Whether the order parameter is the staggered magnetisation.
     pub(crate) fn is_staggered(&self) -> bool {
-        self.coupling < 0.0
+        self.has_antiferromagnetic_bonds() && !self.is_frustrated()
     }
 
+    /// The sign of each site in the staggered magnetisation.
+    pub(crate) fn staggering(&self) -> Vec<i8> {
+        let (width, sites) = (self.shape().width, self.sites());
+        match &self.geometry {
+            Geometry::Lattice(lattice) => {
+                let row =
+                    |row| [1, -1].into_iter().cycle().skip(lattice.sublattice(row)).take(width);
+                (0..sites / width).flat_map(row).collect()
+            }
+            Geometry::Graph(graph) => {
+                graph.gauge(self.coupling).map_or_else(|| vec![1; sites], <[i8]>::to_vec)
+            }
+        }
+    }
+
+    fn has_own_fields(&self) -> bool {
+        self.graph().is_some_and(Graph::has_fields)
+    }
+
+    /// In a uniform field, and in no other.
     pub(crate) fn is_ferromagnet_in_field(&self) -> bool {
-        self.field != 0.0 && self.coupling > 0.0
+        self.field != 0.0
+            && self.coupling != 0.0
+            && !self.has_antiferromagnetic_bonds()
+            && !self.has_own_fields()
     }
 
     /// Whether reversing every spin keeps the energy.
     pub(crate) fn is_unbiased(&self) -> bool {
-        self.field == 0.0
+        self.field == 0.0 && !self.has_own_fields()
     }
 
-    /// Whether a symmetry makes the mean of the order parameter vanish.
-    pub(crate) fn is_symmetric(&self) -> bool {
-        // A reflection across an even side swaps the sublattices and keeps the field.
-        let swappable = self.lattice.sides().iter().any(|side| side % 2 == 0);
-        self.is_unbiased() || self.is_staggered() && swappable
+    /// Whether a reflection across an even side swaps the sublattices of an antiferromagnet.
+    pub(crate) fn has_equivalent_sublattices(&self) -> bool {
+        self.lattice().is_some() && self.is_staggered() && self.sites().is_multiple_of(2)
     }
 
-    /// The signed order parameter.
-    pub(crate) fn order(&self, measurement: &Measurement) -> f64 {
-        if self.is_staggered() {
-            measurement.staggered_magnetization
-        } else {
-            measurement.magnetization
-        }
+    /// Whether all cheap excitations are small and brief. On a chain or a strip, a pair of walls is
+    /// as cheap as a flip, lives long and reverses much.
+    pub(crate) fn is_bulk(&self) -> bool {
+        self.lattice().is_some_and(|lattice| {
+            let sides = lattice.sides();
+            sides.len() > 1
+                && (sides.iter().all(|&side| side >= 4) || sides.iter().all(|&side| side <= 4))
+        })
     }
 
     /// The most that one flip can change H.
     pub(crate) fn largest_step(&self) -> f64 {
-        2.0 * (2.0 * self.lattice.dimension() as f64 * self.coupling.abs() + self.field.abs())
+        let reach =
+            |bonds: f64, own: f64| 2.0 * (bonds * self.coupling.abs() + (own + self.field).abs());
+        match &self.geometry {
+            Geometry::Lattice(lattice) => reach(lattice.kind().coordination() as f64, 0.0),
+            Geometry::Graph(graph) => {
+                let step = |site| {
+                    reach(graph.bonds(site).map(|bond| bond.1.abs()).sum(), graph.own_field(site))
+                };
+                (0..graph.vertices()).map(step).fold(0.0, f64::max)
+            }
+        }
     }
 
-    pub(crate) fn measurement(&self, field: f64, tally: Tally) -> Measurement {
-        let sites = self.sites() as f64;
-        let [even, odd] = tally.spins;
-        let total = (even + odd) as f64;
-        Measurement {
-            // Subtracting from 0 keeps "-0" out of the files.
-            energy: (0.0 - self.coupling * tally.bonds as f64 - field * total) / sites,
-            magnetization: total / sites,
-            staggered_magnetization: (even - odd) as f64 / sites,
-            acceptance: tally.flips as f64 / sites,
+    /// For `serialize_with`: the fields of the lattice, or `graph`, beside J and h.
+    pub(crate) fn flat<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Flat<'a> {
+            #[serde(flatten)]
+            lattice: Option<&'a Lattice>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            graph: Option<&'a Graph>,
+            coupling: f64,
+            field: f64,
         }
+        Flat {
+            lattice: self.lattice(),
+            graph: self.graph(),
+            coupling: self.coupling,
+            field: self.field,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -169,6 +242,11 @@ pub(super) fn validate_energy(name: &str, value: f64) -> Result<()> {
 
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, J = {}, h = {}", self.lattice, self.coupling, self.field)
+        match &self.geometry {
+            Geometry::Lattice(lattice) => write!(f, "{lattice}, J = {}", self.coupling)?,
+            Geometry::Graph(graph) if self.coupling == 1.0 => write!(f, "{graph}")?,
+            Geometry::Graph(graph) => write!(f, "{graph}, J = {} w", self.coupling)?,
+        }
+        write!(f, ", h = {}", self.field)
     }
 }

@@ -18,6 +18,10 @@ pub enum LatticeKind {
     Square,
     /// Three sides, six neighbours.
     Cubic,
+    /// Two sides at 120°, six neighbours.
+    Triangular,
+    /// Two sides, counted in cells of two sites; three neighbours.
+    Honeycomb,
 }
 
 impl LatticeKind {
@@ -25,7 +29,7 @@ impl LatticeKind {
     pub fn dimension(self) -> usize {
         match self {
             Self::Chain => 1,
-            Self::Square => 2,
+            Self::Square | Self::Triangular | Self::Honeycomb => 2,
             Self::Cubic => 3,
         }
     }
@@ -38,6 +42,22 @@ impl LatticeKind {
             Self::Square => Some(0.440_686_793_509_771_5),
             // Ferrenberg, Xu and Landau, Phys. Rev. E 97, 043301 (2018).
             Self::Cubic => Some(0.221_654_626),
+            // ln(3) / 4 and ln(2 + √3) / 2: Houtappel, Physica 16, 425 (1950).
+            Self::Triangular => Some(0.274_653_072_167_027_45),
+            Self::Honeycomb => Some(0.658_478_948_462_408_4),
+        }
+    }
+
+    /// Whether all bonds run along the axes, as the packed kernels need.
+    pub(crate) fn is_hypercubic(self) -> bool {
+        matches!(self, Self::Chain | Self::Square | Self::Cubic)
+    }
+
+    pub(crate) fn coordination(self) -> usize {
+        match self {
+            Self::Triangular => 6,
+            Self::Honeycomb => 3,
+            _ => 2 * self.dimension(),
         }
     }
 }
@@ -95,12 +115,7 @@ impl Lattice {
             "the size {size} has a periodic side of 1, which would bond a spin to itself; \
              use sides of at least 2, or `--boundary open`"
         );
-        require!(
-            self.has_checkerboard(),
-            "the size {size} has an odd periodic side, which has no checkerboard; \
-             use even sides, or `--boundary open`"
-        );
-        let words = sides[1..].iter().try_fold(sides[0].div_ceil(64), |n, &s| n.checked_mul(s));
+        let words = sides[1..].iter().try_fold(self.shape().row_words(), |n, &s| n.checked_mul(s));
         require!(
             words.is_some_and(|words| words as u64 <= MAX_WORDS),
             "the size {size} is beyond the limit of 2^38 spins (524288x524288, 32 GiB of memory \
@@ -133,13 +148,55 @@ impl Lattice {
         self.kind.dimension()
     }
 
-    /// Whether the parity of x + y + z colours the lattice, as the fast kernels need.
+    /// Whether the parity of x + y + z colours the lattice.
     pub(crate) fn has_checkerboard(&self) -> bool {
-        !self.is_periodic() || self.sides.iter().all(|side| side % 2 == 0)
+        self.kind.is_hypercubic()
+            && (!self.is_periodic() || self.sides.iter().all(|side| side % 2 == 0))
+    }
+
+    pub(crate) fn is_bipartite(&self) -> bool {
+        self.has_checkerboard() || self.kind == LatticeKind::Honeycomb
+    }
+
+    /// Which site of its cell stands at `x`.
+    pub(crate) fn basis_site(&self, x: usize) -> usize {
+        if self.kind == LatticeKind::Honeycomb { x % 2 } else { 0 }
+    }
+
+    /// The sublattice of the first site of `row`. Along a row the two alternate.
+    pub(crate) fn sublattice(&self, row: usize) -> usize {
+        if self.kind == LatticeKind::Honeycomb { 0 } else { self.shape().parity(row) }
+    }
+
+    /// The number of bonds of a hypercubic lattice.
+    pub(crate) fn bonds(&self) -> usize {
+        self.sides
+            .iter()
+            .map(|side| self.sites() / side * (side - usize::from(!self.is_periodic())))
+            .sum()
+    }
+
+    pub(super) fn neighbours(&self, place: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+        const AXES: [[isize; 3]; 6] =
+            [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
+        let mut steps = AXES;
+        match self.kind {
+            LatticeKind::Triangular => [steps[4], steps[5]] = [[1, 1, 0], [-1, -1, 0]],
+            LatticeKind::Honeycomb => steps[2] = [[1, -1, 0], [-1, 1, 0]][place[0] % 2],
+            _ => {}
+        }
+        let sides = self.shape().sides();
+        steps.into_iter().take(self.kind.coordination()).filter_map(move |step| {
+            let moved =
+                [0, 1, 2].map(|axis| (place[axis] + sides[axis]).wrapping_add_signed(step[axis]));
+            let inside = (0..3).all(|axis| moved[axis] / sides[axis] == 1);
+            (inside || self.is_periodic()).then(|| [0, 1, 2].map(|axis| moved[axis] % sides[axis]))
+        })
     }
 
     pub(crate) fn shape(&self) -> Shape {
-        Shape::new(&self.sides)
+        let cells = Shape::new(&self.sides);
+        Shape { width: cells.width.saturating_mul(1 + self.basis_site(1)), ..cells }
     }
 
     /// Halves the longest side, keeping its parity, until there are at most `sites` sites.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chance, Conditions};
+use super::{Chance, Conditions, Model};
 
 /// How the spins move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -12,6 +12,34 @@ pub enum Algorithm {
     Glauber,
     /// A spin flips with probability min(1, exp(−βΔH)).
     Metropolis,
+    /// The spins at the ends of a bond swap, which conserves the magnetisation.
+    Kawasaki,
+    /// One cluster is grown and flipped at a time.
+    Wolff,
+    /// All clusters are found, and each gets a fresh sign.
+    #[value(alias = "sw")]
+    SwendsenWang,
+}
+
+impl Algorithm {
+    /// Whether its sweeps are a physical time.
+    pub fn is_local(self) -> bool {
+        !matches!(self, Self::Wolff | Self::SwendsenWang)
+    }
+
+    pub(crate) fn is_single_spin(self) -> bool {
+        matches!(self, Self::Glauber | Self::Metropolis)
+    }
+}
+
+/// The order in which Glauber and Metropolis visit the sites.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Order {
+    /// One colour class after another.
+    Checkerboard,
+    /// N uniformly chosen sites a sweep.
+    Random,
 }
 
 /// What Metropolis does with a flip that costs next to nothing.
@@ -24,49 +52,94 @@ pub enum Ties {
     Accept,
 }
 
-crate::display_as_option!(Algorithm, Ties);
+crate::display_as_option!(Algorithm, Order, Ties);
 
 /// An algorithm with its options.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dynamics {
     /// How the spins move.
     pub algorithm: Algorithm,
+    /// The order of single-spin updates.
+    pub order: Order,
     /// Metropolis's tie rule.
     pub ties: Ties,
+    /// The m that Kawasaki dynamics conserves. By default that of the start file, or else 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub magnetization: Option<f64>,
 }
 
 impl From<Algorithm> for Dynamics {
     fn from(algorithm: Algorithm) -> Self {
-        Self { algorithm, ties: Ties::Half }
+        Self { algorithm, order: Order::Checkerboard, ties: Ties::Half, magnetization: None }
     }
 }
 
 impl std::fmt::Display for Dynamics {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}", self.algorithm)
+        match self.order {
+            Order::Random if self.algorithm.is_single_spin() => {
+                write!(f, "{} in random order", self.algorithm)
+            }
+            _ => write!(f, "{}", self.algorithm),
+        }
     }
 }
 
 /// Below this |βΔH| a flip counts as a tie.
 const NEAR_TIE: f64 = 0.1;
 
+/// βE, which is 0 for E = 0 even at T = 0.
+#[inline]
+pub(crate) fn in_thermal_units(beta: f64, energy: f64) -> f64 {
+    if energy == 0.0 { 0.0 } else { beta * energy }
+}
+
+/// The chance that a satisfied bond of this strength joins a cluster: 1 − exp(−2β|J|).
+pub(crate) fn activation(beta: f64, strength: f64) -> Chance {
+    Chance::boltzmann(in_thermal_units(beta, 2.0 * strength.abs())).complement()
+}
+
 impl Dynamics {
+    /// Random order needs no halving of ties, so it takes the textbook rule, unless every move is
+    /// a tie, which would fix the parity of the number of up spins, or T = 0.
+    pub fn in_random_order(algorithm: Algorithm, model: &Model, beta: f64) -> Self {
+        let textbook = beta > 0.0 && beta.is_finite() && model.largest_step() > 0.0;
+        Self {
+            order: Order::Random,
+            ties: if textbook { Ties::Accept } else { Ties::Half },
+            ..algorithm.into()
+        }
+    }
+
+    /// Whether the sweeps go through the colour classes in a fixed order.
+    pub(crate) fn is_ordered(self) -> bool {
+        self.algorithm.is_single_spin() && self.order == Order::Checkerboard
+    }
+
+    /// Whether some states cannot be reached from others.
+    pub(crate) fn is_textbook_sweep(self) -> bool {
+        self.is_ordered() && self.algorithm == Algorithm::Metropolis && self.ties == Ties::Accept
+    }
+
+    pub(crate) fn is_conserving(self) -> bool {
+        self.algorithm == Algorithm::Kawasaki
+    }
+
     /// For Glauber, the chance that the spin is set up; for Metropolis, that it flips.
     pub(crate) fn chance(self, beta: f64, spin: f64, local_field: f64) -> Chance {
-        // At T = 0 a tie is ∞ · 0.
-        let x = if local_field == 0.0 { 0.0 } else { 2.0 * beta * local_field };
+        let x = in_thermal_units(beta, 2.0 * local_field);
         match self.algorithm {
             Algorithm::Glauber => Chance::logistic(x),
             Algorithm::Metropolis if self.ties == Ties::Half && x.abs() < NEAR_TIE => {
                 Chance::boltzmann(spin * x).halved()
             }
-            Algorithm::Metropolis => Chance::boltzmann(spin * x),
+            _ => Chance::boltzmann(spin * x),
         }
     }
 }
 
 /// Adds the two, and recognises a tie such as 6 · 0.1 − 0.6 that rounding would hide.
-fn local_field(exchange: f64, field: f64) -> f64 {
+pub(crate) fn local_field(exchange: f64, field: f64) -> f64 {
     let sum = exchange + field;
     if sum.abs() < 1e-14 * field.abs() { 0.0 } else { sum }
 }

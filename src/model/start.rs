@@ -1,9 +1,11 @@
 //! The states that chains start from.
 
+use rand::Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Model, SpinFile};
+use super::network::reached;
+use super::{Lattice, Model, SpinFile};
 use crate::error::{Result, require};
 use crate::rng::{Purpose, Stream};
 
@@ -11,7 +13,8 @@ use crate::rng::{Purpose, Stream};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Start {
-    /// Far apart, in turn: ordered, oppositely ordered, random, random. Ordered is Néel for J < 0.
+    /// Far apart, in turn: ordered, oppositely ordered, random, random. Ordered is Néel for
+    /// J < 0, and one compact domain for Kawasaki dynamics.
     Mixed,
     /// Every spin up.
     Up,
@@ -49,13 +52,15 @@ impl Start {
     }
 
     /// Gives the packed words of each chain, when asked as `(chain, first, words)` in order.
+    /// With `ups`, every chain has that many up spins.
     pub(crate) fn source(
         &self,
         model: &Model,
         seed: u64,
+        ups: Option<usize>,
     ) -> impl FnMut(usize, usize, &mut [u64]) -> Result<()> {
         const SHARE: usize = 1 << 14;
-        let mut reader = None;
+        let (mut reader, mut unpacked) = (None, Vec::new());
         move |chain, first, words| {
             if let Self::File(file) = self {
                 let reader = match &mut reader {
@@ -64,12 +69,52 @@ impl Start {
                 };
                 return reader.fill(first, words);
             }
+            if ups.is_some()
+                || model.is_staggered() && !model.lattice().is_some_and(Lattice::has_checkerboard)
+            {
+                if first == 0 {
+                    unpacked = self.unpacked(model, seed, chain, ups);
+                }
+                if !unpacked.is_empty() {
+                    model.shape().pack(&unpacked, first, words);
+                    return Ok(());
+                }
+            }
             let shares = words.par_chunks_mut(SHARE).enumerate();
             shares.for_each(|(share, words)| {
                 self.fill(model, seed, chain, first + share * SHARE, words)
             });
             Ok(())
         }
+    }
+
+    /// The starts that are no simple pattern of words; empty for the others.
+    fn unpacked(&self, model: &Model, seed: u64, chain: usize, ups: Option<usize>) -> Vec<i8> {
+        let ordered = (*self == Self::Mixed && chain % 4 < 2).then_some(chain % 4);
+        let Some(ups) = ups else {
+            let sign = ordered.map(|chain| [1, -1][chain]);
+            return sign.map_or(Vec::new(), |sign| {
+                model.staggering().iter().map(|spin| sign * spin).collect()
+            });
+        };
+        let (sites, mut spins) = (model.sites(), vec![-1; model.sites()]);
+        if let Some(end) = ordered {
+            // One compact domain, at either end.
+            let order = model.graph().map(reached);
+            let place = |rank: usize| order.as_ref().map_or(rank, |order| order[rank]);
+            (0..ups).for_each(|rank| spins[place([rank, sites - 1 - rank][end])] = 1);
+        } else {
+            let (mut generator, mut left) =
+                (Stream::new(seed, chain, 0, Purpose::Start).generator(), ups);
+            for (site, spin) in spins.iter_mut().enumerate() {
+                if (((u128::from(generator.next_u64()) * (sites - site) as u128) >> 64) as usize)
+                    < left
+                {
+                    (*spin, left) = (1, left - 1);
+                }
+            }
+        }
+        spins
     }
 
     fn fill(&self, model: &Model, seed: u64, chain: usize, first: usize, words: &mut [u64]) {
@@ -84,11 +129,7 @@ impl Start {
         let stream = Stream::new(seed, chain, 0, Purpose::Start);
         for ((index, word), (parity, sites)) in (first..).zip(words).zip(model.shape().walk(first))
         {
-            let random = || {
-                let [low, high, ..] = stream.digits(index as u32, 0);
-                u64::from(high) << 32 | u64::from(low)
-            };
-            *word = sites & pattern.map_or_else(random, |pattern| pattern[parity]);
+            *word = sites & pattern.map_or_else(|| stream.coins(index), |pattern| pattern[parity]);
         }
     }
 }

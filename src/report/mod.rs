@@ -1,5 +1,6 @@
 //! What a job leaves in its folder: tables as CSV, figures, and pictures of the spins.
 
+mod anneal;
 mod figure;
 mod film;
 mod notation;

@@ -7,6 +7,7 @@ use npyz::WriterBuilder;
 use super::png::Provenance;
 use crate::Result;
 use crate::engine::{Simulation, Window};
+use crate::model::Lattice;
 use crate::study::{Folder, Style};
 
 /// Turns rows of levels into the rows of an indexed PNG.
@@ -91,13 +92,22 @@ pub(super) fn write_final(
         image.finish().map_err(encoding)?;
         png.finish().map_err(encoding)
     })?;
-    if style.npy { write_npy(folder, simulation) } else { Ok(()) }
+    // An earlier array must not pass for the present one.
+    if style.npy || folder.path().join("final.npy").exists() {
+        write_npy(folder, simulation)
+    } else {
+        Ok(())
+    }
 }
 
 /// As `int8` values of ±1, indexed `[z, y, x]`.
 fn write_npy(folder: &Folder, simulation: &mut Simulation) -> Result<()> {
     let model = simulation.setup().model.clone();
-    let sides: Vec<u64> = model.lattice.sides().iter().rev().map(|&side| side as u64).collect();
+    let sides: Vec<u64> = model.shape().sides()[..model.lattice().map_or(1, Lattice::dimension)]
+        .iter()
+        .rev()
+        .map(|&side| side as u64)
+        .collect();
     folder.write("final.npy", |mut file, blame| {
         let header = npyz::WriteOptions::new_header_only()
             .dtype(<i8 as npyz::AutoSerialize>::default_dtype());

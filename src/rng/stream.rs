@@ -2,7 +2,7 @@
 //!
 //! The packing is a promise to users: see `docs/reproducibility.md`.
 
-use super::philox;
+use super::{Philox, philox};
 
 pub(crate) const MAX_SWEEPS: u64 = 1 << 40;
 pub(crate) const MAX_CHAINS: usize = 1 << 20;
@@ -14,11 +14,23 @@ pub(crate) enum Purpose {
     EvenSites = 0,
     OddSites = 1,
     Start = 2,
+    /// One sequence for a whole sweep of a dynamics that goes site by site.
+    Serial = 3,
+    BondsX = 4,
+    BondsY = 5,
+    BondsZ = 6,
+    GhostBonds = 7,
+    ClusterSigns = 8,
 }
 
 impl Purpose {
     pub(crate) fn colour(colour: usize) -> Self {
         [Self::EvenSites, Self::OddSites][colour]
+    }
+
+    /// The bonds along an axis, or for axis 3 those to the ghost spin.
+    pub(crate) fn bonds(axis: usize) -> Self {
+        [Self::BondsX, Self::BondsY, Self::BondsZ, Self::GhostBonds][axis]
     }
 }
 
@@ -38,6 +50,18 @@ impl Stream {
         debug_assert!(sweep < MAX_SWEEPS && chain < MAX_CHAINS);
         let packed = (purpose as u32) << 28 | ((sweep >> 32) as u32) << 20 | chain as u32;
         Self { key: [seed as u32, (seed >> 32) as u32], fixed: [sweep as u32, packed] }
+    }
+
+    /// One fair bit for each of the 64 sites of a packed word.
+    #[inline]
+    pub(crate) fn coins(self, word: usize) -> u64 {
+        let [low, high, ..] = self.digits(word as u32, 0);
+        u64::from(high) << 32 | u64::from(low)
+    }
+
+    /// All outputs of word 0, then of word 1, and so on.
+    pub(crate) fn generator(self) -> Philox {
+        Philox::starting_at(self.key, [self.fixed[0], 0, self.fixed[1], 0])
     }
 
     /// Digits `4 * block..4 * block + 4` of the uniforms of the 32 sites in `word`.

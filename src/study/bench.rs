@@ -62,8 +62,12 @@ pub fn bench(settings: &BenchSettings, mut report: impl FnMut(&BenchRow)) -> Res
             let setup = Setup::new(Model::new(lattice.clone()), algorithm, beta, 1);
             let setup = Setup { chains: settings.chains, start: Start::Random, ..setup };
             let mut simulation = match Simulation::new(&setup, &kernel.hardware) {
-                // The usual range may go beyond this machine's memory.
-                Err(Error::Invalid(_)) if !chosen && !rows.is_empty() => continue,
+                // The usual range may go beyond this machine's memory, and not all jobs suit a GPU.
+                Err(Error::Invalid(_))
+                    if !rows.is_empty() && (!chosen || kernel.backend == Backend::Gpu) =>
+                {
+                    continue;
+                }
                 simulation => simulation?,
             };
             let [updates_per_ns, measured_updates_per_ns] =

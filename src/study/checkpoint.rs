@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Take, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,6 +25,19 @@ pub enum Saved {
 }
 
 impl Saved {
+    /// Puts the job in `folder` on `hardware`, whatever it ran on before.
+    pub fn load(folder: &Path, hardware: &Hardware) -> Result<(Self, Style)> {
+        Folder::require_checkpoint(folder)?;
+        let mut reader = Reader::open(folder.join(CHECKPOINT))?;
+        let style = reader.item()?;
+        let job = match reader.item::<String>()?.as_str() {
+            "run" => Self::Run(Run::load(&mut reader, hardware)?.into()),
+            "quench" => Self::Quench(Quench::load(&mut reader, hardware)?.into()),
+            kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
+        };
+        Ok((job, style))
+    }
+
     /// The models that the job simulates.
     pub fn models(&self) -> Vec<&Model> {
         match self {
@@ -45,18 +58,6 @@ impl Folder {
             let checksum = writer.checksum.clone().finalize();
             writer.bytes(&checksum.to_le_bytes())
         })
-    }
-
-    /// Puts the job of the checkpoint on `hardware`, whatever it ran on before.
-    pub fn load(&self, hardware: &Hardware) -> Result<(Saved, Style)> {
-        let mut reader = Reader::open(self.path().join(CHECKPOINT))?;
-        let style = reader.item()?;
-        let job = match reader.item::<String>()?.as_str() {
-            "run" => Saved::Run(Run::load(&mut reader, hardware)?.into()),
-            "quench" => Saved::Quench(Quench::load(&mut reader, hardware)?.into()),
-            kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
-        };
-        Ok((job, style))
     }
 }
 
@@ -81,7 +82,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn spins(&mut self, simulation: &mut Simulation) -> Result<()> {
-        self.item(&simulation.sweeps())?;
+        self.item(&(simulation.sweeps(), simulation.learned()))?;
         (0..simulation.setup().chains).try_for_each(|chain| {
             simulation.stream(chain, |_, words| {
                 self.bytes(
@@ -152,16 +153,18 @@ impl Reader {
     }
 
     pub(super) fn spins(&mut self, setup: &Setup, hardware: &Hardware) -> Result<Simulation> {
-        let sweeps = self.item()?;
+        let (sweeps, learned): (u64, Vec<u64>) = self.item()?;
         setup.validate().map_err(|cause| self.damaged(cause))?;
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
         }
-        Simulation::filled(setup, hardware, sweeps, |_, _, words| {
+        let mut simulation = Simulation::filled(setup, hardware, sweeps, |_, _, words| {
             self.file.read_exact(bytemuck::cast_slice_mut(words)).map_err(Error::io(&self.path))?;
             words.iter_mut().for_each(|word| *word = u64::from_le(*word));
             Ok(())
-        })
+        })?;
+        simulation.learned().into_iter().zip(learned).for_each(|(place, value)| *place = value);
+        Ok(simulation)
     }
 }
 

@@ -20,7 +20,10 @@ const RESULTS: [(&[&str], &[&str]); 6] = [
     (&["bin"], &["checkpoint"]),
     (&["json"], &["summary"]),
     (&["npy"], &["final"]),
-    (&["csv"], &["series", "correlation", "first_passage", "bench", "verify"]),
+    (
+        &["csv"],
+        &["series", "correlation", "first_passage", "bench", "verify", "spins", "convergence"],
+    ),
     (&["png"], &["final", "strip", "animation"]),
     (
         &["png", "svg"],
@@ -32,6 +35,7 @@ const RESULTS: [(&[&str], &[&str]); 6] = [
             "collapse",
             "relaxation",
             "hysteresis",
+            "convergence",
             "first_passage",
         ],
     ),
@@ -83,12 +87,17 @@ impl Folder {
 
     /// For a job that has a checkpoint there.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::require_checkpoint(path)?;
+        Self::lock(path)
+    }
+
+    pub(super) fn require_checkpoint(path: &Path) -> Result<()> {
         require!(
             Self::has_checkpoint(path),
             "there is no {CHECKPOINT} in {}; name the folder that `--out` named",
             path.display()
         );
-        Self::lock(path)
+        Ok(())
     }
 
     /// Whether a job can be resumed from `path`.

@@ -15,7 +15,7 @@ pub struct Parameters {
     /// The kind of job.
     pub command: &'static str,
     /// The Hamiltonian.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "Model::flat")]
     pub model: Model,
     /// The number of spins.
     pub sites: usize,

@@ -24,7 +24,7 @@ pub struct Check {
 type Case = (LatticeKind, &'static [usize], Boundary, Algorithm, f64, f64, Option<u64>);
 
 /// Every variant runs the first two, and a backend's default runs all.
-const CASES: [Case; 6] = {
+const CASES: [Case; 8] = {
     use {Algorithm::*, Boundary::*, LatticeKind::*};
     [
         (Square, &[1090, 62], Periodic, Metropolis, 1.0, 0.0, None),
@@ -32,6 +32,8 @@ const CASES: [Case; 6] = {
         (Square, &[6, 10], Periodic, Glauber, 1.0, 0.0, None),
         (Square, &[130, 34], Periodic, Metropolis, -0.8, 0.3, Some(128)),
         (Cubic, &[66, 6, 4], Periodic, Metropolis, 1.0, 0.0, None),
+        (Square, &[131, 40], Periodic, SwendsenWang, 1.1, 0.0, None),
+        (Cubic, &[40, 5, 6], Open, SwendsenWang, -0.6, 0.1, None),
         (Chain, &[1001], Open, Metropolis, 1.0, -0.2, None),
     ]
 };

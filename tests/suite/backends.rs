@@ -61,6 +61,41 @@ prop_compose! {
     }
 }
 
+prop_compose! {
+    /// Swendsen–Wang needs no checkerboard, so periodic sides may be odd.
+    fn cluster_setups()(setup in setups(), odd in 0..8usize) -> Setup {
+        let lattice = setup.model.lattice().unwrap();
+        let sides: Vec<_> = lattice.sides().iter().enumerate().map(|(axis, side)| side + (odd >> axis & 1)).collect();
+        let boundary = if lattice.is_periodic() { Boundary::Periodic } else { Boundary::Open };
+        let model = model(&sides, boundary, setup.model.coupling, setup.model.field / 8.0);
+        Setup { model, dynamics: Algorithm::SwendsenWang.into(), ..setup }
+    }
+}
+
+fn any_setups() -> impl Strategy<Value = Setup> {
+    prop_oneof![2 => setups(), 1 => cluster_setups()]
+}
+
+#[test]
+fn large_clusters_on_the_gpu_equal_those_on_the_cpu() {
+    let Some(_) = gpu() else { return };
+    for (sides, beta) in
+        [(&[1024, 1024][..], 0.45), (&[2, 100_000], f64::INFINITY), (&[64, 64, 64], 0.23)]
+    {
+        let setup = Setup::new(
+            model(sides, Boundary::Periodic, 1.0, 0.0),
+            Algorithm::SwendsenWang,
+            beta,
+            1,
+        );
+        assert!(
+            trajectory(&setup, &Backend::Gpu.into(), 1)
+                == trajectory(&setup, &Backend::Cpu.into(), 1),
+            "{sides:?}"
+        );
+    }
+}
+
 fn cpu(level: VectorLevel) -> Hardware {
     Hardware {
         tuning: Tuning { vector_level: Some(level), ..Tuning::default() },
@@ -80,7 +115,7 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn every_vector_level_equals_the_reference(setup in setups(), threads in 1..4usize, every in 1..4u64) {
+    fn every_vector_level_equals_the_reference(setup in any_setups(), threads in 1..4usize, every in 1..4u64) {
         let expected = trajectory(&setup, &Backend::Reference.into(), every);
         for level in VectorLevel::available() {
             prop_assert!(in_pool(threads, || trajectory(&setup, &cpu(level), every)) == expected, "{level}");
@@ -93,7 +128,7 @@ fn the_gpu_equals_the_reference_in_every_variant_and_with_any_slabs() {
     let Some(adapter) = gpu() else { return };
     let variants = ShaderVariant::available(&adapter);
     let slabs = select(vec![None, Some(1), Some(500), Some(3000)]);
-    proptest!(seeded(30), |(setup in setups(), variant: Index, slab_bytes in slabs, every in 1..3u64)| {
+    proptest!(seeded(40), |(setup in any_setups(), variant: Index, slab_bytes in slabs, every in 1..3u64)| {
         let hardware = gpu_with(Tuning { shader: Some(*variant.get(&variants)), slab_bytes, ..Tuning::default() });
         prop_assert!(trajectory(&setup, &hardware, every) == trajectory(&setup, &Backend::Reference.into(), every));
     });

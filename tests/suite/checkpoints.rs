@@ -49,7 +49,7 @@ fn relay(mut saved: Saved) -> Saved {
             break;
         }
         folder.save(job, &Style::default()).unwrap();
-        saved = folder.load(&backend.into()).unwrap().0;
+        saved = Saved::load(folder.path(), &backend.into()).unwrap().0;
     }
     saved
 }
@@ -120,9 +120,16 @@ fn assert_same_files(sandbox: &Sandbox, [a, b]: [&str; 2]) {
 #[test]
 fn an_extended_job_equals_one_that_was_long_from_the_start() {
     let sandbox = Sandbox::new();
-    for (index, job) in ["run --measure-every 7", "quench", "quench --measure-every 2 --chains 2"]
-        .iter()
-        .enumerate()
+    for (index, job) in [
+        "run --measure-every 7",
+        "run --algorithm wolff",
+        "run --algorithm glauber --order random --lattice triangular",
+        "quench --magnetization 0.25",
+        "quench",
+        "quench --measure-every 2 --chains 2",
+    ]
+    .iter()
+    .enumerate()
     {
         let (job, folders) = (
             format!("{job} --size 24 -T 2 --seed 3 --npy"),
@@ -162,9 +169,10 @@ fn signals_and_kills_lose_nothing_and_the_lock_dies_with_its_process() {
         ("run", "USR1", Some(75)),
         ("quench", "KILL", None),
     ] {
-        let (sandbox, job) = (Sandbox::new(), format!("{command} --size 256 -T 2.4 --seed 1"));
+        let (sandbox, job) = (Sandbox::new(), format!("{command} --size 256 -T 2.6 --seed 1"));
         let mut child = endless(&sandbox, &job);
         sandbox.refuses("resume job", "another process");
+        sandbox.json("render job --out peek");
         sandbox.refuses(&format!("{job} --sweeps 9 --out job --force"), "another process");
         std::process::Command::new("sh")
             .args(["-c", &format!("kill -{signal} {}", child.id())])

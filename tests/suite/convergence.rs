@@ -161,6 +161,22 @@ fn rare_excitations_are_not_mistaken_for_none() {
 }
 
 #[test]
+fn a_frozen_chain_is_not_trusted_since_its_excitations_are_large_and_lasting() {
+    let ring = |beta| Setup {
+        chains: 2,
+        ..Setup::new(model(&[128], Boundary::Periodic, 1.0, 0.0), Algorithm::Metropolis, beta, 1)
+    };
+    assert_eq!(run(ring(6.0), Length::Ess(400.0)).verdict, Verdict::RareEvents);
+    let summary =
+        run(Setup { dynamics: Algorithm::SwendsenWang.into(), ..ring(3.5) }, Length::Ess(400.0));
+    let t = 3.5f64.tanh();
+    assert!(
+        sigmas(&summary.observables[&Observable::Energy], -(t + t.powi(127)) / (1.0 + t.powi(128)))
+            < 4.0
+    );
+}
+
+#[test]
 fn sparse_measurements_give_a_bound_in_place_of_a_time() {
     let settings = RunSettings { measure_every: 50, ..torus(8, Algorithm::Glauber, 0.3, 1).into() };
     let energy = Run::new(settings, &Backend::Cpu.into()).unwrap().finish().unwrap().observables

@@ -1,8 +1,8 @@
 //! Averages and autocorrelation times against exact values.
 
 use isinglass::{
-    Algorithm, Boundary, Dynamics, Estimate, Length, Observable, RunSettings, RunSummary, Setup,
-    Ties, kaufman,
+    Algorithm, Boundary, Dynamics, Estimate, Length, Observable, Order, RunSettings, RunSummary,
+    Setup, Ties, kaufman,
 };
 
 use crate::support::{BETA_C, Row, data, model, run, sigmas, start_run, table, torus};
@@ -61,44 +61,87 @@ fn moments(row: &Row, sites: usize, m: f64) -> Vec<(Observable, f64)> {
     expected
 }
 
-fn small_systems(dynamics: Dynamics) {
-    let mut checked = 0;
-    for (seed, row) in (0..).zip(table(data("small_systems.csv"))) {
+/// Checks every row that `dynamics` can sample: those of fixed Σ s for Kawasaki, else all others.
+fn small_systems(algorithm: Algorithm, order: Order) {
+    let mut rows = table(data("small_systems.csv"));
+    rows.retain(|row| row.text("total_spin").is_empty() != (algorithm == Algorithm::Kawasaki));
+    assert!(rows.len() >= 15);
+    for (seed, row) in (0..).zip(rows) {
         let sides: Vec<usize> =
             row.text("shape").split('x').map(|side| side.parse().unwrap()).collect();
         let boundary =
             if row.text("boundary") == "open" { Boundary::Open } else { Boundary::Periodic };
-        if !row.text("total_spin").is_empty() || boundary == Boundary::Periodic && sides[0] % 2 == 1
-        {
-            continue;
-        }
         let model = model(&sides, boundary, row.get("J"), row.get("h"));
         let (sites, beta, field) = (model.sites(), row.get("beta"), model.field);
+        let mut dynamics = if order == Order::Random {
+            Dynamics::in_random_order(algorithm, &model, beta)
+        } else {
+            algorithm.into()
+        };
+        dynamics.magnetization =
+            row.text("total_spin").parse().ok().map(|total: f64| total / sites as f64);
         // Deep in the ordered phase, local updates do not carry a chain across to a weak field.
-        let trapped = sides.len() > 1 && beta > 0.6 && field != 0.0 && field.abs() < 0.3;
+        // They must then say that they have not converged.
+        let ordered = sides.len() > 1 && beta * sides.len() as f64 > 1.3;
+        let trapped = algorithm.is_local() && ordered && field != 0.0 && field.abs() < 0.3;
         let summary = precise_run(Setup::new(model, dynamics, beta, seed), row.get("c"));
         if summary.converged || !trapped {
             assert_matches(&summary, &moments(&row, sites, row.get("m")));
-            checked += 1;
         }
     }
-    assert!(checked >= 60, "{checked}");
+}
+
+macro_rules! match_the_small_systems {
+    ($($name:ident: $algorithm:ident, $order:ident;)+) => {$(
+        #[test]
+        fn $name() {
+            small_systems(Algorithm::$algorithm, Order::$order);
+        }
+    )+};
+}
+
+match_the_small_systems! {
+    glauber_matches_the_small_systems: Glauber, Checkerboard;
+    metropolis_matches_the_small_systems: Metropolis, Checkerboard;
+    random_glauber_matches_the_small_systems: Glauber, Random;
+    random_metropolis_matches_the_small_systems: Metropolis, Random;
+    kawasaki_matches_the_small_systems: Kawasaki, Checkerboard;
+    wolff_matches_the_small_systems: Wolff, Checkerboard;
+    swendsen_wang_matches_the_small_systems: SwendsenWang, Checkerboard;
 }
 
 #[test]
-fn glauber_matches_the_small_systems() {
-    small_systems(Algorithm::Glauber.into());
-}
-
-#[test]
-fn metropolis_matches_the_small_systems() {
-    small_systems(Algorithm::Metropolis.into());
+fn cluster_times_and_moments_match_an_independent_simulation() {
+    for (seed, row) in (0..).zip(table(data("cluster_2d.csv"))) {
+        let (side, wolff) = (row.get("L") as usize, row.text("algorithm") == "wolff");
+        let algorithm = if wolff { Algorithm::Wolff } else { Algorithm::SwendsenWang };
+        let summary = run(
+            torus(side, algorithm, BETA_C, seed),
+            Length::Sweeps(if side < 64 { 40_000 } else { 15_000 }),
+        );
+        for (observable, column, scale) in
+            [(Observable::Susceptibility, "n_m2", BETA_C), (Observable::Binder, "binder", 1.0)]
+        {
+            let found = summary.observables[&observable];
+            let error = found.error.unwrap().hypot(scale * row.get(&format!("{column}_error")));
+            assert!(
+                (found.mean.unwrap() - scale * row.get(column)).abs() < 4.0 * error,
+                "{row:?}: {found:?}"
+            );
+        }
+        let expected = row.get("tau_int_e") * if wolff { row.get("cluster_fraction") } else { 1.0 };
+        let tau = summary.observables[&Observable::Energy].tau_int.unwrap();
+        assert!(
+            (tau / expected - 1.0).abs() < if side < 64 { 0.08 } else { 0.15 },
+            "{row:?}: τ_int is {tau}"
+        );
+    }
 }
 
 #[test]
 fn the_cube_of_64_spins_is_matched() {
     for (seed, row) in (0..).zip(table(data("cube_4x4x4.csv"))) {
-        for algorithm in [Algorithm::Glauber, Algorithm::Metropolis] {
+        for algorithm in [Algorithm::Glauber, Algorithm::Metropolis, Algorithm::SwendsenWang] {
             let setup = Setup::new(
                 model(&[4; 3], Boundary::Periodic, 1.0, 0.0),
                 algorithm,
@@ -165,16 +208,24 @@ fn tori_match_kaufman_for_either_sign_and_any_size_of_the_coupling() {
 
 #[test]
 fn autocorrelation_times_match_the_exact_ones() {
-    for row in table(data("tau_4x4.csv")).iter().filter(|row| row.text("order") == "checkerboard") {
+    for row in table(data("tau_4x4.csv")).iter().filter(|row| row.text("order") != "typewriter") {
         let dynamics = match row.text("rule") {
             "heat_bath" => Algorithm::Glauber.into(),
             "metropolis_half" => Algorithm::Metropolis.into(),
             _ => Dynamics { ties: Ties::Accept, ..Algorithm::Metropolis.into() },
         };
+        let dynamics = Dynamics {
+            order: if row.text("order") == "random_site" {
+                Order::Random
+            } else {
+                Order::Checkerboard
+            },
+            ..dynamics
+        };
         // The exact times are those of the states that an ordered start reaches.
         let setup = Setup { chains: 2, ..torus(4, dynamics, BETA_C, 1) };
         let summaries: Vec<_> = (0..30)
-            .map(|seed| run(Setup { seed, ..setup.clone() }, Length::Sweeps(16_000)))
+            .map(|seed| run(Setup { seed, ..setup.clone() }, Length::Sweeps(32_000)))
             .collect();
         for (observable, column) in
             [(Observable::Energy, "tau_int_e"), (Observable::AbsMagnetization, "tau_int_abs_m")]

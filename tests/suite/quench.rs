@@ -103,7 +103,13 @@ fn the_fit_stops_before_saturation_and_is_not_made_in_the_disordered_phase() {
                 .iter()
                 .any(|row| row.sweep == last && row.domain_size.mean <= Some(16.0))
     );
-    assert_eq!(quench(QuenchSettings::new(setup(0.4), 500)).1.growth_exponent.value.mean, None);
+    // Just below T_c, the domains are still smaller than the correlation length.
+    for beta in [0.4, 0.45] {
+        assert_eq!(
+            quench(QuenchSettings::new(setup(beta), 500)).1.growth_exponent.value.mean,
+            None
+        );
+    }
 }
 
 #[test]
@@ -147,6 +153,15 @@ fn a_cold_ferromagnet_has_a_square_loop() {
         Schedule::new(vec![(0, 5.0), (1000, -5.0), (2000, 5.0)]).unwrap().repeated(3).unwrap();
     let protocol = Protocol { field_schedule: Some(field), ..Protocol::constant(f64::INFINITY) };
     let setup = Setup { protocol, start: Start::Up, ..torus(16, Algorithm::Glauber, 0.0, 1) };
+    let open = Setup {
+        start: Start::Down,
+        protocol: Protocol {
+            field_schedule: Some(Schedule::new(vec![(0, 0.0), (9, 5.0), (18, 0.0)]).unwrap()),
+            ..setup.protocol.clone()
+        },
+        ..setup.clone()
+    };
+    assert_eq!(quench(QuenchSettings::new(open, 18)).1.loop_area.unwrap().mean, None);
     let area = quench(QuenchSettings::new(setup, 6000)).1.loop_area.unwrap();
     assert!((area.mean.unwrap() - 16.0).abs() < 0.05, "{area:?}");
 }

@@ -5,11 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use isinglass::{
-    Adapter, Backend, Boundary, Dynamics, Estimate, Lattice, LatticeKind, Length, Model, Run,
-    RunSettings, RunSummary, Setup, adapters,
+    Adapter, Backend, Boundary, Dynamics, Estimate, Graph, Lattice, LatticeKind, Length, Model,
+    Philox, Run, RunSettings, RunSummary, Setup, adapters,
 };
 use proptest::test_runner::{Config, RngSeed};
+use rand::{RngExt, SeedableRng};
 use serde_json::Value;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 pub const BETA_C: f64 = 0.440_686_793_509_771_5;
 
@@ -65,6 +67,57 @@ pub fn gpu() -> Option<Adapter> {
         skip("there is no GPU adapter");
     }
     adapter
+}
+
+/// A file of the public corpus. Without one the test is skipped, except under CI.
+pub fn corpus(name: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("ISINGLASS_CORPUS");
+    if folder.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "CI needs ISINGLASS_CORPUS");
+        skip("ISINGLASS_CORPUS is not set");
+    }
+    Some(Path::new(&folder?).join(name))
+}
+
+/// A connected graph of 7 vertices, with fields and couplings of both signs unless `ferromagnet`.
+pub fn random_graph(seed: u64, ferromagnet: bool) -> Model {
+    let mut generator = Philox::seed_from_u64(seed);
+    let low = if ferromagnet { 0.1 } else { -1.0 };
+    let pairs = (0..7).flat_map(|v| (0..v).map(move |u| (u, v)));
+    let edges = pairs.filter_map(|(u, v)| {
+        (u + 1 == v || generator.random_bool(0.4)).then(|| (u, v, generator.random_range(low..1.0)))
+    });
+    let edges: Vec<_> = edges.collect();
+    let fields: Vec<f64> = (0..7).map(|_| generator.random_range(low..1.0) / 2.0).collect();
+    Model::new(Graph::new(7, &edges, &fields).unwrap())
+}
+
+/// The state in which the set bits of `index` are up.
+pub fn state(index: usize, sites: usize) -> Vec<i8> {
+    (0..sites).map(|site| if index >> site & 1 == 1 { 1 } else { -1 }).collect()
+}
+
+pub fn index_of(spins: &[i8]) -> usize {
+    spins.iter().rfold(0, |index, &spin| index << 1 | usize::from(spin > 0))
+}
+
+/// The Boltzmann weight of every state.
+pub fn gibbs(model: &Model, beta: f64) -> Vec<f64> {
+    (0..1 << model.sites())
+        .map(|index| (-beta * model.energy(&state(index, model.sites()))).exp())
+        .collect()
+}
+
+/// The p-value of Pearson's χ² for independent draws. Cells that expect under 10 are pooled.
+pub fn p_value(counts: &[u64], weights: &[f64]) -> f64 {
+    let scale = counts.iter().sum::<u64>() as f64 / weights.iter().sum::<f64>();
+    let cells = counts.iter().zip(weights).map(|(&count, weight)| (count as f64, weight * scale));
+    let (mut cells, rare): (Vec<_>, Vec<_>) = cells.partition(|cell| cell.1 >= 10.0);
+    let pooled = rare.iter().fold((0.0, 0.0), |sum, cell| (sum.0 + cell.0, sum.1 + cell.1));
+    cells.extend((pooled != (0.0, 0.0)).then_some(pooled));
+    let chi_squared: f64 =
+        cells.iter().map(|(count, expected)| (count - expected).powi(2) / expected).sum();
+    ChiSquared::new(cells.len() as f64 - 1.0).unwrap().sf(chi_squared)
 }
 
 /// Says so past the test harness, which hides `eprintln!`.

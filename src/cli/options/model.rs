@@ -1,11 +1,11 @@
 //! The options that say what is simulated.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    Algorithm, Boundary, Dynamics, Lattice, LatticeKind, Model, SpinFile, Start, Ties,
+    Algorithm, Boundary, Dynamics, Graph, Lattice, LatticeKind, Model, Order, SpinFile, Start, Ties,
 };
 
 use super::bad;
@@ -23,7 +23,10 @@ pub struct ModelOptions {
     /// What lies beyond the edges
     #[arg(long, value_enum, default_value_t, value_name = "KIND")]
     boundary: Boundary,
-    /// J in H = −J Σ s s − h Σ s; negative for an antiferromagnet
+    /// Any graph instead: lines `u v J` or `u v`, and `v v h` for a field; CSV; or a Gset file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "lattice", "boundary"])]
+    graph: Option<PathBuf>,
+    /// J in H = −J Σ s s − h Σ s; negative for an antiferromagnet. It multiplies a graph's weights
     #[arg(long, value_name = "J", default_value_t = 1.0, value_parser = values::finite)]
     coupling: f64,
     /// The uniform field h
@@ -34,19 +37,21 @@ pub struct ModelOptions {
 impl ModelOptions {
     /// A start from a file brings its own size.
     pub fn model(&self, start: &Start) -> Result<Model> {
+        let with_energies = |model| Model { coupling: self.coupling, field: self.field, ..model };
+        if let Some(path) = &self.graph {
+            return Ok(with_energies(Model::new(Graph::read(path)?)));
+        }
         let (sides, one_side) = match (&self.size, start) {
             (Some(size), _) => (&size.0[..], LatticeKind::Square),
             (None, Start::File(file)) => (file.sides(), LatticeKind::Chain),
-            (None, _) => return Err(bad!("the model needs a size, such as `--size 256`")),
+            (None, _) => {
+                return Err(bad!("the model needs a size, such as `--size 256`, or a `--graph`"));
+            }
         };
         let kind = self
             .lattice
             .unwrap_or([one_side, LatticeKind::Square, LatticeKind::Cubic][sides.len() - 1]);
-        Ok(Model {
-            coupling: self.coupling,
-            field: self.field,
-            ..Model::new(Lattice::new(kind, sides, self.boundary)?)
-        })
+        Ok(with_energies(Model::new(Lattice::new(kind, sides, self.boundary)?)))
     }
 }
 
@@ -81,7 +86,13 @@ pub struct ChainOptions {
     /// How the spins move [default: auto for equilibrium averages, glauber for a quench]
     #[arg(long, value_name = "NAME", value_parser = algorithm())]
     algorithm: Option<values::Auto<Algorithm>>,
-    /// What Metropolis does with a flip that costs nothing
+    /// The order of single-spin updates [default: checkerboard]
+    #[arg(long, value_enum, value_name = "ORDER")]
+    order: Option<Order>,
+    /// The magnetisation per site that kawasaki conserves [default: 0]
+    #[arg(long, alias = "magnetisation", value_name = "M", value_parser = values::finite)]
+    magnetization: Option<f64>,
+    /// What Metropolis does with a flip that costs nothing [default: half; accept in random order]
     #[arg(long, value_enum, value_name = "RULE")]
     ties: Option<Ties>,
     /// mixed, up, down, random, or a PNG or .npy file [default: mixed; random for a quench]
@@ -122,9 +133,34 @@ impl ChainOptions {
         })
     }
 
-    pub fn dynamics(&self, automatic: Algorithm) -> Dynamics {
-        let dynamics =
-            Dynamics::from(self.algorithm.and_then(|chosen| chosen.0).unwrap_or(automatic));
-        Dynamics { ties: self.ties.unwrap_or(dynamics.ties), ..dynamics }
+    /// `automatic` is the algorithm unless one is named, or another option implies one.
+    pub fn dynamics(&self, automatic: Algorithm, model: &Model, beta: f64) -> Result<Dynamics> {
+        let single = |algorithm| matches!(algorithm, Algorithm::Glauber | Algorithm::Metropolis);
+        let algorithm = match self.algorithm.and_then(|chosen| chosen.0) {
+            Some(algorithm) => algorithm,
+            None if self.magnetization.is_some() => Algorithm::Kawasaki,
+            None if self.ties.is_some() || self.order.is_some() && !single(automatic) => {
+                Algorithm::Metropolis
+            }
+            None => automatic,
+        };
+        if self.order == Some(Order::Checkerboard) && !single(algorithm)
+            || self.ties.is_some() && algorithm != Algorithm::Metropolis
+        {
+            return Err(bad!(
+                "`--order` is for glauber and metropolis and `--ties` for metropolis, not for {algorithm}"
+            ));
+        }
+        let random = self.order == Some(Order::Random) && single(algorithm);
+        let usual = if random {
+            Dynamics::in_random_order(algorithm, model, beta)
+        } else {
+            algorithm.into()
+        };
+        Ok(Dynamics {
+            ties: self.ties.unwrap_or(usual.ties),
+            magnetization: self.magnetization,
+            ..usual
+        })
     }
 }

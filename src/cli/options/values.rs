@@ -67,6 +67,12 @@ pub fn auto_count(text: &str) -> Parsed<Auto<u64>> {
     if text.eq_ignore_ascii_case("auto") { Ok(Auto(None)) } else { count(text).map(Some).map(Auto) }
 }
 
+/// `FROM:TO`, or one number for both.
+pub fn range(text: &str) -> Parsed<[f64; 2]> {
+    let (from, to) = text.split_once(':').unwrap_or((text, text));
+    Ok([finite(from)?, finite(to)?])
+}
+
 /// `0:3.0,1000:1.5`.
 pub fn schedule(text: &str) -> Parsed<Schedule> {
     let point = |pair: &str| {

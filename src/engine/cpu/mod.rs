@@ -1,5 +1,7 @@
 //! The fast CPU backend: one bit a spin, SIMD chosen at run time, threads across or within chains.
 
+mod clusters;
+mod draws;
 mod neighbours;
 mod philox;
 mod seam;
@@ -9,14 +11,16 @@ mod vector;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
+pub(crate) use self::clusters::Clusters;
+pub(crate) use self::draws::{BULK, Draws, Odds};
 use self::neighbours::Grid;
 use self::sweep::{HalfSweep, Rule, Workspace};
 use self::vector::TILE;
 pub use self::vector::VectorLevel;
 use super::colours::{self, Counts};
-use super::{Batch, Engine, Survey};
+use super::{Batch, Engine, Setup, Survey};
 use crate::Result;
-use crate::model::{Measurement, Model};
+use crate::model::{Lattice, Measurement, Model};
 use crate::rng::{Purpose, Stream};
 
 /// Fewer words than this take less time than handing them to another thread.
@@ -26,6 +30,7 @@ const MAX_SHARE: usize = 64 * TILE;
 
 pub(crate) struct Cpu {
     model: Model,
+    lattice: Lattice,
     seed: u64,
     level: VectorLevel,
     /// Each chain's words of colour 0, then of colour 1.
@@ -33,9 +38,11 @@ pub(crate) struct Cpu {
 }
 
 impl Cpu {
-    pub(crate) fn new(model: &Model, seed: u64, chains: usize, level: VectorLevel) -> Self {
+    pub(crate) fn new(setup: &Setup, lattice: &Lattice, level: VectorLevel) -> Self {
+        let Setup { ref model, seed, chains, .. } = *setup;
         Self {
             model: model.clone(),
+            lattice: lattice.clone(),
             seed,
             level,
             spins: vec![0; chains * 2 * model.shape().words()],
@@ -65,10 +72,10 @@ fn update_colour(half: &HalfSweep, own: &mut [u32], share: usize) -> Counts {
 
 impl Engine for Cpu {
     fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        let Self { model, seed, level, spins } = self;
-        let (grid, words) = (Grid::from(&model.lattice), model.shape().words());
+        let Self { model, lattice, seed, level, spins } = self;
+        let (grid, words) = (Grid::from(&*lattice), model.shape().words());
         let rules: Vec<Rule> =
-            batch.stages.par_iter().map(|stage| Rule::new(&stage.update, &model.lattice)).collect();
+            batch.stages.par_iter().map(|stage| Rule::new(&stage.update, lattice)).collect();
         let threads = rayon::current_num_threads();
         let share = if (spins.len() / (2 * words)).is_multiple_of(threads) {
             words
@@ -91,7 +98,7 @@ impl Engine for Cpu {
                 }
                 if measure {
                     let field = batch.stage(sweep).conditions.field;
-                    series.push(model.measurement(field, colours::tally(&model.lattice, counts)));
+                    series.push(model.measurement(field, colours::tally(lattice, counts)));
                 }
             }
             series

@@ -19,15 +19,12 @@ pub(crate) struct Device {
 /// What a shader may do with a bound buffer.
 #[derive(Clone, Copy)]
 pub(super) enum Access {
-    Uniform,
     /// A uniform of this many bytes, at an offset given with each dispatch.
     Sliding(u64),
     Read,
     Write,
 }
 
-/// Sliding uniforms lie at multiples of this, which every device accepts.
-pub(super) const UNIFORM_ALIGNMENT: u64 = 256;
 /// The most workgroups in one dimension of a dispatch.
 pub(super) const MAX_GROUPS: usize = 65_535;
 
@@ -103,7 +100,7 @@ impl Device {
             visibility: wgpu::ShaderStages::COMPUTE,
             ty: wgpu::BindingType::Buffer {
                 ty: match access {
-                    Access::Uniform | Access::Sliding(_) => wgpu::BufferBindingType::Uniform,
+                    Access::Sliding(_) => wgpu::BufferBindingType::Uniform,
                     Access::Read => wgpu::BufferBindingType::Storage { read_only: true },
                     Access::Write => wgpu::BufferBindingType::Storage { read_only: false },
                 },
@@ -217,31 +214,31 @@ impl Device {
     }
 }
 
-/// A watchdog may end work early, and some drivers then report it as done.
-pub(super) fn dropped_work() -> Error {
-    Error::Gpu("it dropped some of its work, perhaps for a watchdog".into())
-}
-
 fn lost() -> Error {
     Error::Gpu("the device was lost".into())
 }
 
-/// Appends a uniform at the next multiple of `stride` bytes, and returns that offset.
-pub(super) fn append(uniforms: &mut Vec<u32>, stride: u64, words: &[u32]) -> u32 {
-    let start = uniforms.len().next_multiple_of(stride as usize / 4);
-    uniforms.resize(start, 0);
-    uniforms.extend(words);
-    4 * start as u32
-}
-
-/// Joins the halves of a sum that `counts.wgsl` made.
-pub(super) fn wide(words: &[u32]) -> u64 {
-    u64::from(words[1]) << 32 | u64::from(words[0])
-}
-
-/// Spreads `threads` over the first two dimensions of a dispatch.
-pub(super) fn workgroups(threads: usize, size: u32) -> [u32; 2] {
+/// Spreads `threads` over the first two dimensions of a dispatch, and `chains` over the third.
+pub(super) fn workgroups(threads: usize, size: u32, chains: usize) -> [u32; 3] {
     let groups = threads.div_ceil(size as usize);
     let rows = groups.div_ceil(MAX_GROUPS);
-    [groups.div_ceil(rows) as u32, rows as u32]
+    [groups.div_ceil(rows), rows, chains].map(|count| count as u32)
+}
+
+/// Waits whenever a few MiB of uploads are pending: a failed staging buffer loses the device.
+#[derive(Default)]
+pub(super) struct Uploads {
+    words: usize,
+}
+
+impl Uploads {
+    pub(super) fn note(&mut self, device: &Device, words: usize) -> Result<()> {
+        // Even the smallest upload has a staging buffer of its own.
+        self.words += words.max(1024);
+        if self.words >= 1 << 20 {
+            self.words = 0;
+            device.wait(device.submit(|_| ())?)?;
+        }
+        device.check()
+    }
 }

@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use super::device::{Access, Device, UNIFORM_ALIGNMENT, append, dropped_work, wide, workgroups};
-use super::pace::Pace;
+use super::device::{Access, Device, workgroups};
+use super::dispatcher::{COMMON, Dispatcher, wide};
 use super::shader::ShaderVariant;
 use super::storage::{Part, Storage};
 use crate::Result;
 use crate::engine::{Survey, Window};
 
 const BINDINGS: [Access; 6] =
-    [Access::Sliding(64), Access::Write, Access::Read, Access::Read, Access::Read, Access::Read];
-const MAX_DISPATCHES: usize = 256;
+    [COMMON[0], COMMON[1], Access::Read, Access::Read, Access::Read, Access::Read];
 /// Keeps the loops of a thread short, and the sum of a block within 32 bits.
 const MAX_BLOCK: usize = 4096;
 
@@ -39,7 +38,7 @@ impl Inspector {
 
     pub(super) fn unlike_pairs(
         &mut self,
-        device: &Device,
+        device: &'static Device,
         storage: &Storage,
         survey: &Survey,
     ) -> Result<Vec<u64>> {
@@ -98,7 +97,7 @@ impl Inspector {
 
     pub(super) fn block_sums(
         &mut self,
-        device: &Device,
+        device: &'static Device,
         storage: &Storage,
         window: &Window,
     ) -> Result<Option<Vec<u32>>> {
@@ -129,48 +128,30 @@ impl Inspector {
     /// Returns the first `words` words that the dispatches count into.
     fn run(
         &self,
-        device: &Device,
+        device: &'static Device,
         pipeline: &wgpu::ComputePipeline,
         dispatches: &[Dispatch],
         words: usize,
     ) -> Result<Vec<u32>> {
-        let uniforms = device.uniform(MAX_DISPATCHES as u64 * UNIFORM_ALIGNMENT)?;
-        let counts = device.storage(4 * (2 + words as u64))?;
-        let (mut pace, mut left) = (Pace::new(MAX_DISPATCHES), dispatches);
-        while !left.is_empty() {
-            let now;
-            (now, left) = left.split_at(pace.dispatches().min(left.len()));
-            pace.submit(device, now.len(), |encoder| {
-                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
-                pass.set_pipeline(pipeline);
-                let mut contents = Vec::new();
-                for Dispatch { uniform, parts: [first, second], threads, chains } in now {
-                    let uniform: Vec<u32> = uniform.iter().map(|&value| value as u32).collect();
-                    let offset = append(&mut contents, UNIFORM_ALIGNMENT, &uniform);
-                    let ([a, b], [c, d]) = (&first.colours, &second.colours);
-                    pass.set_bind_group(
-                        0,
-                        &device.bind(&BINDINGS, &[&uniforms, &counts, a, b, c, d]),
-                        &[offset],
-                    );
-                    let [x, y] = workgroups(*threads, self.variant.workgroup);
-                    pass.dispatch_workgroups(x, y, *chains as u32);
-                }
-                device.write(&uniforms, 0, &contents);
-            })?;
+        let mut dispatcher = Dispatcher::new(device, words)?;
+        for Dispatch { uniform, parts: [first, second], threads, chains } in dispatches {
+            let uniform: Vec<u32> = uniform.iter().map(|&value| value as u32).collect();
+            let ([a, b], [c, d]) = (&first.colours, &second.colours);
+            let bind_group = dispatcher.bind(&BINDINGS, &[a, b, c, d]);
+            dispatcher.dispatch(
+                pipeline,
+                &bind_group,
+                &uniform,
+                workgroups(*threads, self.variant.workgroup, *chains),
+            )?;
         }
-        let mut counted = device.read(&counts, 0, 2 + words)?;
-        if counted[0] as usize == dispatches.len() {
-            Ok(counted.split_off(2))
-        } else {
-            Err(dropped_work())
-        }
+        dispatcher.collect(words)
     }
 }
 
 fn compiled(
     cache: &mut Option<wgpu::ComputePipeline>,
-    device: &Device,
+    device: &'static Device,
     variant: ShaderVariant,
     source: impl FnOnce() -> String,
 ) -> Result<wgpu::ComputePipeline> {

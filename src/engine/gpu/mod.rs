@@ -1,122 +1,90 @@
 //! The GPU backend: WGSL kernels through wgpu, with measurements reduced on the device.
 
 mod adapters;
+mod clusters;
 mod device;
+mod dispatcher;
 mod inspect;
-mod pace;
+mod records;
 mod shader;
 mod storage;
 mod sweeps;
 
 pub(crate) use self::adapters::choose;
 pub use self::adapters::{Adapter, NO_ADAPTER_ADVICE, adapters};
-use self::device::Access;
+pub(crate) use self::clusters::GpuClusters;
 pub(crate) use self::device::Device;
+use self::device::{Access, Uploads};
 use self::inspect::Inspector;
+use self::records::Recorder;
 pub use self::shader::ShaderVariant;
 use self::storage::{Layout, MAX_PART_BYTES, Storage};
 use self::sweeps::Sweeps;
-use super::{Batch, Engine, Survey, Tuning, Window, colours};
+use super::{Batch, Engine, Setup, Survey, Tuning, Window};
 use crate::Result;
-use crate::model::{Lattice, Measurement, Model};
+use crate::model::{Lattice, Measurement};
 
-/// Uploads wait once this many words are pending: a failed staging buffer loses the device.
-const MAX_PENDING_WORDS: usize = 1 << 20;
-
+/// Checkerboard sweeps.
 pub(crate) struct Gpu {
     device: &'static Device,
-    model: Model,
-    seed: u64,
-    chains: usize,
-    storage: Storage,
+    setup: Setup,
     sweeps: Sweeps,
     inspector: Inspector,
-    pending_words: usize,
+    uploads: Uploads,
 }
 
 impl Gpu {
     pub(crate) fn new(
         device: &'static Device,
-        model: &Model,
-        seed: u64,
-        chains: usize,
+        setup: &Setup,
+        lattice: &Lattice,
         tuning: &Tuning,
     ) -> Result<Self> {
-        let variant = tuning.shader.unwrap_or_else(|| ShaderVariant::available(&device.adapter)[0]);
+        let variant = tuning.shader(&device.adapter);
         let storage = Storage::new(
             device,
-            &model.lattice,
-            chains,
+            lattice,
+            setup.chains,
             tuning.slab_bytes.unwrap_or(MAX_PART_BYTES),
         )?;
-        let sweeps = Sweeps::new(device, &storage, chains, variant)?;
+        let sweeps = Sweeps::new(device, setup, lattice, storage, variant)?;
         Ok(Self {
             device,
-            model: model.clone(),
-            seed,
-            chains,
-            storage,
+            setup: setup.clone(),
             sweeps,
             inspector: Inspector::new(variant),
-            pending_words: 0,
+            uploads: Uploads::default(),
         })
     }
 
-    /// The device memory of one chain.
-    pub(crate) fn chain_bytes(lattice: &Lattice) -> u64 {
+    /// The device memory of the job, or an error if it cannot be split into bindings.
+    pub(crate) fn bytes(setup: &Setup, lattice: &Lattice, adapter: &Adapter) -> Result<u64> {
         let layout = Layout::from(lattice);
-        2 * layout.layers as u64 * layout.layer_bytes()
+        layout.require_fit(adapter)?;
+        Ok(2 * layout.layers as u64 * layout.layer_bytes() * setup.chains as u64)
     }
 }
 
 impl Engine for Gpu {
     fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        let lattice = &self.model.lattice;
-        let mut series = vec![Vec::new(); self.chains];
-        let mut first = batch.sweeps.start;
-        while first < batch.sweeps.end {
-            let sweeps = self.sweeps.fitting(batch, first);
-            first = sweeps.end;
-            let records = self.sweeps.run(
-                self.device,
-                &self.storage,
-                (lattice, self.seed),
-                batch,
-                sweeps.clone(),
-            )?;
-            for (sweep, records) in
-                sweeps.filter(|&sweep| batch.measures(sweep)).zip(records.chunks(self.chains))
-            {
-                let field = batch.stage(sweep).conditions.field;
-                for (series, &counts) in series.iter_mut().zip(records) {
-                    series.push(self.model.measurement(field, colours::tally(lattice, counts)));
-                }
-            }
-        }
-        Ok(series)
+        self.sweeps.run(&self.setup.model, self.setup.chains, batch)
     }
 
     fn unlike_pairs(&mut self, survey: &Survey, _: usize) -> Result<Vec<u64>> {
-        self.inspector.unlike_pairs(self.device, &self.storage, survey)
+        self.inspector.unlike_pairs(self.device, &self.sweeps.storage, survey)
     }
 
     fn block_sums(&mut self, window: &Window) -> Result<Option<Vec<u32>>> {
-        self.inspector.block_sums(self.device, &self.storage, window)
+        self.inspector.block_sums(self.device, &self.sweeps.storage, window)
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
-        self.storage.read(self.device, chain, first, words)
+        self.sweeps.storage.read(self.device, chain, first, words)
     }
 
     fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
-        self.storage.write(self.device, chain, first, words);
-        // Even the smallest upload has a staging buffer of its own.
-        self.pending_words += words.len().max(1024);
-        if self.pending_words >= MAX_PENDING_WORDS {
-            self.pending_words = 0;
-            self.device.wait(self.device.submit(|_| ())?)?;
-        }
-        self.device.check()
+        self.sweeps.storage.write(self.device, chain, first, words);
+        self.uploads.note(self.device, words.len())
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use super::adapters::Adapter;
 use super::storage::Layout;
 use crate::engine::table::{Class, Entry, Table};
+use crate::model::Shape;
 
 macro_rules! wgsl {
     ($($name:literal),+) => {
@@ -61,12 +62,26 @@ impl ShaderVariant {
         [&constants, &self.grid(layout), self.philox(), &body].concat()
     }
 
+    pub(super) fn clusters(self, layout: &Layout, stage: u32, field: bool) -> String {
+        let Shape { height, depth, .. } = layout.shape;
+        let constants = format!(
+            "const STAGE = {stage}u;\nconst HAS_FIELD = {field};\nconst HEIGHT = {height}u;\nconst DEPTH = {depth}u;\n"
+        );
+        [
+            &constants,
+            &self.grid(layout),
+            self.philox(),
+            &for_classes(wgsl!("seam", "counts", "clusters"), &[]),
+        ]
+        .concat()
+    }
+
     pub(super) fn pairs(self, layout: &Layout) -> String {
         self.grid(layout) + wgsl!("counts", "pairs")
     }
 
     pub(super) fn overview(self, layout: &Layout) -> String {
-        self.grid(layout) + wgsl!("overview")
+        self.grid(layout) + wgsl!("counts", "overview")
     }
 
     /// Sizes are constants, so that the driver turns divisions into multiplications.
@@ -110,23 +125,19 @@ fn for_classes(template: &str, classes: &[Class]) -> String {
     source
 }
 
-/// Room for the `Rule` of an open cubic lattice in a field, the largest.
-pub(super) const RULE_BYTES: u64 = 1536;
-
-/// A table as the `Rule` of `sweep.wgsl`.
-pub(super) fn rule_words(table: &Table) -> Vec<u32> {
+/// An `Entry` of `seam.wgsl`.
+pub(super) fn entry_words(entry: Entry) -> [u32; 12] {
     let spread = |bit: bool| 0u32.wrapping_sub(bit.into());
-    let mut words = vec![spread(table.flips), 0, 0, 0];
-    let mut push = |entry: Entry| {
-        words.extend((0..8).map(|digit| spread(entry.digit(digit))));
-        words.extend([
-            entry.threshold() as u32,
-            (entry.threshold() >> 32) as u32,
-            spread(entry.certain()),
-            0,
-        ]);
-    };
-    push(table.base);
-    table.classes.iter().for_each(|&(_, entry)| push(entry));
-    words
+    let rest =
+        [entry.threshold() as u32, (entry.threshold() >> 32) as u32, spread(entry.certain()), 0];
+    std::array::from_fn(|word| if word < 8 { spread(entry.digit(word)) } else { rest[word - 8] })
+}
+
+/// The base of a table, then the entry of each class.
+pub(super) fn table_words(table: &Table) -> Vec<u32> {
+    [table.base]
+        .into_iter()
+        .chain(table.classes.iter().map(|class| class.1))
+        .flat_map(entry_words)
+        .collect()
 }

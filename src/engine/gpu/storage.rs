@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::adapters::Adapter;
 use super::device::{Device, MAX_GROUPS};
+use super::dispatcher::Dispatcher;
 use crate::engine::colours;
 use crate::error::{Result, require};
 use crate::model::{Lattice, Shape};
@@ -44,6 +46,20 @@ impl Layout {
         self.padded_row_words() / 4 * self.layer_rows
     }
 
+    /// A slab needs room for one layer and its two neighbours.
+    pub(super) fn require_fit(&self, adapter: &Adapter) -> Result<()> {
+        let binding = adapter.max_binding_bytes;
+        require!(
+            self.layers.min(3) as u64 * self.layer_bytes() <= binding
+                && self.shape.width <= 1 << 31,
+            "a single row or plane of this lattice is too large for the {} MiB bindings of {}; \
+             use `--backend cpu`, or shorter first sides",
+            binding >> 20,
+            adapter.name
+        );
+        Ok(())
+    }
+
     /// The bytes of one colour of one layer.
     pub(super) fn layer_bytes(&self) -> u64 {
         self.layer_quads() as u64 * QUAD_BYTES
@@ -76,13 +92,7 @@ impl Storage {
         let layout = Layout::from(lattice);
         let (layers, layer_bytes) = (layout.layers, layout.layer_bytes());
         let binding = device.adapter.max_binding_bytes;
-        require!(
-            layers.min(3) as u64 * layer_bytes <= binding && layout.shape.width <= 1 << 31,
-            "a single row or plane of this lattice is too large for the {} MiB bindings of {}; \
-             put the longest side last, or use `--backend cpu`",
-            binding >> 20,
-            device.adapter.name
-        );
+        layout.require_fit(&device.adapter)?;
         let fitting = ((part_bytes.min(binding) / layer_bytes) as usize).max(layers.min(3));
         let slabs = if layers <= fitting { 1 } else { layers.div_ceil(fitting - 2) };
         let together = (fitting / layers).clamp(1, MAX_GROUPS);
@@ -109,15 +119,15 @@ impl Storage {
     }
 
     /// Refreshes the copies that each slab keeps of its neighbours' outermost layers.
-    pub(super) fn share_edges(&self, encoder: &mut wgpu::CommandEncoder, colour: usize) {
+    pub(super) fn share_edges(&self, dispatcher: &mut Dispatcher, colour: usize) {
         let bytes = self.layout.layer_bytes();
         for slabs in self.parts.chunks(self.slabs).filter(|slabs| slabs.len() > 1) {
             for (upper, lower) in slabs.iter().zip(slabs.iter().cycle().skip(1)) {
                 let [upper_end, lower_end] =
                     [upper, lower].map(|slab| slab.layers.len() as u64 * bytes);
                 let (upper, lower) = (&upper.colours[colour], &lower.colours[colour]);
-                encoder.copy_buffer_to_buffer(upper, upper_end - bytes, lower, lower_end, bytes);
-                encoder.copy_buffer_to_buffer(lower, 0, upper, upper_end + bytes, bytes);
+                dispatcher.copy((upper, upper_end - bytes), (lower, lower_end), bytes);
+                dispatcher.copy((lower, 0), (upper, upper_end + bytes), bytes);
             }
         }
     }

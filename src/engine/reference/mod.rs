@@ -1,19 +1,31 @@
 //! The oracle: one byte a spin, one site at a time, sharing no update code with the fast backends.
 
-use super::{Batch, Engine};
+mod clusters;
+
+use super::{Batch, Engine, Setup};
 use crate::Result;
-use crate::model::{Measurement, Model, Tally, Update};
+use crate::model::{Algorithm, Conditions, Lattice, Measurement, Model, Tally, Update};
 use crate::rng::{Purpose, Stream};
 
 pub(crate) struct Reference {
     model: Model,
+    lattice: Lattice,
+    algorithm: Algorithm,
     seed: u64,
     chains: Vec<Vec<i8>>,
 }
 
 impl Reference {
-    pub(crate) fn new(model: &Model, seed: u64, chains: usize) -> Self {
-        Self { model: model.clone(), seed, chains: vec![vec![-1; model.sites()]; chains] }
+    pub(crate) fn new(setup: &Setup, lattice: &Lattice) -> Self {
+        let Setup { ref model, seed, chains, .. } = *setup;
+        let (lattice, algorithm) = (lattice.clone(), setup.dynamics.algorithm);
+        Self {
+            model: model.clone(),
+            lattice,
+            algorithm,
+            seed,
+            chains: vec![vec![-1; model.sites()]; chains],
+        }
     }
 
     /// Updates the even sites, then the odd ones, and returns how many changed.
@@ -58,18 +70,20 @@ impl Reference {
         (row * width.div_ceil(64) + x / 64, x % 64 / 2)
     }
 
+    /// The site one `step` of ±1 along `axis`, if there is one.
+    fn neighbour(&self, site: usize, axis: usize, step: isize) -> Option<usize> {
+        let sides = self.lattice.sides();
+        let (side, stride) = (*sides.get(axis)?, sides[..axis].iter().product::<usize>());
+        let here = site / stride % side;
+        let there = (here + side).wrapping_add_signed(step);
+        (there / side == 1 || self.lattice.is_periodic())
+            .then(|| site - here * stride + there % side * stride)
+    }
+
     fn neighbour_sum(&self, chain: usize, site: usize) -> i8 {
-        let (mut sum, mut stride) = (0, 1);
-        for &side in self.model.lattice.sides() {
-            let here = site / stride % side;
-            for there in [here + side - 1, here + side + 1] {
-                if there / side == 1 || self.model.lattice.is_periodic() {
-                    sum += self.chains[chain][site - here * stride + there % side * stride];
-                }
-            }
-            stride *= side;
-        }
-        sum
+        let neighbours =
+            (0..3).flat_map(|axis| [-1, 1].map(|step| self.neighbour(site, axis, step)));
+        neighbours.flatten().map(|other| self.chains[chain][other]).sum()
     }
 
     fn tally(&self, chain: usize, flips: u64) -> Tally {
@@ -100,7 +114,10 @@ impl Engine for Reference {
         for (chain, series) in series.iter_mut().enumerate() {
             for sweep in batch.sweeps.clone() {
                 let stage = batch.stage(sweep);
-                let flips = self.sweep(chain, sweep, &stage.update);
+                let flips = match self.algorithm {
+                    Algorithm::SwendsenWang => self.swendsen_wang(chain, sweep, stage.conditions),
+                    _ => self.sweep(chain, sweep, &stage.update),
+                };
                 if batch.measures(sweep) {
                     let tally = self.tally(chain, flips);
                     series.push(self.model.measurement(stage.conditions.field, tally));
@@ -108,6 +125,11 @@ impl Engine for Reference {
             }
         }
         Ok(series)
+    }
+
+    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
+        let tallies = (0..self.chains.len()).map(|chain| self.tally(chain, 0));
+        Ok(tallies.map(|tally| self.model.measurement(conditions.field, tally)).collect())
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::engine::{Probe, Setup, Simulation, Survey};
+use crate::model::LatticeKind;
 use crate::stats::Measured;
 
 /// With fewer chains than this, each is also cut into this many bands.
@@ -29,22 +30,28 @@ pub(super) struct Correlator {
     pairs: Vec<Vec<u64>>,
     /// The same for each tile and distance.
     totals: Vec<Vec<i64>>,
+    /// Whether C levels off at the square of a conserved magnetisation.
+    conserved: bool,
 }
 
 impl Correlator {
     pub(super) fn new(setup: &Setup) -> Self {
         let (model, shape) = (&setup.model, setup.model.shape());
-        let sides = model.lattice.sides();
+        let (sides, periodic) = model
+            .lattice()
+            .map_or((&[][..], false), |lattice| (lattice.sides(), lattice.is_periodic()));
+        // A honeycomb's rows zigzag, so only its columns give distances, in cells.
+        let zigzag =
+            model.lattice().is_some_and(|lattice| lattice.kind() == LatticeKind::Honeycomb);
+        let axes = || sides.iter().enumerate().skip(zigzag.into());
         let octaves = (0..40).flat_map(|octave| [10, 12, 14, 16].map(|step| step << octave));
-        let reach = sides.iter().max().map_or(0, |side| side / 2);
+        let reach = axes().map(|(_, side)| side / 2).max().unwrap_or(0);
         let distances: Vec<usize> = (0..=8).chain(octaves).take_while(|&r| r <= reach).collect();
         let (mut probes, mut places) = (vec![Probe { axis: 0, distance: 0 }], vec![0]);
         for (place, &r) in distances.iter().enumerate().skip(1) {
-            for (axis, &side) in sides.iter().enumerate().filter(|&(_, side)| r <= side / 2) {
+            for (axis, &side) in axes().filter(|&(_, side)| r <= side / 2) {
                 // The pairs that wrap around are those that are side − r apart without wrapping.
-                for distance in
-                    [r, side - r].into_iter().take(1 + usize::from(model.lattice.is_periodic()))
-                {
+                for distance in [r, side - r].into_iter().take(1 + usize::from(periodic)) {
                     probes.push(Probe { axis, distance });
                     places.push(place);
                 }
@@ -56,7 +63,7 @@ impl Correlator {
         let bands = (0..count).map(|band| edge(band)..edge(band + 1)).collect();
         let survey = Survey {
             shape,
-            staggered: model.is_staggered(),
+            staggered: model.is_staggered() && !zigzag,
             groups: setup.chains.min(GROUPS),
             bands,
             probes,
@@ -69,8 +76,14 @@ impl Correlator {
             let chains = (setup.chains - group).div_ceil(survey.groups) as u64;
             in_bands.iter().map(move |pairs| pairs.iter().map(|pairs| chains * pairs).collect())
         });
-        let mut correlator =
-            Self { pairs: pairs.collect(), survey, distances, places, totals: Vec::new() };
+        let mut correlator = Self {
+            pairs: pairs.collect(),
+            survey,
+            distances,
+            places,
+            totals: Vec::new(),
+            conserved: setup.dynamics.is_conserving() && !model.is_staggered(),
+        };
         correlator.totals = correlator.sums(&vec![0; correlator.survey.counts()], false);
         correlator
     }
@@ -117,7 +130,12 @@ impl Correlator {
 
     /// Where C falls to half its short-range plateau, if it does.
     pub(super) fn domain_size(&self, sums: &PairSums, skipped: Option<usize>) -> Option<f64> {
-        let c = self.correlation(sums, skipped);
+        let background = if self.conserved { self.order(sums, None).powi(2) } else { 0.0 };
+        let c: Vec<f64> = self
+            .correlation(sums, skipped)
+            .iter()
+            .map(|c| (c - background) / (1.0 - background))
+            .collect();
         // Thermal flips cost C a step at r = 0 and walls a steady slope, so the plateau is where
         // that slope points back to. With hardly any correlation, that would only be noise.
         let plateau =

@@ -1,9 +1,12 @@
 //! Power laws in time: the growth of domains, and the decay of order at the critical point.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::Quench;
 use super::correlation::PairSums;
+use crate::model::Lattice;
 use crate::stats::{Line, Measured, fit_line};
 
 /// A fit starts no earlier than this sweep…
@@ -24,6 +27,8 @@ pub struct Exponent {
     pub value: Measured,
     /// The first and the last sweep of the fit.
     pub window: Option<[u64; 2]>,
+    /// The fits to the first and the second half of the window, which show any drift.
+    pub halves: Option<[f64; 2]>,
     /// Why there is no fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'static str>,
@@ -45,22 +50,32 @@ impl Quench {
         let steady = setup.protocol.settles_at() <= 1 && setup.model.coupling != 0.0;
         let now = setup.protocol.at(1, setup.model.field);
         let critical = setup.model.critical_beta().unwrap_or(f64::MAX);
-        (steady && now.field == 0.0).then(|| now.beta.ln() - critical.ln())
+        (steady
+            && !setup.model.is_frustrated()
+            && (now.field == 0.0 || setup.dynamics.is_conserving()))
+        .then(|| now.beta.ln() - critical.ln())
     }
 
     fn shortest_side(&self) -> f64 {
-        let sides = self.state.settings.setup.model.lattice.sides();
+        let sides = self.state.settings.setup.model.lattice().map_or(&[][..], Lattice::sides);
         sides.iter().filter(|&&side| side > 1).min().map_or(1.0, |&side| side as f64)
     }
 
     /// n in ℓ ∝ t^n.
     pub(super) fn growth_exponent(&self) -> Exponent {
-        if !self.depth().is_some_and(|depth| depth > CRITICAL) {
+        let Some(depth) = self.depth().filter(|&depth| depth > CRITICAL) else {
             return Exponent::missing(
                 "domains grow as a power only at a fixed temperature below T_c, without a field",
             );
-        }
+        };
         let size = |sums: &PairSums, skipped| self.correlator.domain_size(sums, skipped);
+        // Until the domains dwarf the equilibrium correlation length, the growth is critical.
+        let correlation_length =
+            match self.state.settings.setup.model.lattice().map(Lattice::dimension) {
+                Some(3) => 0.25 * depth.powf(-0.63),
+                _ => 0.284 / depth,
+            };
+        let smallest = SMALLEST_DOMAIN.max(5.0 * correlation_length);
         let largest = SATURATION * self.shortest_side();
         let unsaturated = self
             .state
@@ -68,7 +83,7 @@ impl Quench {
             .iter()
             .take_while(|sums| size(sums, None).is_some_and(|size| size <= largest));
         self.power_law(
-            unsaturated.filter(|sums| size(sums, None) >= Some(SMALLEST_DOMAIN)).collect(),
+            unsaturated.filter(|sums| size(sums, None) >= Some(smallest)).collect(),
             size,
             |slope| slope,
         )
@@ -82,7 +97,7 @@ impl Quench {
             return None;
         }
         // β/ν is 1/8 in the plane, and (1 + η) / 2 with η = 0.03627 (Hasenbusch, arXiv:1004.4486).
-        let ratio = if setup.model.lattice.dimension() == 2 { 0.125 } else { 0.518_135 };
+        let ratio = if setup.model.lattice()?.dimension() == 2 { 0.125 } else { 0.518_135 };
         let order = |sums: &PairSums, skipped| {
             Some(first * self.correlator.order(sums, skipped)).filter(|&m| m > 0.0)
         };
@@ -110,14 +125,19 @@ impl Quench {
             );
         }
         let times: Vec<f64> = window.iter().map(|sums| (sums.sweep as f64).ln()).collect();
-        let line = |skipped| {
+        let part = |skipped, part: Range<usize>| {
             let point = |(i, sums): (usize, &&PairSums)| {
                 // Every stretch of ln t weighs the same, however the measurements are spaced.
                 let weight = times[(i + 1).min(times.len() - 1)] - times[i.saturating_sub(1)];
                 Some((times[i], value(sums, skipped)?.ln(), weight))
             };
-            fit_line(&window.iter().enumerate().map(point).collect::<Option<Vec<_>>>()?)
+            fit_line(&window.iter().enumerate().map(point).collect::<Option<Vec<_>>>()?[part])
         };
+        let line = |skipped| part(skipped, 0..times.len());
+        let middle = times
+            .partition_point(|&time| time < times[0].midpoint(times[times.len() - 1]))
+            .clamp(1, times.len() - 2);
+        let halves = part(None, 0..middle + 1).zip(part(None, middle..times.len()));
         let fitted = |line: Line| {
             times.iter().map(move |time| (time.exp(), (line.intercept + line.slope * time).exp()))
         };
@@ -126,6 +146,7 @@ impl Quench {
                 Some(exponent(line(skipped)?.slope))
             }),
             window: Some([window[0].sweep, last]),
+            halves: halves.map(|(early, late)| [early.slope, late.slope].map(&exponent)),
             reason: None,
             curve: line(None).into_iter().flat_map(fitted).collect(),
         }

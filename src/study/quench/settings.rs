@@ -45,6 +45,11 @@ impl QuenchSettings {
 
     pub(super) fn validate(&self) -> Result<()> {
         self.setup.validate()?;
+        let algorithm = self.setup.dynamics.algorithm;
+        require!(
+            algorithm.is_local(),
+            "{algorithm} has no physical time; a quench needs glauber, metropolis or kawasaki"
+        );
         require!(
             (1..=MAX_SWEEPS).contains(&self.sweeps),
             "`--sweeps` must be from 1 to 2^40 (1.1e12)"

@@ -12,13 +12,15 @@ pub(super) struct Watch {
     latest: f64,
     /// −∮ m dh of the first cycle, of all later finished cycles, and of the present one so far.
     areas: [f64; 3],
+    /// How far m was from its start after the first cycle.
+    gap: f64,
     pub passage: Option<u64>,
 }
 
 impl Watch {
     pub(super) fn new(settings: &QuenchSettings, magnetization: f64) -> Self {
         let passage = (settings.stop_at_magnetization == Some(magnetization)).then_some(0);
-        Self { first: magnetization, latest: magnetization, areas: [0.0; 3], passage }
+        Self { first: magnetization, latest: magnetization, areas: [0.0; 3], gap: 0.0, passage }
     }
 
     pub(super) fn note(&mut self, settings: &QuenchSettings, time: u64, magnetization: f64) {
@@ -30,6 +32,9 @@ impl Watch {
         {
             self.areas[2] -=
                 (self.latest + magnetization) / 2.0 * (schedule.at(time) - schedule.at(time - 1));
+            if time == schedule.period() {
+                self.gap = magnetization - self.first;
+            }
             if time.is_multiple_of(schedule.period()) {
                 self.areas[usize::from(time > schedule.period())] +=
                     std::mem::take(&mut self.areas[2]);
@@ -39,6 +44,9 @@ impl Watch {
     }
 }
 
+/// A single cycle whose m ends further than this from its start is no loop.
+const MAX_GAP: f64 = 0.05;
+
 /// The area of one cycle of a field that returns to its first value. The first of several cycles
 /// remembers the start, and is left out.
 pub(super) fn loop_area(watches: &[Watch], schedule: &Schedule, time: u64) -> Measured {
@@ -46,6 +54,11 @@ pub(super) fn loop_area(watches: &[Watch], schedule: &Schedule, time: u64) -> Me
     match cycles {
         _ if schedule.at(0) != schedule.at(schedule.period()) => Measured::default(),
         0 => Measured::default(),
+        1 if watches.iter().map(|watch| watch.gap).sum::<f64>().abs()
+            > MAX_GAP * watches.len() as f64 =>
+        {
+            Measured::default()
+        }
         1 => Measured::average(watches.iter().map(|watch| watch.areas[0])),
         _ => Measured::average(watches.iter().map(|watch| watch.areas[1] / (cycles - 1) as f64)),
     }

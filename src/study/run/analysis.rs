@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 
 use super::record::{CHANNELS, Channel, Record};
 use super::{RunSettings, Verdict};
-use crate::model::{Algorithm, Ties};
 use crate::stats::{
     Blocks, MAX_R_HAT, MIN_ESS, Moments, effective_sample_size, jackknife_error, leave_one_out,
     r_hat, transient_length,
@@ -42,18 +41,18 @@ impl<'a> Analysis<'a> {
             errors: Default::default(),
             r_hats: Default::default(),
         };
-        let whole = dropping(0);
+        let blocks = &records[0].blocks[0];
+        let half = blocks.count() / 2;
+        let whole = dropping(settings.warm_up_blocks(blocks.length()).min(half));
         if settings.burn_in.is_some() {
             return whole;
         }
-        let blocks = &records[0].blocks[0];
-        let half = blocks.count() / 2;
         // At the cut the transient has only just sunk into the noise; twice as far, it is gone.
         let transients = whole
             .key_channels()
             .into_iter()
             .map(|channel| transient_length(&whole.chains(channel)));
-        let cut = dropping((2 * transients.max().unwrap_or(0)).min(half));
+        let cut = dropping((2 * transients.max().unwrap_or(0)).clamp(whole.first, half));
         let times = cut.key_channels().into_iter().filter_map(|channel| cut.tau_int(channel));
         let settled =
             (BURN_IN_TIMES * times.fold(0.0, f64::max) / blocks.length() as f64).ceil() as usize;
@@ -66,7 +65,7 @@ impl<'a> Analysis<'a> {
         let [signed, modulus, _] = Channel::order(model);
         [Channel::Energy, modulus]
             .into_iter()
-            .chain((!model.is_symmetric()).then_some(signed))
+            .chain((!self.settings.setup.is_symmetric()).then_some(signed))
             .collect()
     }
 
@@ -82,7 +81,7 @@ impl<'a> Analysis<'a> {
     pub(super) fn burn_in(&self) -> u64 {
         let found =
             self.first as u64 * self.records[0].blocks[0].length() * self.settings.measure_every;
-        self.settings.burn_in.unwrap_or(found)
+        self.settings.burn_in.unwrap_or(0) + found
     }
 
     pub(super) fn moments(&self, channel: Channel) -> Moments {
@@ -176,24 +175,36 @@ impl<'a> Analysis<'a> {
         let (setup, key) = (&self.settings.setup, self.key_channels());
         let model = &setup.model;
         let against_field = -self.moments(Channel::Magnetization).mean * model.field.signum();
-        let ferromagnet_in_field = model.is_ferromagnet_in_field();
+        let ferromagnet_in_field = setup.can_oppose_field();
         let noise = || self.error(Channel::Magnetization).unwrap_or(0.0);
         let ess = self.least_ess();
-        if self.is_frozen() {
+        if self.first < self.settings.warm_up_blocks(self.records[0].blocks[0].length()) {
+            return Verdict::TooShort { ess: 0.0 };
+        } else if self.is_frozen() {
             // Textbook Metropolis can flip every spin in every sweep and never change the energy.
-            let blinking = setup.dynamics.algorithm == Algorithm::Metropolis
-                && setup.dynamics.ties == Ties::Accept
-                && self.moments(Channel::Acceptance).mean > 0.0;
+            let blinking =
+                setup.dynamics.is_textbook_sweep() && self.moments(Channel::Acceptance).mean > 0.0;
             let agree = key.iter().all(|&channel| self.is_constant(channel));
             let tested = setup.chains > 1 && !setup.start.is_identical();
             return match () {
                 () if ferromagnet_in_field && against_field > 0.0 => Verdict::Metastable,
-                () if agree && tested && !blinking => Verdict::Frozen,
-                () => Verdict::Stuck,
+                () if !(agree && tested && !blinking) => Verdict::Stuck,
+                () if model.is_bulk() || setup.protocol.beta.is_infinite() => Verdict::Frozen,
+                () => Verdict::RareEvents,
             };
         }
         let r_hat = key.iter().filter_map(|&channel| self.r_hat(channel)).fold(1.0, f64::max);
-        if r_hat >= MAX_R_HAT {
+        let trapped = |chain: Moments| {
+            -chain.mean * model.field.signum() > AGAINST_FIELD * chain.sample_variance().sqrt()
+        };
+        if ferromagnet_in_field
+            && self
+                .chains(Channel::Magnetization)
+                .iter()
+                .any(|chain| trapped(chain.since(self.first)))
+        {
+            Verdict::Metastable
+        } else if r_hat >= MAX_R_HAT {
             Verdict::Disagreeing { r_hat, ess }
         } else if ess < MIN_ESS {
             Verdict::TooShort { ess }

@@ -20,8 +20,9 @@ use super::checkpoint::{Reader, Writer, require_same};
 use super::pace::Pace;
 use super::parameters::Clock;
 use super::{Forecast, Job, Progress};
-use crate::engine::{Hardware, Setup, Simulation};
+use crate::engine::{Hardware, Setup, Simulation, WOLFF_WARM_UP};
 use crate::error::{Result, require};
+use crate::model::Algorithm;
 use crate::rng::MAX_SWEEPS;
 use crate::stats::MIN_ESS;
 
@@ -86,6 +87,15 @@ impl RunSettings {
 
     fn sweeps(&self) -> Option<u64> {
         if let Length::Sweeps(sweeps) = self.length { Some(sweeps) } else { None }
+    }
+
+    /// The blocks of `length` measurements in which Wolff was still choosing its cluster count.
+    fn warm_up_blocks(&self, length: u64) -> usize {
+        let sweeps =
+            if self.setup.dynamics.algorithm == Algorithm::Wolff { WOLFF_WARM_UP } else { 0 };
+        let measurements = (sweeps / self.measure_every)
+            .saturating_sub(self.burn_in.unwrap_or(0) / self.measure_every);
+        measurements.div_ceil(length) as usize
     }
 
     fn record_bytes(&self) -> u64 {

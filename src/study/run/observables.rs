@@ -112,7 +112,7 @@ impl Analysis<'_> {
             (O::SpecificHeat, C::Energy, F::Variance(beta * response)),
             susceptibility(
                 O::Susceptibility,
-                model.is_unbiased(),
+                self.settings.setup.is_unbiased(),
                 C::Magnetization,
                 C::SquaredMagnetization,
             ),
@@ -125,7 +125,7 @@ impl Analysis<'_> {
                 (O::AbsStaggeredMagnetization, C::AbsStaggered, F::Mean),
                 susceptibility(
                     O::StaggeredSusceptibility,
-                    model.is_symmetric(),
+                    self.settings.setup.is_symmetric(),
                     C::Staggered,
                     C::SquaredStaggered,
                 ),
@@ -141,13 +141,13 @@ impl Analysis<'_> {
         let (averages, samples) = (self.averages(), self.jackknife_samples());
         let excited = self.with_unseen_excitations(&averages);
         let mirrored = self.with_unseen_mirror_states(&averages);
-        let exact = setup.model.exact(setup.protocol.beta);
+        let exact = setup.exact();
         let finite = |x: f64| x.is_finite().then_some(x);
         let estimate = |(observable, channel, formula): (Observable, Channel, Formula)| {
             let value = |averages: &Averages| formula.of(averages[channel as usize]);
             let mean = finite(value(&averages)).filter(|_| averages[0].count > 0.0);
             // Chains that all keep the same sign agree, yet the true mean is 0.
-            let signed = channel == Channel::order(&setup.model)[0] && setup.model.is_symmetric();
+            let signed = channel == Channel::order(&setup.model)[0] && setup.is_symmetric();
             let error = match formula {
                 _ if !converged || !self.passes(channel) => None,
                 _ if signed && self.is_lopsided(channel) => None,
@@ -169,7 +169,9 @@ impl Analysis<'_> {
                 let interval = self.settings.measure_every as f64;
                 let tau = self.tau_int(channel);
                 let sparse = interval > 1.0 && tau.is_some_and(|tau| tau < 1.0);
-                estimate.tau_int = tau.filter(|_| !sparse).map(|tau| tau * interval);
+                estimate.tau_int = tau
+                    .filter(|_| !sparse)
+                    .map(|tau| tau * interval * averages[Channel::Duration as usize].mean);
                 estimate.tau_int_below = sparse.then_some(interval);
                 (estimate.ess, estimate.r_hat) =
                     (self.ess(channel), self.r_hat(channel).and_then(finite));
@@ -206,13 +208,17 @@ impl Analysis<'_> {
     fn with_unseen_excitations(&self, averages: &Averages) -> Averages {
         let (model, beta) = (&self.settings.setup.model, self.settings.setup.protocol.beta);
         let per_site = if beta.is_finite() { 1.0 / model.sites() as f64 } else { 0.0 };
-        let flipped = |channel: Channel| averages[channel as usize].mean - 2.0 * per_site;
+        let flipped = |channel: Channel| {
+            let conserved = channel == Channel::AbsMagnetization
+                && self.settings.setup.dynamics.is_conserving();
+            averages[channel as usize].mean - if conserved { 0.0 } else { 2.0 * per_site }
+        };
         let mut excited = channel_values(
             &Measurement {
                 energy: averages[Channel::Energy as usize].mean + model.largest_step() * per_site,
                 magnetization: flipped(Channel::AbsMagnetization),
                 staggered_magnetization: flipped(Channel::AbsStaggered),
-                acceptance: 0.0,
+                ..Measurement::default()
             },
             &self.settings.setup,
         );

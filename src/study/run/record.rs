@@ -13,6 +13,7 @@ use crate::stats::{Blocks, Thinned};
 pub(crate) enum Channel {
     Energy,
     Acceptance,
+    Duration,
     Magnetization,
     AbsMagnetization,
     SquaredMagnetization,
@@ -24,18 +25,29 @@ pub(crate) enum Channel {
     SquaredStaggered,
 }
 
-pub(crate) const CHANNELS: usize = 9;
+pub(crate) const CHANNELS: usize = 10;
 
 /// The values of all channels, in the order of [`Channel`].
 pub(crate) fn channel_values(measurement: &Measurement, setup: &Setup) -> [f64; CHANNELS] {
     let (m, s) = (measurement.magnetization, measurement.staggered_magnetization);
     let Setup { model, protocol, .. } = setup;
     let mut mirror = 0.0;
-    if model.is_ferromagnet_in_field() && m != 0.0 {
+    if setup.can_oppose_field() && m != 0.0 {
         mirror = 2.0 * m
             / (1.0 + libm::exp(2.0 * protocol.beta * model.field * m * model.sites() as f64));
     }
-    [measurement.energy, measurement.acceptance, m, m.abs(), m * m, mirror, s, s.abs(), s * s]
+    [
+        measurement.energy,
+        measurement.acceptance,
+        measurement.duration,
+        m,
+        m.abs(),
+        m * m,
+        mirror,
+        s,
+        s.abs(),
+        s * s,
+    ]
 }
 
 impl Channel {
@@ -76,8 +88,8 @@ impl Record {
     /// The most memory that the records of all chains take for this many measurements each.
     pub(crate) fn bytes(model: &Model, chains: usize, measurements: u64) -> u64 {
         let kept = |capacity: usize| measurements.min(capacity as u64);
-        let blocks = kept(block_capacity(chains)) * (16 * channels(model) as u64 + 32);
-        chains as u64 * (blocks + 32 * kept(series_capacity(chains)) + 1024)
+        let blocks = kept(block_capacity(chains)) * (16 * channels(model) as u64 + 40);
+        chains as u64 * (blocks + 40 * kept(series_capacity(chains)) + 1024)
     }
 
     /// Adds a measurement to the series and, if it `counts`, to the statistics.

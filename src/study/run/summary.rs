@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::analysis::Analysis;
 use super::record::Channel;
 use super::{Estimate, Length, Observable, Run, Verdict};
-use crate::model::{Algorithm, Ties};
 use crate::study::{Effort, Job, Parameters};
 
 /// Estimates, verdict and every setting: the content of `summary.json`.
@@ -58,9 +57,11 @@ impl Run {
         };
         let (automatic_burn_in, measure_every) =
             (settings.burn_in.is_none(), settings.measure_every);
+        let mut effort = self.state.clock.effort(&self.simulation, self.is_finished());
+        effort.updates_per_ns *= analysis.moments(Channel::Duration).mean;
         RunSummary {
             parameters: Parameters::new("run", &settings.setup),
-            effort: self.state.clock.effort(&self.simulation, self.is_finished()),
+            effort,
             burn_in: analysis.burn_in(),
             requested: Requested { automatic_burn_in, measure_every, target_sweeps, target_ess },
             acceptance: (acceptance.count > 0.0).then_some(acceptance.mean),
@@ -78,8 +79,7 @@ impl Run {
         } else if setup.start.is_identical() {
             notes.push("Identical starts: a metastable state could pass for equilibrium.".into());
         }
-        if setup.dynamics.algorithm == Algorithm::Metropolis && setup.dynamics.ties == Ties::Accept
-        {
+        if setup.dynamics.is_textbook_sweep() {
             notes.push("With `--ties accept`, ordered sweeps cannot reach every state, which can bias averages.".into());
         }
         if let (Length::Ess(target), Verdict::Converged) = (self.state.settings.length, verdict)

@@ -55,8 +55,7 @@ impl fmt::Display for Verdict {
             Self::Disagreeing { r_hat, ess } => write!(
                 f,
                 "Not converged: the chains disagree (R-hat {r_hat:.3}, needed below {MAX_R_HAT}; \
-                 ESS {ess:.0}, needed {MIN_ESS}). {LONGER} or use a smaller lattice. Below T_c, \
-                 local updates from a random start can stay in stripes; `--start up` avoids them."
+                 ESS {ess:.0}, needed {MIN_ESS}). {LONGER}, or try a smaller lattice or `--algorithm auto`."
             ),
             Self::TooShort { ess } => {
                 write!(
@@ -66,8 +65,9 @@ impl fmt::Display for Verdict {
             }
             Self::Metastable => write!(
                 f,
-                "Not converged: the magnetisation opposes the field, so the state is metastable. \
-                 Start along the field (`--start up` or `--start down`)."
+                "Not converged: a chain is magnetised against the field, and so metastable. Use \
+                 `--algorithm swendsen-wang`, or start along the field: `--start up` for h > 0, \
+                 `--start down` for h < 0."
             ),
             Self::RareEvents => write!(
                 f,

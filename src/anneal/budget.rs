@@ -1,0 +1,89 @@
+//! When a search stops.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::error::{Result, require};
+
+/// A search ends with whichever of its limits comes first, and cools so as to be cold by then.
+/// With steps alone, the seed fixes the result.
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    /// The most steps.
+    pub steps: Option<u64>,
+    /// The most time.
+    pub time: Option<Duration>,
+    /// Set this, from a signal handler for instance, to get the best state so far at once.
+    pub stop: Arc<AtomicBool>,
+    /// In millionths.
+    done: Arc<AtomicU32>,
+}
+
+impl Budget {
+    /// With either limit, or both.
+    pub fn new(steps: Option<u64>, time: Option<Duration>) -> Self {
+        Self { steps, time, ..Self::default() }
+    }
+
+    /// The share of the work that is done. Another thread may ask a clone.
+    pub fn fraction_done(&self) -> f64 {
+        f64::from(self.done.load(Ordering::Relaxed)) / 1e6
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        require!(
+            self.steps.is_some() || self.time.is_some(),
+            "a search needs a number of steps or a time limit"
+        );
+        require!(self.steps != Some(0), "a search needs at least one step");
+        Ok(())
+    }
+
+    /// The timer of one of `searches` searches that share the threads, and the time from `started`.
+    pub(crate) fn share(&self, searches: usize, started: Instant) -> Timer<'_> {
+        let waves = searches.div_ceil(rayon::current_num_threads()) as u32;
+        let time = self.time.map(|time| (time / waves).min(time.saturating_sub(started.elapsed())));
+        Timer {
+            budget: self,
+            time,
+            started: Instant::now(),
+            weight: 1e6 / searches as f64,
+            reported: 0,
+        }
+    }
+}
+
+/// Follows one search.
+pub(crate) struct Timer<'a> {
+    budget: &'a Budget,
+    time: Option<Duration>,
+    started: Instant,
+    weight: f64,
+    reported: u32,
+}
+
+impl Timer<'_> {
+    /// From 0 up to 1 after `steps` steps, and `None` when the search must end.
+    pub(crate) fn progress(&mut self, steps: u64) -> Option<f64> {
+        let by_steps = self.budget.steps.map_or(0.0, |limit| steps as f64 / limit as f64);
+        let by_time =
+            self.time.map_or(0.0, |limit| self.seconds() / limit.as_secs_f64().max(1e-12));
+        let progress = by_steps.max(by_time).min(1.0);
+        let done = (progress * self.weight) as u32;
+        if done > self.reported {
+            self.budget
+                .done
+                .fetch_add(done - std::mem::replace(&mut self.reported, done), Ordering::Relaxed);
+        }
+        (progress < 1.0 && !self.budget.is_stopped()).then_some(progress)
+    }
+
+    pub(crate) fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+}

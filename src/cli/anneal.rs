@@ -1,0 +1,104 @@
+//! `isinglass anneal`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    AnnealSettings, Budget, Cooling, CoolingShape, GroundState, Start, Style, anneal, fresh_seed,
+    number,
+};
+
+use super::Status;
+use super::options::{ModelOptions, OutputOptions, PictureOptions, values};
+use super::search::{conclude, watch};
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  isinglass anneal --graph G1.txt --max-cut --time-limit 10s --out cut"
+)]
+pub struct Options {
+    #[command(flatten)]
+    model: ModelOptions,
+    /// Read the weights as those of a Max-Cut problem, w = −J
+    #[arg(long)]
+    max_cut: bool,
+    /// Sweeps of each restart [default: 1e4, unless there is a time limit]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Search")]
+    sweeps: Option<u64>,
+    /// The time for all restarts together, such as 10s
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Search")]
+    time_limit: Option<Duration>,
+    /// Independent anneals, of which the best counts [default: 16, or 8 a thread under a time limit]
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>, help_heading = "Search")]
+    restarts: Option<usize>,
+    /// The range of β [default: from the couplings]
+    #[arg(long, value_name = "FROM:TO", value_parser = values::range, help_heading = "Search")]
+    beta: Option<[f64; 2]>,
+    /// How β rises over that range
+    #[arg(
+        long,
+        value_enum,
+        value_name = "SHAPE",
+        default_value = "geometric",
+        requires = "beta",
+        help_heading = "Search"
+    )]
+    schedule: CoolingShape,
+    /// The key of all random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Search")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    pictures: PictureOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let usual = AnnealSettings::new(
+            self.model.model(&Start::Random)?,
+            self.seed.unwrap_or_else(fresh_seed),
+        );
+        let sweeps = self.sweeps.or(usual.budget.steps.filter(|_| self.time_limit.is_none()));
+        let settings = AnnealSettings {
+            max_cut: self.max_cut,
+            restarts: self.restarts.unwrap_or(if sweeps.is_some() {
+                usual.restarts
+            } else {
+                8 * rayon::current_num_threads()
+            }),
+            budget: Budget::new(sweeps, self.time_limit),
+            cooling: self.beta.map(|[from, to]| Cooling { from, to, shape: self.schedule }),
+            ..usual
+        };
+        let style = self.pictures.over(Style::default());
+        settings.validate()?;
+        style.validate(&settings.model)?;
+        let folder = self.output.folder()?;
+        let mut best = watch(&settings.budget, || anneal(&settings))?;
+        let text = text(&best);
+        conclude(&mut best, text, folder, &style, json)
+    }
+}
+
+fn text(best: &GroundState) -> String {
+    let cut =
+        best.cut.map_or(String::new(), |cut| format!("Largest cut found: {}\n", number(cut, 12)));
+    let stopped = if best.interrupted { " The search was interrupted." } else { "" };
+    format!(
+        "{}\n{} restart(s) of {} sweeps, β from {} to {}, seed {}: {} s at {} updates/ns\n\n\
+         {cut}Lowest energy found: {} ({} per site)\n{} restart(s) reached it. That is no proof that it is the best.{stopped}",
+        best.model,
+        best.restarts.len(),
+        best.restarts[0].sweeps,
+        number(best.beta.from, 3),
+        number(best.beta.to, 3),
+        best.seed,
+        number(best.seconds, 3),
+        number(best.updates_per_ns, 3),
+        number(best.energy, 12),
+        number(best.energy / best.spins.len() as f64, 7),
+        best.hits,
+    )
+}

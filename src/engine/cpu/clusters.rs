@@ -1,0 +1,249 @@
+//! Swendsen–Wang on packed hypercubic lattices. Whole horizontal runs are joined, not sites.
+
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use super::VectorLevel;
+use super::seam::{Seam, Thresholds};
+use super::vector::{MAX_LANES, TILE};
+use crate::Result;
+use crate::engine::forest::{Forest, GHOST};
+use crate::engine::packed::{FIELD, Packed};
+use crate::engine::table::Entry;
+use crate::engine::{Batch, Engine, Setup};
+use crate::model::{Conditions, Lattice, Measurement, Model, activation};
+use crate::rng::{Purpose, Stream};
+
+pub(crate) struct Clusters {
+    lattice: Packed,
+    model: Model,
+    seed: u64,
+    level: VectorLevel,
+    spins: Vec<u64>,
+    /// One for each chain that runs at a time.
+    workspaces: Vec<Workspace>,
+}
+
+struct Workspace {
+    seam: Box<Seam>,
+    forest: Forest,
+    /// The sites that begin a run, and the number of runs before each word.
+    starts: Vec<u64>,
+    before: Vec<u32>,
+    bonds: Vec<u64>,
+}
+
+impl Workspace {
+    /// Keeps each of the satisfied bonds with the chance that `thresholds` holds.
+    #[inline(never)]
+    fn activate(&mut self, level: VectorLevel, thresholds: &Thresholds, stream: Stream) {
+        self.seam.prepare(1);
+        for (tile, bonds) in self.bonds.chunks_mut(TILE / 2).enumerate() {
+            let (seam, words) = (&mut self.seam, 2 * bonds.len());
+            for (halves, bonds) in seam.sites.0.as_chunks_mut().0.iter_mut().zip(&*bonds) {
+                *halves = [*bonds as u32, (bonds >> 32) as u32];
+            }
+            seam.sites.0[words..words + MAX_LANES].fill(0);
+            fearless_simd::dispatch!(level.0, simd => seam.decide(simd, thresholds, stream, tile * TILE, words));
+            for (bonds, &[low, high]) in bonds.iter_mut().zip(seam.hits.0.as_chunks().0) {
+                *bonds = u64::from(high) << 32 | u64::from(low);
+            }
+        }
+    }
+
+    /// The run of a site, counted from 1.
+    #[inline(always)]
+    fn run(&self, word: usize, bit: u32) -> u32 {
+        self.before[word] + (self.starts[word] << (63 - bit)).count_ones()
+    }
+
+    /// Numbers the runs that the horizontal bonds make, and joins those that wrap around.
+    #[inline(always)]
+    fn find_runs(&mut self, lattice: &Packed) {
+        let (row_words, mut runs) = (lattice.shape.row_words(), 0);
+        for row in (0..self.bonds.len()).step_by(row_words) {
+            let mut carry = 0;
+            for word in row..row + row_words {
+                let sites =
+                    if word + 1 == row + row_words { u64::MAX >> (63 - lattice.top) } else { !0 };
+                (self.starts[word], self.before[word]) =
+                    (!(self.bonds[word] << 1 | carry) & sites, runs);
+                (carry, runs) = (self.bonds[word] >> 63, runs + self.starts[word].count_ones());
+            }
+        }
+        self.forest.reset(runs as usize);
+        for last in (row_words - 1..self.bonds.len()).step_by(row_words) {
+            if self.bonds[last] >> lattice.top & 1 == 1 {
+                self.forest
+                    .join(self.run(last, lattice.top as u32), self.run(last + 1 - row_words, 0));
+            }
+        }
+    }
+
+    /// Joins the runs of `word` to those of `next`, or to the ghost.
+    #[inline(always)]
+    fn join(&mut self, word: usize, next: Option<usize>) {
+        // A bond whose left neighbour joins the same two runs adds nothing.
+        let new_run = self.starts[word] | next.map_or(0, |next| self.starts[next]);
+        let mut bonds = self.bonds[word] & (!(self.bonds[word] << 1) | new_run);
+        while bonds != 0 {
+            let bit = bonds.trailing_zeros();
+            self.forest.join(self.run(word, bit), next.map_or(GHOST, |next| self.run(next, bit)));
+            bonds &= bonds - 1;
+        }
+    }
+
+    /// Flips each cluster by the coin of its lowest site, and returns how many spins flipped.
+    #[inline(always)]
+    fn flip(&mut self, lattice: &Packed, spins: &mut [u64], signs: Stream) -> u64 {
+        let (mut run, mut flipping, mut flips) = (0, 0, 0);
+        for ((word, spins), (_, sites)) in spins.iter_mut().enumerate().zip(lattice.shape.walk(0)) {
+            let (coins, mut starts, mut mask) =
+                (signs.coins(word), self.starts[word], u64::from(flipping));
+            // First the places where flipping starts or stops, then all that lie in between.
+            while starts != 0 {
+                let bit = starts.trailing_zeros();
+                run += 1;
+                let now = self.forest.settle(run, (coins >> bit) as u32 & 1);
+                mask ^= u64::from(now ^ flipping) << bit;
+                (flipping, starts) = (now, starts & (starts - 1));
+            }
+            mask =
+                [1, 2, 4, 8, 16, 32].iter().fold(mask, |mask, shift| mask ^ mask << shift) & sites;
+            *spins ^= mask;
+            flips += u64::from(mask.count_ones());
+        }
+        flips
+    }
+}
+
+/// The sweeps of one chain.
+struct Chain<'a> {
+    lattice: &'a Packed,
+    model: &'a Model,
+    level: VectorLevel,
+    seed: u64,
+    index: usize,
+}
+
+impl Chain<'_> {
+    /// It is compiled for each vector level for the sake of the instructions that count bits.
+    #[inline(always)]
+    fn advance<S: Simd>(
+        &self,
+        _: S,
+        batch: &Batch,
+        rules: &[[Thresholds; 2]],
+        spins: &mut [u64],
+        workspace: &mut Workspace,
+    ) -> Vec<Measurement> {
+        let (lattice, mut series) = (self.lattice, Vec::new());
+        for sweep in batch.sweeps.clone() {
+            let field = batch.stage(sweep).conditions.field;
+            let stream = |purpose| Stream::new(self.seed, self.index, sweep, purpose);
+            for axis in (0..lattice.lattice.dimension()).chain((field != 0.0).then_some(FIELD)) {
+                let strength = if axis == FIELD { field } else { self.model.coupling };
+                lattice.compare(spins, axis, strength > 0.0, &mut workspace.bonds);
+                workspace.activate(
+                    self.level,
+                    &rules[batch.stage_index(sweep)][axis / FIELD],
+                    stream(Purpose::bonds(axis)),
+                );
+                if axis == 0 {
+                    workspace.find_runs(lattice);
+                } else if axis == FIELD {
+                    for word in 0..spins.len() {
+                        workspace.join(word, None);
+                    }
+                } else {
+                    for (row, next) in lattice.row_pairs(axis) {
+                        for i in 0..lattice.shape.row_words() {
+                            workspace.join(row + i, Some(next + i));
+                        }
+                    }
+                }
+            }
+            let flips = workspace.flip(lattice, spins, stream(Purpose::ClusterSigns));
+            if batch.measures(sweep) {
+                series.push(
+                    self.model
+                        .measurement(field, lattice.tally(spins, flips, &mut workspace.bonds)),
+                );
+            }
+        }
+        series
+    }
+}
+
+impl Clusters {
+    pub(crate) fn new(setup: &Setup, lattice: &Lattice, level: VectorLevel) -> Self {
+        let words = lattice.shape().words();
+        let workspace = |_| Workspace {
+            seam: Box::new(Seam::new()),
+            forest: Forest::default(),
+            starts: vec![0; words],
+            before: vec![0; words],
+            bonds: vec![0; words],
+        };
+        Self {
+            lattice: Packed::new(lattice),
+            model: setup.model.clone(),
+            seed: setup.seed,
+            level,
+            spins: vec![0; setup.chains * words],
+            workspaces: (0..setup.chains.min(rayon::current_num_threads()))
+                .map(workspace)
+                .collect(),
+        }
+    }
+
+    /// The memory of the chains, and the most that their labels can take.
+    pub(crate) fn bytes(setup: &Setup) -> u64 {
+        let (shape, running) =
+            (setup.model.shape(), setup.chains.min(rayon::current_num_threads()));
+        (8 * shape.words() * setup.chains + (20 * shape.words() + 4 * shape.sites()) * running)
+            as u64
+    }
+}
+
+impl Engine for Clusters {
+    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
+        let Self { lattice, model, seed, level, spins, workspaces } = self;
+        let thresholds = |Conditions { beta, field }| {
+            [model.coupling, field]
+                .map(|strength| Thresholds::new(activation(beta, strength).into(), &[Entry::ZERO]))
+        };
+        let rules: Vec<_> = batch.stages.iter().map(|stage| thresholds(stage.conditions)).collect();
+        let words = lattice.shape.words();
+        let share = (spins.len() / words).div_ceil(workspaces.len());
+        let shares = spins.par_chunks_mut(share * words).zip(workspaces).enumerate();
+        let series = shares.flat_map_iter(|(first, (spins, workspace))| {
+            let chains = (first * share..).zip(spins.chunks_mut(words)).map(|(index, spins)| {
+                let chain = Chain { lattice, model, level: *level, seed: *seed, index };
+                fearless_simd::dispatch!(level.0, simd => chain.advance(simd, batch, &rules, spins, workspace))
+            });
+            chains.collect::<Vec<_>>()
+        });
+        Ok(series.collect())
+    }
+
+    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
+        let chains = self.spins.chunks(self.lattice.shape.words());
+        let tallies =
+            chains.map(|spins| self.lattice.tally(spins, 0, &mut self.workspaces[0].bonds));
+        Ok(tallies.map(|tally| self.model.measurement(conditions.field, tally)).collect())
+    }
+
+    fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
+        words.copy_from_slice(
+            &self.spins[chain * self.lattice.shape.words() + first..][..words.len()],
+        );
+        Ok(())
+    }
+
+    fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
+        self.spins[chain * self.lattice.shape.words() + first..][..words.len()]
+            .copy_from_slice(words);
+        Ok(())
+    }
+}

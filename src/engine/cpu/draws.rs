@@ -1,0 +1,144 @@
+//! A sequence of random numbers for dynamics that go site by site, made in bulk with SIMD.
+
+use fearless_simd::prelude::*;
+
+use super::philox::VectorStream;
+use super::vector::{MAX_LANES, VectorLevel};
+use crate::model::Chance;
+use crate::rng::Stream;
+
+pub(crate) const BULK: usize = 8 * MAX_LANES;
+
+/// Draw n is output ⌊n / 16⌋ mod 4 of block ⌊n / 64⌋ mod 2 of word 16 ⌊n / 128⌋ + n mod 16.
+pub(crate) struct Draws {
+    level: VectorLevel,
+    stream: Stream,
+    word: u64,
+    used: usize,
+    buffer: [u32; BULK],
+}
+
+impl Draws {
+    pub(crate) fn new(level: VectorLevel, stream: Stream) -> Self {
+        Self { level, stream, word: 0, used: BULK, buffer: [0; BULK] }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&mut self) {
+        #[inline(always)]
+        fn fill<S: Simd>(simd: S, stream: Stream, word: u64, buffer: &mut [u32; BULK]) {
+            let (stream, lanes) =
+                (VectorStream::new(simd, stream), S::u32s::from_fn(simd, |lane| lane as u32));
+            for at in (0..MAX_LANES).step_by(S::u32s::LEN) {
+                // Beyond 2^32 words, the count carries into the block.
+                let outputs =
+                    stream.digits::<2>(lanes + (word as u32 + at as u32), 2 * (word >> 32) as u32);
+                for (output, place) in
+                    outputs.as_flattened().iter().zip(buffer.chunks_exact_mut(MAX_LANES))
+                {
+                    output.store_slice(&mut place[at..at + S::u32s::LEN]);
+                }
+            }
+        }
+        fearless_simd::dispatch!(self.level.0, simd => fill(simd, self.stream, self.word, &mut self.buffer));
+        self.word += MAX_LANES as u64;
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> u32 {
+        let mut used = self.used;
+        if used >= BULK {
+            self.refill();
+            used = 0;
+        }
+        self.used = used + 1;
+        self.buffer[used]
+    }
+
+    /// The next whole buffer, which saves the bookkeeping of single draws.
+    #[inline(always)]
+    pub(crate) fn bulk(&mut self) -> [u32; BULK] {
+        self.refill();
+        self.used = BULK;
+        self.buffer
+    }
+
+    /// Exactly uniform below `bound`.
+    #[inline(always)]
+    pub(crate) fn below(&mut self, bound: u32) -> u32 {
+        let first = self.next();
+        self.scale(first, bound)
+    }
+
+    /// The same from a draw that is at hand, by Lemire's method.
+    #[inline(always)]
+    pub(crate) fn scale(&mut self, mut draw: u32, bound: u32) -> u32 {
+        loop {
+            let product = u64::from(draw) * u64::from(bound);
+            if product as u32 >= bound || product as u32 >= bound.wrapping_neg() % bound {
+                return (product >> 32) as u32;
+            }
+            draw = self.rarely();
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn happens(&mut self, odds: Odds) -> bool {
+        let first = self.next();
+        self.decide(first, odds)
+    }
+
+    /// An exact 64-bit comparison, whose second half is drawn only if `first` is a tie.
+    #[inline(always)]
+    pub(crate) fn decide(&mut self, first: u32, odds: Odds) -> bool {
+        if u64::from(first) == odds.high {
+            self.rarely() < odds.low
+        } else {
+            u64::from(first) < odds.high
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn rarely(&mut self) -> u32 {
+        self.next()
+    }
+}
+
+/// A [`Chance`] in the form that needs no branch.
+#[derive(Clone, Copy)]
+pub(crate) struct Odds {
+    high: u64,
+    low: u32,
+}
+
+impl From<Chance> for Odds {
+    #[inline(always)]
+    fn from(chance: Chance) -> Self {
+        match chance {
+            Chance::Below(threshold) => Self { high: threshold >> 32, low: threshold as u32 },
+            Chance::Certain => Self { high: 1 << 32, low: 0 },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rng::Purpose;
+
+    #[test]
+    fn the_draws_are_as_documented_at_every_vector_level() {
+        let stream = Stream::new(1, 2, 3, Purpose::Serial);
+        for level in VectorLevel::available() {
+            let mut draws = Draws::new(level, stream);
+            for n in 0..1000 {
+                assert_eq!(
+                    draws.next(),
+                    stream.digits(n / 128 * 16 + n % 16, n / 64 % 2)[n as usize / 16 % 4]
+                );
+            }
+        }
+    }
+}

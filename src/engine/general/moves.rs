@@ -1,0 +1,142 @@
+//! One sweep of each dynamics, on any network. Each returns the moves that changed the state.
+
+use super::rules::Rules;
+use crate::engine::cpu::{BULK, Draws};
+use crate::engine::forest::{Forest, GHOST};
+use crate::model::Network;
+
+// These take their state as arguments and are not inlined, which tells the compiler that a store
+// to the spins changes nothing else. XOR with −2 turns 1 into −1 and back, without a branch.
+
+/// Updates each of `sites`, with the draw that stands at the same place in `uniforms`.
+#[inline(never)]
+fn update<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+    sites: &[u32],
+    uniforms: &[u32],
+) -> u64 {
+    let (mut flips, unless_flipping) = (0, if rules.flips { 0 } else { -1 });
+    for (&site, &uniform) in sites.iter().zip(uniforms) {
+        let old = spins[site as usize];
+        let hit = draws.decide(uniform, rules.single(network, spins, site as usize));
+        let new = (old | unless_flipping) ^ (-2 * i8::from(hit));
+        spins[site as usize] = new;
+        flips += u64::from(new != old);
+    }
+    flips
+}
+
+pub(super) fn in_order<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+    order: &[u32],
+) -> u64 {
+    let bulks = order.chunks(BULK).map(|sites| {
+        let uniforms = draws.bulk();
+        update(network, rules, spins, draws, sites, &uniforms)
+    });
+    bulks.sum()
+}
+
+pub(super) fn at_random<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+) -> u64 {
+    let (sites, mut flips) = (spins.len(), 0);
+    for first in (0..sites).step_by(BULK / 2) {
+        let mut bulk = draws.bulk();
+        let (picks, uniforms) = bulk.split_at_mut((sites - first).min(BULK / 2));
+        picks.iter_mut().for_each(|pick| *pick = draws.scale(*pick, sites as u32));
+        flips += update(network, rules, spins, draws, picks, uniforms);
+    }
+    flips
+}
+
+/// Like pairs are picked too. Leaving them out would change the distribution.
+#[inline(never)]
+pub(super) fn kawasaki<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+) -> u64 {
+    let mut swaps = 0;
+    for _ in 0..spins.len() {
+        let Some((u, v)) = network.random_bond(|bound| draws.below(bound)) else { break };
+        if spins[u] != spins[v] {
+            let hit = draws.happens(rules.swap(network, spins, u, v));
+            spins[u] ^= -2 * i8::from(hit);
+            spins[v] ^= -2 * i8::from(hit);
+            swaps += u64::from(hit);
+        }
+    }
+    swaps
+}
+
+#[inline(never)]
+pub(super) fn swendsen_wang<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+    forest: &mut Forest,
+) -> u64 {
+    forest.reset(spins.len());
+    for (site, &spin) in spins.iter().enumerate() {
+        for (other, weight) in network.bonds(site).filter(|bond| bond.0 < site) {
+            if rules.bond::<N>(draws, weight, spin * spins[other]) {
+                forest.join(site as u32 + 1, other as u32 + 1);
+            }
+        }
+        if rules.ghost(draws, network, site, spin) {
+            forest.join(site as u32 + 1, GHOST);
+        }
+    }
+    let flip = |(member, spin): (u32, &mut i8)| {
+        let flips = forest.settle(member, draws.next() & 1);
+        *spin ^= -2 * flips as i8;
+        u64::from(flips)
+    };
+    (1..).zip(spins).map(flip).sum()
+}
+
+/// Grows one cluster, and returns its size and whether it flipped. A cluster that reaches the
+/// ghost spin cannot flip, so it need not grow further. `cluster` has room for N + 1 sites.
+#[inline(never)]
+pub(super) fn wolff<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+    cluster: &mut [u32],
+) -> (usize, bool) {
+    // Members are marked by doubling their spins, after which no product with them is ±1.
+    cluster[0] = draws.below(spins.len() as u32);
+    spins[cluster[0] as usize] *= 2;
+    let (mut size, mut next, mut free) = (1, 0, true);
+    while next < size && free {
+        let site = cluster[next] as usize;
+        let spin = spins[site] >> 1;
+        for (other, weight) in network.bonds(site) {
+            let neighbour = spins[other];
+            let joins = rules.bond::<N>(draws, weight, spin * neighbour);
+            spins[other] = neighbour << u8::from(joins);
+            cluster[size] = other as u32;
+            size += usize::from(joins);
+        }
+        free = !rules.ghost(draws, network, site, spin);
+        next += 1;
+    }
+    let sign = if free { -1 } else { 1 };
+    cluster[..size]
+        .iter()
+        .for_each(|&site| spins[site as usize] = sign * (spins[site as usize] >> 1));
+    (size, free)
+}

@@ -1,0 +1,126 @@
+//! The odds of each kind of move: from tables on a lattice, and computed on a graph.
+
+use crate::engine::Stage;
+use crate::engine::cpu::{Draws, Odds};
+use crate::model::{
+    Chance, Conditions, Dynamics, MAX_NEIGHBOURS, Model, Network, activation, in_thermal_units,
+    local_field,
+};
+
+const SUMS: usize = 2 * MAX_NEIGHBOURS + 1;
+
+/// What holds during one sweep.
+pub(super) struct Rules {
+    dynamics: Dynamics,
+    coupling: f64,
+    conditions: Conditions,
+    /// Whether the event of [`Self::single`] flips the spin, rather than sets it.
+    pub flips: bool,
+    single: [[Odds; SUMS]; 2],
+    swap: [Odds; 2 * SUMS],
+    /// For a bond and for the ghost: the odds, and the product of spins that satisfies it.
+    activation: [Odds; 2],
+    satisfied: [i8; 2],
+}
+
+impl Rules {
+    pub(super) fn new(model: &Model, dynamics: Dynamics, stage: &Stage) -> Self {
+        let (coupling, conditions @ Conditions { beta, field }) =
+            (model.coupling, stage.conditions);
+        let single = |spin| {
+            std::array::from_fn(|sum| {
+                stage.update.chance(spin, sum as i8 - MAX_NEIGHBOURS as i8).into()
+            })
+        };
+        let swap = |loss: usize| {
+            Chance::boltzmann(in_thermal_units(beta, 2.0 * coupling * (loss as f64 - SUMS as f64)))
+        };
+        Self {
+            dynamics,
+            coupling,
+            conditions,
+            flips: stage.update.flips,
+            single: [-1, 1].map(single),
+            swap: std::array::from_fn(|loss| swap(loss).into()),
+            activation: [coupling, field].map(|strength| activation(beta, strength).into()),
+            satisfied: [coupling, field]
+                .map(|strength| i8::from(strength > 0.0) - i8::from(strength < 0.0)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn single<N: Network>(&self, network: &N, spins: &[i8], site: usize) -> Odds {
+        if N::UNIFORM {
+            let sum = network.spin_sum(spins, site);
+            return self.single[usize::from(spins[site] > 0)]
+                [(sum + MAX_NEIGHBOURS as isize) as usize];
+        }
+        let field = local_field(
+            self.coupling * network.weighted_sum(spins, site),
+            self.field(network, site),
+        );
+        self.dynamics.chance(self.conditions.beta, spins[site].into(), field).into()
+    }
+
+    /// For unlike spins at `u` and `v`. The bonds between them do not change.
+    #[inline(always)]
+    pub(super) fn swap<N: Network>(&self, network: &N, spins: &[i8], u: usize, v: usize) -> Odds {
+        if N::UNIFORM {
+            let sum = |site, partner| {
+                network
+                    .bonds(site)
+                    .map(|(other, _)| isize::from(spins[other]) * isize::from(other != partner))
+                    .sum::<isize>()
+            };
+            return self.swap
+                [(isize::from(spins[u]) * (sum(u, v) - sum(v, u)) + SUMS as isize) as usize];
+        }
+        let field = |site, partner| {
+            let others = network.bonds(site).filter(|bond| bond.0 != partner);
+            self.coupling
+                * others.map(|(other, weight)| weight * f64::from(spins[other])).sum::<f64>()
+                + network.own_field(site)
+        };
+        let change = 2.0 * f64::from(spins[u]) * local_field(field(u, v), -field(v, u));
+        Chance::boltzmann(in_thermal_units(self.conditions.beta, change)).into()
+    }
+
+    /// Whether a bond joins a cluster, given the product of its spins.
+    #[inline(always)]
+    pub(super) fn bond<N: Network>(&self, draws: &mut Draws, weight: f64, product: i8) -> bool {
+        if N::UNIFORM {
+            // Drawing regardless is quicker than a branch that cannot be predicted.
+            draws.happens(self.activation[0]) & (product == self.satisfied[0])
+        } else {
+            self.activated(draws, self.coupling * weight, product)
+        }
+    }
+
+    /// Whether a site is tied to the ghost spin.
+    #[inline(always)]
+    pub(super) fn ghost<N: Network>(
+        &self,
+        draws: &mut Draws,
+        network: &N,
+        site: usize,
+        spin: i8,
+    ) -> bool {
+        if N::UNIFORM {
+            self.satisfied[1] != 0
+                && draws.happens(self.activation[1]) & (spin == self.satisfied[1])
+        } else {
+            self.activated(draws, self.field(network, site), spin)
+        }
+    }
+
+    #[inline(always)]
+    fn field(&self, network: &impl Network, site: usize) -> f64 {
+        self.conditions.field + network.own_field(site)
+    }
+
+    fn activated(&self, draws: &mut Draws, strength: f64, product: i8) -> bool {
+        product.abs() == 1
+            && strength * f64::from(product) > 0.0
+            && draws.happens(activation(self.conditions.beta, strength).into())
+    }
+}

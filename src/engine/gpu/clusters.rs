@@ -1,0 +1,175 @@
+//! Swendsen–Wang on the GPU: dispatches `clusters.wgsl`.
+
+use std::ops::Range;
+
+use super::adapters::Adapter;
+use super::device::{Access, Device, MAX_GROUPS, Uploads, workgroups};
+use super::dispatcher::{COMMON, Dispatcher, wide};
+use super::records::{NO_RECORD, Recorder, numbered, record_words};
+use super::shader::{ShaderVariant, entry_words};
+use super::storage::Layout;
+use crate::engine::colours::Counts;
+use crate::engine::packed::Packed;
+use crate::engine::{Batch, Engine, Setup};
+use crate::error::{Result, require};
+use crate::model::{Conditions, Lattice, Measurement, Tally, activation};
+use crate::rng::{Purpose, Stream};
+
+const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Write, Access::Write, Access::Write];
+/// Chains share a dispatch until their labels take this much.
+const SHARED_LABEL_BYTES: u64 = 128 << 20;
+
+pub(crate) struct GpuClusters {
+    setup: Setup,
+    lattice: Lattice,
+    variant: ShaderVariant,
+    dispatcher: Dispatcher,
+    uploads: Uploads,
+    /// Draw the bonds, link, flip, count the bonds.
+    stages: Vec<wgpu::ComputePipeline>,
+    /// The chains in one dispatch, and the spins of each such part. The labels serve all in turn.
+    together: usize,
+    parts: Vec<(wgpu::Buffer, wgpu::BindGroup)>,
+}
+
+impl GpuClusters {
+    fn label_bytes(lattice: &Lattice) -> u64 {
+        4 * (64 * lattice.shape().words() as u64 + 1)
+    }
+
+    fn together(setup: &Setup, lattice: &Lattice) -> usize {
+        ((SHARED_LABEL_BYTES / Self::label_bytes(lattice)) as usize)
+            .clamp(1, setup.chains.min(MAX_GROUPS))
+    }
+
+    /// The device memory of the job, or an error if its labels do not fit one binding.
+    pub(crate) fn bytes(setup: &Setup, lattice: &Lattice, adapter: &Adapter) -> Result<u64> {
+        let (labels, words) = (Self::label_bytes(lattice), lattice.shape().words() as u64);
+        require!(
+            labels <= adapter.max_binding_bytes,
+            "the cluster labels of this lattice take {} MiB, and {} can bind {} MiB; use `--backend cpu`",
+            labels >> 20,
+            adapter.name,
+            adapter.max_binding_bytes >> 20
+        );
+        Ok(8 * words * setup.chains as u64
+            + (labels + 40 * words) * Self::together(setup, lattice) as u64)
+    }
+
+    pub(crate) fn new(
+        device: &'static Device,
+        setup: &Setup,
+        lattice: &Lattice,
+        variant: ShaderVariant,
+    ) -> Result<Self> {
+        Self::bytes(setup, lattice, &device.adapter)?;
+        let dispatcher = Dispatcher::new(device, record_words(setup.chains))?;
+        let (together, words) = (Self::together(setup, lattice), lattice.shape().words() as u64);
+        let bonds = device.storage(40 * words * together as u64)?;
+        let labels = device.storage(Self::label_bytes(lattice) * together as u64)?;
+        let part = |_| {
+            let spins = device.storage(8 * words * together as u64)?;
+            let bind_group = dispatcher.bind(&BINDINGS, &[&spins, &bonds, &labels]);
+            Ok((spins, bind_group))
+        };
+        let parts = (0..setup.chains.div_ceil(together)).map(part).collect::<Result<_>>()?;
+        let field = setup.model.field != 0.0 || setup.protocol.field_schedule.is_some();
+        let stage = |stage| {
+            device.pipeline(
+                &variant.clusters(&Layout::from(lattice), stage, field),
+                &BINDINGS,
+                variant.checked,
+            )
+        };
+        let stages = (0..4).map(stage).collect::<Result<_>>()?;
+        let (setup, lattice, uploads) = (setup.clone(), lattice.clone(), Uploads::default());
+        Ok(Self { setup, lattice, variant, dispatcher, uploads, stages, together, parts })
+    }
+
+    fn groups(&self, chains: usize) -> [u32; 3] {
+        workgroups(2 * self.lattice.shape().words(), self.variant.workgroup, chains)
+    }
+
+    /// The buffer and the byte at which a packed word is stored.
+    fn place(&self, chain: usize, word: usize) -> (&wgpu::Buffer, u64) {
+        (
+            &self.parts[chain / self.together].0,
+            8 * (chain % self.together * self.lattice.shape().words() + word) as u64,
+        )
+    }
+}
+
+impl Recorder for GpuClusters {
+    fn dispatcher(&mut self) -> &mut Dispatcher {
+        &mut self.dispatcher
+    }
+
+    fn queue(&mut self, batch: &Batch, sweeps: Range<u64>) -> Result<()> {
+        let Setup { seed, chains, .. } = self.setup;
+        for (sweep, record) in numbered(batch, sweeps, chains) {
+            let Conditions { beta, field } = batch.stage(sweep).conditions;
+            let strengths = [self.setup.model.coupling, field];
+            let like = strengths.map(|strength| 0u32.wrapping_sub((strength > 0.0).into()));
+            let entries = strengths.map(|strength| entry_words(activation(beta, strength).into()));
+            // The shader counts the purposes up from this one.
+            let Stream { key, fixed } = Stream::new(seed, 0, sweep, Purpose::BondsX);
+            for (first, (_, bind_group)) in (0..chains).step_by(self.together).zip(&self.parts) {
+                let uniform =
+                    [&key[..], &fixed, &[first as u32, record], &like, entries.as_flattened()]
+                        .concat();
+                let groups = self.groups(self.together.min(chains - first));
+                for stage in &self.stages[..if record == NO_RECORD { 3 } else { 4 }] {
+                    self.dispatcher.dispatch(stage, bind_group, &uniform, groups)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn workgroups(&self) -> u32 {
+        self.groups(1).iter().product()
+    }
+
+    fn tally(&self, [even, odd]: [Counts; 2]) -> Tally {
+        let bonds = self.lattice.bonds() as i64 - 2 * odd.broken as i64;
+        Tally::from_counts(&self.lattice, [even.up, odd.up], bonds, even.flips)
+    }
+}
+
+impl Engine for GpuClusters {
+    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
+        self.run(&self.setup.model.clone(), self.setup.chains, batch)
+    }
+
+    /// It is wanted only once, so the host does it.
+    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
+        let (packed, mut words) =
+            (Packed::new(&self.lattice), vec![0; self.lattice.shape().words()]);
+        let (mut scratch, chains) = (words.clone(), self.setup.chains);
+        let measure = |chain| {
+            self.read(chain, 0, &mut words)?;
+            Ok(self
+                .setup
+                .model
+                .measurement(conditions.field, packed.tally(&words, 0, &mut scratch)))
+        };
+        (0..chains).map(measure).collect()
+    }
+
+    fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
+        let (buffer, offset) = self.place(chain, first);
+        let halves = self.dispatcher.device.read(buffer, offset, 2 * words.len())?;
+        words.iter_mut().zip(halves.chunks(2)).for_each(|(word, halves)| *word = wide(halves));
+        Ok(())
+    }
+
+    fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
+        let (device, (buffer, offset)) = (self.dispatcher.device, self.place(chain, first));
+        device.write(
+            buffer,
+            offset,
+            &words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect::<Vec<_>>(),
+        );
+        self.uploads.note(device, words.len())
+    }
+}

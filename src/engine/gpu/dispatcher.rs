@@ -1,0 +1,169 @@
+//! Queues dispatches into submissions that are long enough to keep the GPU busy and short enough
+//! for any watchdog, and returns what they have counted.
+
+use std::time::Instant;
+
+use super::device::{Access, Device};
+use crate::error::{Error, Result};
+
+const TARGET_SECONDS: f64 = 0.06;
+const MAX_DISPATCHES: usize = 1024;
+/// Uniforms lie at multiples of this many words, which every device accepts.
+const UNIFORM_ALIGNMENT: usize = 64;
+/// Room for the table of an open cubic lattice in a field, the largest uniform.
+const UNIFORM_BYTES: u64 = 1536;
+/// The words before the sums in `counts.wgsl`.
+const HEADER: usize = 2;
+
+/// The first two bindings of every kernel: its uniform, and `counts`.
+pub(super) const COMMON: [Access; 2] = [Access::Sliding(UNIFORM_BYTES), Access::Write];
+
+enum Command {
+    Dispatch {
+        pipeline: wgpu::ComputePipeline,
+        bind_group: wgpu::BindGroup,
+        offset: u32,
+        groups: [u32; 3],
+    },
+    Copy {
+        from: (wgpu::Buffer, u64),
+        to: (wgpu::Buffer, u64),
+        bytes: u64,
+    },
+}
+
+pub(super) struct Dispatcher {
+    pub device: &'static Device,
+    uniforms: wgpu::Buffer,
+    counts: wgpu::Buffer,
+    commands: Vec<Command>,
+    contents: Vec<u32>,
+    /// Dispatches in `commands`, since the last readback, and in a full submission.
+    queued: usize,
+    issued: u32,
+    batch: usize,
+    /// The newest submission, its dispatches, and when the GPU was free to start it.
+    newest: Option<(wgpu::SubmissionIndex, usize, Instant)>,
+}
+
+impl Dispatcher {
+    /// With room for `words` words of sums.
+    pub(super) fn new(device: &'static Device, words: usize) -> Result<Self> {
+        Ok(Self {
+            device,
+            uniforms: device.uniform(MAX_DISPATCHES as u64 * UNIFORM_BYTES)?,
+            counts: device.storage(4 * (HEADER + words) as u64)?,
+            commands: Vec::new(),
+            contents: Vec::new(),
+            queued: 0,
+            issued: 0,
+            batch: 1,
+            newest: None,
+        })
+    }
+
+    /// Binds `buffers` after the [`COMMON`] two, which `bindings` includes.
+    pub(super) fn bind(&self, bindings: &[Access], buffers: &[&wgpu::Buffer]) -> wgpu::BindGroup {
+        self.device.bind(bindings, &[&[&self.uniforms, &self.counts], buffers].concat())
+    }
+
+    pub(super) fn dispatch(
+        &mut self,
+        pipeline: &wgpu::ComputePipeline,
+        bind_group: &wgpu::BindGroup,
+        uniform: &[u32],
+        groups: [u32; 3],
+    ) -> Result<()> {
+        let start = self.contents.len().next_multiple_of(UNIFORM_ALIGNMENT);
+        self.contents.resize(start, 0);
+        self.contents.extend(uniform);
+        let (pipeline, bind_group) = (pipeline.clone(), bind_group.clone());
+        self.commands.push(Command::Dispatch {
+            pipeline,
+            bind_group,
+            offset: 4 * start as u32,
+            groups,
+        });
+        self.queued += 1;
+        if self.queued >= self.batch { self.submit() } else { Ok(()) }
+    }
+
+    pub(super) fn copy(
+        &mut self,
+        from: (&wgpu::Buffer, u64),
+        to: (&wgpu::Buffer, u64),
+        bytes: u64,
+    ) {
+        self.commands.push(Command::Copy {
+            from: (from.0.clone(), from.1),
+            to: (to.0.clone(), to.1),
+            bytes,
+        });
+    }
+
+    /// Submits what is queued, then waits for the submission before, so that two are in flight.
+    fn submit(&mut self) -> Result<()> {
+        self.device.write(&self.uniforms, 0, &self.contents);
+        let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
+        let submission = self.device.submit(|encoder| {
+            // A copy cannot be in a pass.
+            for commands in self.commands.chunk_by(|a, b| is_dispatch(a) && is_dispatch(b)) {
+                if let [Command::Copy { from, to, bytes }] = commands {
+                    encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, *bytes);
+                    continue;
+                }
+                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor::default());
+                for command in commands {
+                    let Command::Dispatch { pipeline, bind_group, offset, groups: [x, y, z] } =
+                        command
+                    else {
+                        continue;
+                    };
+                    pass.set_pipeline(pipeline);
+                    pass.set_bind_group(0, bind_group, &[*offset]);
+                    pass.dispatch_workgroups(*x, *y, *z);
+                }
+            }
+        })?;
+        self.commands.clear();
+        self.contents.clear();
+        self.wait()?;
+        self.issued = self.issued.wrapping_add(self.queued as u32);
+        self.newest = Some((submission, std::mem::take(&mut self.queued), Instant::now()));
+        Ok(())
+    }
+
+    /// Waits for the newest submission, and learns from its time.
+    fn wait(&mut self) -> Result<()> {
+        if let Some((submission, dispatches, started)) = self.newest.take() {
+            self.device.wait(submission)?;
+            let fitting = dispatches as f64 * TARGET_SECONDS / started.elapsed().as_secs_f64();
+            self.batch = (fitting as usize).clamp(1, MAX_DISPATCHES.min(4 * self.batch));
+        }
+        Ok(())
+    }
+
+    /// Finishes all work, returns the first `words` words of sums, and clears them.
+    pub(super) fn collect(&mut self, words: usize) -> Result<Vec<u32>> {
+        if self.queued > 0 {
+            self.submit()?;
+        }
+        self.wait()?;
+        let mut counts = self.device.read(&self.counts, 0, HEADER + words)?;
+        self.device.submit(|encoder| {
+            encoder.clear_buffer(&self.counts, 0, Some(4 * counts.len() as u64))
+        })?;
+        let signed = counts[..HEADER] == [std::mem::take(&mut self.issued), 0];
+        if signed { Ok(counts.split_off(HEADER)) } else { Err(dropped_work()) }
+    }
+}
+
+/// A watchdog may end work early, and some drivers then report it as done.
+pub(super) fn dropped_work() -> Error {
+    Error::Gpu("it dropped some of its work, perhaps for a watchdog".into())
+}
+
+/// Joins the halves of a sum that `counts.wgsl` made.
+pub(super) fn wide(words: &[u32]) -> u64 {
+    u64::from(words[1]) << 32 | u64::from(words[0])
+}

@@ -1,0 +1,103 @@
+//! Everything that fixes the trajectories of some chains.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, require};
+use crate::model::{Dynamics, Exact, Graph, Model, Protocol, Start};
+use crate::rng::MAX_CHAINS;
+
+/// Everything that fixes the trajectories.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// The Hamiltonian.
+    pub model: Model,
+    /// How the spins move.
+    pub dynamics: Dynamics,
+    /// The temperature, and any change of it or of the field.
+    pub protocol: Protocol,
+    /// The first state of each chain.
+    pub start: Start,
+    /// The number of independent chains.
+    pub chains: usize,
+    /// The key of all random numbers.
+    pub seed: u64,
+}
+
+impl Setup {
+    /// Four chains from mixed starts at one temperature.
+    pub fn new(model: Model, dynamics: impl Into<Dynamics>, beta: f64, seed: u64) -> Self {
+        let protocol = Protocol::constant(beta);
+        Self { model, dynamics: dynamics.into(), protocol, start: Start::Mixed, chains: 4, seed }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.model.validate()?;
+        self.protocol.validate()?;
+        self.start.validate(&self.model)?;
+        require!(
+            (1..=MAX_CHAINS).contains(&self.chains),
+            "there are {} chains; there must be from 1 to {MAX_CHAINS}",
+            self.chains
+        );
+        self.validate_conservation()
+    }
+
+    fn validate_conservation(&self) -> Result<()> {
+        let Dynamics { algorithm, magnetization, .. } = self.dynamics;
+        if !self.dynamics.is_conserving() {
+            require!(
+                magnetization.is_none(),
+                "only kawasaki keeps a magnetisation fixed, and {algorithm} does not"
+            );
+            return Ok(());
+        }
+        require!(
+            self.model.graph().is_none_or(Graph::is_connected),
+            "the graph is not connected, and Kawasaki dynamics would conserve the magnetisation of each piece"
+        );
+        require!(
+            !matches!(self.start, Start::Up | Start::Down),
+            "Kawasaki dynamics cannot leave a state with all spins alike; use `--magnetization`"
+        );
+        let (sites, m) = (self.model.sites() as f64, magnetization.unwrap_or(0.0));
+        require!(
+            m.abs() <= 1.0,
+            "the magnetisation {m} is impossible: it is per site, from -1 to 1"
+        );
+        let ups = sites * (1.0 + m) / 2.0;
+        let [below, above] = [ups.floor(), ups.ceil()].map(|ups| 2.0 * ups / sites - 1.0);
+        require!(
+            self.ups().is_none() || (m - below).min(above - m) < 1e-6,
+            "the magnetisation {m} is impossible with {sites} spins; the nearest are {below:.7} and {above:.7}"
+        );
+        Ok(())
+    }
+
+    /// The number of up spins, if the dynamics conserves it and the start does not set it.
+    pub(super) fn ups(&self) -> Option<usize> {
+        let default = (!matches!(self.start, Start::File(_))).then_some(0.0);
+        let m =
+            self.dynamics.magnetization.or(default).filter(|_| self.dynamics.is_conserving())?;
+        Some((self.model.sites() as f64 * (1.0 + m) / 2.0).round() as usize)
+    }
+
+    /// Whether the chains should follow a ferromagnet's field.
+    pub(crate) fn can_oppose_field(&self) -> bool {
+        self.model.is_ferromagnet_in_field() && !self.dynamics.is_conserving()
+    }
+
+    /// Whether a symmetry makes the mean magnetisation vanish.
+    pub(crate) fn is_unbiased(&self) -> bool {
+        self.model.is_unbiased() && !self.dynamics.is_conserving()
+    }
+
+    /// The same for the order parameter.
+    pub(crate) fn is_symmetric(&self) -> bool {
+        self.is_unbiased() || self.model.has_equivalent_sublattices()
+    }
+
+    /// The exact averages that the chains should give, where they are known.
+    pub(crate) fn exact(&self) -> Option<Exact> {
+        self.model.exact(self.protocol.beta).filter(|_| !self.dynamics.is_conserving())
+    }
+}

@@ -1,0 +1,54 @@
+//! The fixed rule behind `--algorithm auto`. `docs/performance.md` has its calibration.
+
+use super::network::Network;
+use super::{Algorithm, Geometry, Graph, LatticeKind, Model};
+
+/// From here on, cluster labels cost too much memory.
+const MAX_CLUSTER_SITES: usize = 1 << 28;
+
+impl Algorithm {
+    /// The quickest valid way to equilibrium averages: Metropolis where correlations are short,
+    /// and Swendsen–Wang near and below T_c, where local updates slow down or stay in stripes.
+    pub fn automatic(model: &Model, beta: f64) -> Self {
+        // Frustration makes clusters percolate long before the spins order, and a field that
+        // pulls the sublattices of an antiferromagnet apart pins every cluster.
+        let pinned = model.is_staggered() && !model.is_unbiased();
+        // No state is metastable in a field that outweighs all bonds.
+        let overwhelmed = 4.0 * model.field.abs() >= model.largest_step();
+        if model.sites() >= MAX_CLUSTER_SITES || model.is_frustrated() || pinned || overwhelmed {
+            return Self::Metropolis;
+        }
+        let strength = beta * model.coupling.abs();
+        let correlated = match &model.geometry {
+            Geometry::Lattice(lattice) => {
+                let share = match lattice.kind() {
+                    // Off the fast path, a local sweep costs nearly as much as a cluster sweep.
+                    _ if !lattice.has_checkerboard() => 0.8,
+                    LatticeKind::Cubic => 0.96,
+                    _ => 0.9,
+                };
+                strength >= share * lattice.kind().critical_beta().unwrap_or(1.0)
+            }
+            Geometry::Graph(graph) => branching(graph, strength) >= 0.7,
+        };
+        if correlated { Self::SwendsenWang } else { Self::Metropolis }
+    }
+}
+
+/// How many bonds a correlation spreads to after crossing one; a tree orders where this reaches 1.
+/// A single strong bond also counts, since it locks two spins together.
+fn branching(graph: &Graph, strength: f64) -> f64 {
+    let (mut onward, mut arriving, mut strongest) = (0.0, 0.0, 0.0f64);
+    for site in 0..graph.sites() {
+        let passing = graph
+            .bonds(site)
+            .filter(|bond| bond.1 != 0.0)
+            .map(|bond| libm::tanh(strength * bond.1.abs()));
+        let (sum, squares, most) = passing.fold((0.0, 0.0, 0.0f64), |(sum, squares, most), t| {
+            (sum + t, squares + t * t, most.max(t))
+        });
+        (onward, arriving, strongest) =
+            (onward + sum * sum - squares, arriving + sum, strongest.max(most));
+    }
+    strongest.powi(4).max(onward / arriving)
+}

@@ -1,0 +1,130 @@
+//! Any lattice as a [`Network`], in one byte a site.
+
+use super::network::Network;
+use super::{Lattice, MAX_NEIGHBOURS};
+
+/// Sites of one kind find their neighbours at the same offsets. Only edges need kinds of their own.
+pub(crate) struct Stencil {
+    kinds: Vec<u8>,
+    /// One bit for each site of kind 0, which is light on the cache.
+    inner: Vec<u64>,
+    offsets: [Offsets; 128],
+    coordination: u32,
+    /// The lengths of the stretches of sites of one kind, where those are long.
+    stretches: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Offsets {
+    count: usize,
+    to: [isize; MAX_NEIGHBOURS],
+}
+
+impl Stencil {
+    pub(crate) fn new(lattice: &Lattice) -> Self {
+        let (sides, mut offsets) = (lattice.shape().sides(), [Offsets::default(); 128]);
+        let index = |[x, y, z]: [usize; 3]| ((z * sides[1] + y) * sides[0] + x) as isize;
+        let mut kinds = Vec::with_capacity(lattice.sites());
+        for row in 0..lattice.shape().rows() {
+            let (y, z) = (row % sides[1], row / sides[1]);
+            for x in 0..sides[0] {
+                let place = [x, y, z];
+                let ends = |axis: usize| {
+                    usize::from(place[axis] == 0) | usize::from(place[axis] + 1 == sides[axis]) << 1
+                };
+                let kind = ends(0) | ends(1) << 2 | ends(2) << 4 | lattice.basis_site(x) << 6;
+                if offsets[kind].count == 0 {
+                    for neighbour in lattice.neighbours(place) {
+                        let Offsets { count, to } = &mut offsets[kind];
+                        to[*count] = index(neighbour) - index(place);
+                        *count += 1;
+                    }
+                }
+                kinds.push(kind as u8);
+            }
+        }
+        let stretches = || kinds.chunk_by(u8::eq).map(|stretch| stretch.len() as u32);
+        let stretches = (stretches().count() < kinds.len() / 8).then(|| stretches().collect());
+        let coordination = offsets.iter().map(|offsets| offsets.count as u32).max().unwrap_or(0);
+        let inner = kinds
+            .chunks(64)
+            .map(|kinds| kinds.iter().rfold(0, |bits, &kind| bits << 1 | u64::from(kind == 0)))
+            .collect();
+        Self { kinds, inner, offsets, coordination, stretches }
+    }
+
+    #[inline(always)]
+    fn is_inner(&self, site: usize) -> bool {
+        self.inner[site / 64] >> (site % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    fn offsets(&self, site: usize) -> &[isize] {
+        // `black_box` keeps this a branch, so that most sites need not wait for their kind.
+        let Offsets { count, to } = if self.is_inner(site) {
+            &self.offsets[0]
+        } else {
+            std::hint::black_box(&self.offsets[usize::from(self.kinds[site])])
+        };
+        &to[..*count.min(&MAX_NEIGHBOURS)]
+    }
+}
+
+impl Network for Stencil {
+    const UNIFORM: bool = true;
+
+    fn sites(&self) -> usize {
+        self.kinds.len()
+    }
+
+    #[inline(always)]
+    fn bonds(&self, site: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.offsets(site).iter().map(move |&offset| (site.wrapping_add_signed(offset), 1.0))
+    }
+
+    #[inline(always)]
+    fn own_field(&self, _: usize) -> f64 {
+        0.0
+    }
+
+    #[inline(always)]
+    fn random_bond(&self, mut below: impl FnMut(u32) -> u32) -> Option<(usize, usize)> {
+        if self.coordination == 0 {
+            return None;
+        }
+        loop {
+            let site = below(self.kinds.len() as u32) as usize;
+            if let Some(&offset) = self.offsets(site).get(below(self.coordination) as usize) {
+                return Some((site, site.wrapping_add_signed(offset)));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn spin_sum(&self, spins: &[i8], site: usize) -> isize {
+        let spin = |offset: &isize| isize::from(spins[site.wrapping_add_signed(*offset)]);
+        match &self.offsets[0] {
+            // The inside of a square lattice is common enough to be unrolled.
+            Offsets { count: 4, to } if self.is_inner(site) => to[..4].iter().map(spin).sum(),
+            _ => self.offsets(site).iter().map(spin).sum(),
+        }
+    }
+
+    fn sums(&self, spins: &[i8]) -> (f64, f64) {
+        let (mut site, mut bonds) = (0, 0i64);
+        let mut add = |length: usize| {
+            for &offset in self.offsets(site).iter().filter(|&&offset| offset > 0) {
+                let pairs = spins[site..site + length].iter().zip(&spins[site + offset as usize..]);
+                bonds += i64::from(
+                    pairs.map(|(&a, &b)| i32::from(a.wrapping_mul(b))).fold(0, i32::wrapping_add),
+                );
+            }
+            site += length;
+        };
+        match &self.stretches {
+            Some(stretches) => stretches.iter().for_each(|&length| add(length as usize)),
+            None => (0..spins.len()).for_each(|_| add(1)),
+        }
+        (bonds as f64, 0.0)
+    }
+}

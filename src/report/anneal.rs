@@ -1,0 +1,69 @@
+//! The files of a search for a ground state.
+
+use serde_json::json;
+
+use super::Report;
+use super::figure::{Figure, Panel, Series, write_figures};
+use super::png::Provenance;
+use super::snapshot::write_final;
+use super::table::{as_text, write_csv};
+use crate::Result;
+use crate::anneal::GroundState;
+use crate::engine::Simulation;
+use crate::study::{Folder, Style};
+
+const RESTARTS_DRAWN: usize = 6;
+
+impl Report for GroundState {
+    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
+        let name = |site: usize| {
+            self.model.graph().map_or_else(|| site.to_string(), |graph| as_text(&graph.name(site)))
+        };
+        write_csv(
+            folder,
+            "spins.csv",
+            &["vertex", "spin"],
+            self.spins.iter().enumerate().map(|(site, spin)| (name(site), spin)),
+        )?;
+        let restarts = self.restarts.iter().enumerate();
+        let rows = restarts
+            .clone()
+            .flat_map(|(index, restart)| restart.history.iter().map(move |point| (index, point)));
+        write_csv(folder, "convergence.csv", &["restart", "sweep", "energy", "best_energy"], rows)?;
+
+        let model = self.model.to_string();
+        let provenance = Provenance::new(
+            &json!({"command": "anneal", "model": model, "seed": self.seed, "beta": self.beta}),
+        );
+        let panel = |label: &str, late: bool| {
+            let curves = restarts.clone().take(RESTARTS_DRAWN).map(|(index, restart)| {
+                let shown =
+                    restart.history.iter().filter(|point| !late || 2 * point.0 >= restart.sweeps);
+                let value =
+                    |energy: f64| self.cut.map_or(energy, |cut| cut - (energy - self.energy) / 2.0);
+                let points = shown.map(|&(sweep, now, best)| {
+                    (sweep as f64, value(if late { best } else { now }))
+                });
+                Series::line(points).colour(index).label(format!("restart {index}"))
+            });
+            Panel::new("sweeps", label, curves)
+        };
+        let labels = if self.cut.is_some() {
+            ["cut", "largest cut so far"]
+        } else {
+            ["energy H", "lowest H so far"]
+        };
+        write_figures(
+            folder,
+            &[Figure::new("convergence", model, [panel(labels[0], false), panel(labels[1], true)])],
+            &provenance,
+        )?;
+        write_final(
+            folder,
+            &mut Simulation::holding(&self.model, &self.spins)?,
+            style,
+            &provenance,
+        )?;
+        folder.write_summary(self)
+    }
+}

@@ -1,0 +1,229 @@
+//! Every dynamics on every geometry samples the Gibbs law.
+
+use isinglass::{
+    Algorithm, Backend, Boundary, Dynamics, Graph, Lattice, LatticeKind, Length, Model, Observable,
+    Quench, QuenchSettings, Setup, Simulation, Start,
+};
+
+use crate::support::{
+    BETA_C, Sandbox, gibbs, index_of, model, p_value, random_graph, run, sigmas, state, torus,
+};
+
+fn every_dynamics(model: &Model, beta: f64) -> [Dynamics; 7] {
+    let random = |algorithm| Dynamics::in_random_order(algorithm, model, beta);
+    let sites = model.sites();
+    [
+        Algorithm::Glauber.into(),
+        Algorithm::Metropolis.into(),
+        random(Algorithm::Glauber),
+        random(Algorithm::Metropolis),
+        Algorithm::Wolff.into(),
+        Algorithm::SwendsenWang.into(),
+        Dynamics {
+            magnetization: Some((sites % 2) as f64 / sites as f64),
+            ..Algorithm::Kawasaki.into()
+        },
+    ]
+}
+
+/// The p-values of the states that 200 chains visit, against the Gibbs laws at β and at 1.01 β.
+fn histogram_test(model: &Model, dynamics: Dynamics, beta: f64, rounds: usize) -> [f64; 2] {
+    let setup = Setup { chains: 200, ..Setup::new(model.clone(), dynamics, beta, 1) };
+    let (mut simulation, sites) =
+        (Simulation::new(&setup, &Backend::Cpu.into()).unwrap(), model.sites());
+    simulation.advance(100, 100).unwrap();
+    let mut counts = vec![0; 1 << sites];
+    for _ in 0..rounds {
+        simulation.advance(8, 1 << 30).unwrap();
+        (0..200).for_each(|chain| counts[index_of(&simulation.spins(chain).unwrap())] += 1);
+    }
+    [beta, 1.01 * beta].map(|beta| {
+        let mut weights = gibbs(model, beta);
+        for (index, weight) in weights.iter_mut().enumerate() {
+            let allowed = dynamics.magnetization.is_none()
+                || index.count_ones() as usize == sites.div_ceil(2);
+            *weight *= f64::from(allowed);
+        }
+        p_value(&counts, &weights)
+    })
+}
+
+#[test]
+fn every_dynamics_has_the_gibbs_law_on_a_random_graph_and_would_not_at_1_percent_off() {
+    let model = Model { coupling: -0.9, field: 0.1, ..random_graph(1, false) };
+    for dynamics in every_dynamics(&model, 0.6) {
+        let [right, wrong] = histogram_test(&model, dynamics, 0.6, 10_000);
+        assert!(right > 1e-3 && wrong < 1e-3, "{dynamics}: p = {right}, and {wrong} at 1.01 β");
+    }
+}
+
+fn lattice(kind: LatticeKind, sides: &[usize], boundary: Boundary) -> Model {
+    Model::new(Lattice::new(kind, sides, boundary).unwrap())
+}
+
+#[test]
+fn every_dynamics_has_the_gibbs_law_on_each_kind_of_lattice_and_at_infinite_temperature() {
+    for (model, beta) in [
+        (
+            Model {
+                coupling: -1.0,
+                field: 0.4,
+                ..lattice(LatticeKind::Triangular, &[3, 3], Boundary::Periodic)
+            },
+            0.2,
+        ),
+        (lattice(LatticeKind::Honeycomb, &[2, 2], Boundary::Open), 0.4),
+        (lattice(LatticeKind::Square, &[2, 3], Boundary::Periodic), 0.15),
+        (lattice(LatticeKind::Chain, &[6], Boundary::Periodic), 0.0),
+    ] {
+        for dynamics in every_dynamics(&model, beta) {
+            let [p, _] = histogram_test(&model, dynamics, beta, 200);
+            assert!(p > 2e-4, "{dynamics} on {model}: p = {p}");
+        }
+    }
+}
+
+#[test]
+fn triangular_and_honeycomb_lattices_have_their_exact_critical_energies() {
+    // Houtappel's −2 and −2/√3, which a side of 96 misses by under 0.01.
+    for (kind, exact) in
+        [(LatticeKind::Triangular, -2.0), (LatticeKind::Honeycomb, -2.0 / 3f64.sqrt())]
+    {
+        let model = lattice(kind, &[96], Boundary::Periodic);
+        let beta = model.critical_beta().unwrap();
+        let summary =
+            run(Setup::new(model, Algorithm::SwendsenWang, beta, 1), Length::Sweeps(3000));
+        let energy = summary.observables[&Observable::Energy].mean.unwrap();
+        assert!((-0.014..0.002).contains(&(energy - exact)), "{kind}: {energy}");
+    }
+}
+
+#[test]
+fn lattices_have_the_bonds_that_their_documentation_gives() {
+    let site = |x: usize, y: usize| y % 3 * 4 + x % 4;
+    let cells = || (0..3).flat_map(|y| (0..4).map(move |x| (x, y)));
+    let triangles = cells().flat_map(|(x, y)| {
+        [(1, 0), (0, 1), (1, 1)].map(|(dx, dy)| (site(x, y), site(x + dx, y + dy), 1.0))
+    });
+    let zigzags = cells().map(|(x, y)| (site(x, y), site(x + 1, y), 1.0));
+    let rungs =
+        cells().filter(|(x, _)| x % 2 == 1).map(|(x, y)| (site(x, y), site(x - 1, y + 1), 1.0));
+    for (model, edges) in [
+        (
+            lattice(LatticeKind::Triangular, &[4, 3], Boundary::Periodic),
+            triangles.collect::<Vec<_>>(),
+        ),
+        (
+            lattice(LatticeKind::Honeycomb, &[2, 3], Boundary::Periodic),
+            zigzags.chain(rungs).collect(),
+        ),
+    ] {
+        for spins in (0..1 << 12).map(|index| state(index, 12)) {
+            let direct: f64 = edges.iter().map(|&(u, v, _)| -f64::from(spins[u] * spins[v])).sum();
+            assert_eq!(
+                [
+                    model.energy(&spins),
+                    Model::new(Graph::new(12, &edges, &[]).unwrap()).energy(&spins)
+                ],
+                [direct; 2]
+            );
+        }
+    }
+}
+
+#[test]
+fn kawasaki_conserves_the_magnetisation_exactly_and_reports_it_as_exact() {
+    let dynamics = Dynamics { magnetization: Some(-0.2), ..Algorithm::Kawasaki.into() };
+    let setup = Setup::new(model(&[15, 6], Boundary::Open, 1.0, 0.3), dynamics, 0.3, 1);
+    let series =
+        Simulation::new(&setup, &Backend::Cpu.into()).unwrap().advance(500, 1).unwrap().concat();
+    assert!(
+        series.iter().all(|now| now.magnetization == -0.2)
+            && series.iter().any(|now| now.acceptance > 0.1)
+    );
+    let summary = run(setup, Length::Ess(400.0));
+    let estimate = |observable| {
+        (summary.observables[&observable].mean, summary.observables[&observable].error)
+    };
+    assert_eq!(
+        [Observable::Magnetization, Observable::Susceptibility].map(estimate),
+        [(Some(-0.2), Some(0.0)), (Some(0.0), Some(0.0))]
+    );
+}
+
+#[test]
+fn conserved_domains_grow_more_slowly_than_free_ones() {
+    let setup =
+        Setup { chains: 1, start: Start::Random, ..torus(128, Algorithm::Kawasaki, 1.0 / 1.3, 1) };
+    let summary = Quench::new(QuenchSettings::new(setup, 30_000), &Backend::Cpu.into())
+        .unwrap()
+        .finish()
+        .unwrap();
+    assert!(
+        (0.2..0.36).contains(&summary.growth_exponent.value.mean.unwrap()),
+        "{:?}",
+        summary.growth_exponent
+    );
+}
+
+#[test]
+fn the_automatic_choice_converges_in_the_ordered_phase_from_mixed_starts() {
+    for (coupling, field, beta) in
+        [(1.0, 0.0, 1.0), (-1.0, 0.0, 0.7), (1.0, -0.05, 1.0 / 1.5), (1.0, 0.0, f64::INFINITY)]
+    {
+        let model = model(&[64, 64], Boundary::Periodic, coupling, field);
+        let summary = run(
+            Setup::new(model.clone(), Algorithm::automatic(&model, beta), beta, 1),
+            Length::Sweeps(3000),
+        );
+        let energy = summary.observables[&Observable::Energy];
+        assert!(
+            summary.converged
+                && energy
+                    .exact
+                    .is_none_or(|exact| energy.mean == Some(exact) || sigmas(&energy, exact) < 4.0),
+            "{summary:?}"
+        );
+    }
+}
+
+#[test]
+fn the_automatic_choice_is_local_where_clusters_do_not_pay() {
+    let square = |side, coupling, field| model(&[side, side], Boundary::Periodic, coupling, field);
+    assert_eq!(Algorithm::automatic(&square(1024, 1.0, 0.0), BETA_C), Algorithm::SwendsenWang);
+    for (model, beta) in [
+        (square(64, 1.0, 0.0), 0.3),
+        (square(16_384, 1.0, 0.0), BETA_C),
+        (square(65, -1.0, 0.0), 1.0),
+        (random_graph(1, false), 1.0),
+    ] {
+        assert_eq!(Algorithm::automatic(&model, beta), Algorithm::Metropolis);
+    }
+}
+
+#[test]
+fn impossible_requests_are_refused_and_the_slow_path_is_announced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("two.txt", "1 2\n3 4\n");
+    for (line, cause) in [
+        ("run --size 5 -T 2 --algorithm kawasaki", "the nearest are -0.0400000 and 0.0400000"),
+        ("run --size 4 -T 2 --magnetization 2", "from -1 to 1"),
+        ("run --size 4 -T 2 --magnetization 0 --algorithm wolff", "only kawasaki"),
+        ("run --graph two.txt -T 2 --algorithm kawasaki", "not connected"),
+        ("run --graph two.txt -T critical", "not known for a graph"),
+        ("run --size 8 -T 2 --algorithm wolff --backend gpu", "no GPU path for wolff"),
+        ("run --size 65536 -T 2 --algorithm swendsen-wang", "range of cluster labels"),
+        ("run --size 8 -T 2 --algorithm glauber --ties accept", "--ties"),
+        ("quench --size 8 -T 2 --sweeps 9 --algorithm wolff", "no physical time"),
+    ] {
+        sandbox.refuses(line, cause);
+    }
+    assert!(
+        sandbox.output("run --size 5 -T 4 --sweeps 9", 0)[0]
+            .contains("fast path because of an odd periodic side")
+    );
+    assert_eq!(
+        sandbox.json("run --size 8 -T 2.3 --algorithm wolff --sweeps 60 --chains 200")["converged"],
+        false
+    );
+}
