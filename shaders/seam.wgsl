@@ -65,9 +65,17 @@ fn classes_of(quad: QuadClasses, index: u32) -> Classes {
 // The hits of the four words from `word` on.
 fn decide(classes: QuadClasses, sites: vec4<u32>, stream: Stream, word: u32) -> vec4<u32> {
     let x = eager(classes_of(classes, 0u), sites.x, stream, word);
-    let y = eager(classes_of(classes, 1u), sites.y, stream, word + 1u);
-    let z = eager(classes_of(classes, 2u), sites.z, stream, word + 2u);
-    let w = eager(classes_of(classes, 3u), sites.w, stream, word + 3u);
+    // In a narrow lattice the other words of a quad are only padding.
+    var y = Lanes();
+    var z = Lanes();
+    var w = Lanes();
+    if ROW_WORDS > 1u {
+        y = eager(classes_of(classes, 1u), sites.y, stream, word + 1u);
+    }
+    if ROW_WORDS > 2u {
+        z = eager(classes_of(classes, 2u), sites.z, stream, word + 2u);
+        w = eager(classes_of(classes, 3u), sites.w, stream, word + 3u);
+    }
     var hits = vec4(x.hits, y.hits, z.hits, w.hits);
     var open = vec4(x.open, y.open, z.open, w.open);
     // One loop for all four words, so that threads with different words open still run together.

@@ -43,14 +43,15 @@ pub use model::{
     Algorithm, Boundary, Dynamics, Exact, Geometry, Graph, Lattice, LatticeKind, Measurement,
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
-pub use report::{Report, measured, number, with_error, write_rows};
+pub use report::{Report, Table, measured, number, with_error, write_rows};
 pub use rng::{Philox, fresh_seed};
-pub use stats::{Diagnostics, Measured, diagnose};
+pub use stats::{Diagnostics, Measured, PowerLaw, diagnose, fit_power_law};
 pub use study::{
-    BenchRow, BenchSettings, Check, Driver, Effort, Ending, Estimate, Event, Exponent,
-    FirstPassage, Folder, Forecast, Job, Kernel, Length, Observable, Parameters, Progress, Quench,
-    QuenchSettings, QuenchSummary, Row, Run, RunSettings, RunSummary, Saved, Style, Verdict, bench,
-    verify,
+    Aim, BenchRow, BenchSettings, Check, Crossing, CurvePoint, Draws, DrawsSummary, Driver, Effort,
+    Ending, Estimate, Event, Exponent, FirstPassage, Fit, Folder, Forecast, Job, Kernel, Length,
+    Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row, Run,
+    RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style, Verdict,
+    bench, verify,
 };
 
 /// Implements `Display` with the word that the command line takes.

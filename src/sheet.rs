@@ -141,8 +141,7 @@ impl Sheet {
                 csv::StringRecord::new()
             };
             let plain = line
-                .split_once(" #")
-                .filter(|_| self.separator.is_none())
+                .split_once(if self.separator.is_none() { " #" } else { " # " })
                 .map_or(&*line, |parts| parts.0);
             let mut cells: Vec<&str> = match self.separator {
                 None if !quoted.is_empty() => {

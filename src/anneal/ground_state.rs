@@ -30,8 +30,10 @@ pub struct AnnealSettings {
     pub restarts: usize,
     /// The steps are the sweeps of each restart, and the time is that of all together.
     pub budget: Budget,
-    /// By default, a range that follows from the couplings.
-    pub cooling: Option<Cooling>,
+    /// The first and the last β. By default they follow from the couplings.
+    pub beta: Option<[f64; 2]>,
+    /// The way between them.
+    pub shape: CoolingShape,
     /// The key of all random numbers.
     pub seed: u64,
 }
@@ -88,7 +90,8 @@ impl AnnealSettings {
             max_cut: false,
             restarts: 16,
             budget: Budget::new(Some(10_000), None),
-            cooling: None,
+            beta: None,
+            shape: CoolingShape::Geometric,
             seed,
         }
     }
@@ -97,7 +100,9 @@ impl AnnealSettings {
     pub fn validate(&self) -> Result<()> {
         self.model.validate()?;
         self.budget.validate()?;
-        self.cooling.iter().try_for_each(Cooling::validate)?;
+        self.beta
+            .iter()
+            .try_for_each(|&[from, to]| Cooling { from, to, shape: self.shape }.validate())?;
         require!(
             (1..=MAX_CHAINS).contains(&self.restarts),
             "`--restarts` must be from 1 to {MAX_CHAINS}"
@@ -130,9 +135,10 @@ pub fn anneal(settings: &AnnealSettings) -> Result<GroundState> {
         ..settings.model.clone()
     };
     let landscape = Landscape::new(&model);
-    let [from, to] =
-        landscape.temperatures().map(|temperature| 1.0 / (temperature * landscape.unit));
-    let cooling = settings.cooling.unwrap_or(Cooling { from, to, shape: CoolingShape::Geometric });
+    let [from, to] = settings.beta.unwrap_or_else(|| {
+        landscape.temperatures().map(|temperature| 1.0 / (temperature * landscape.unit))
+    });
+    let cooling = Cooling { from, to, shape: settings.shape };
     let groups = restarts.div_ceil(LANES);
     let run = |group: usize| {
         let lanes = LANES.min(restarts - group * LANES);

@@ -5,8 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    AnnealSettings, Budget, Cooling, CoolingShape, GroundState, Start, Style, anneal, fresh_seed,
-    number,
+    AnnealSettings, Budget, CoolingShape, GroundState, Start, Style, anneal, fresh_seed, number,
 };
 
 use super::Status;
@@ -41,7 +40,6 @@ pub struct Options {
         value_enum,
         value_name = "SHAPE",
         default_value = "geometric",
-        requires = "beta",
         help_heading = "Search"
     )]
     schedule: CoolingShape,
@@ -69,7 +67,8 @@ impl Options {
                 8 * rayon::current_num_threads()
             }),
             budget: Budget::new(sweeps, self.time_limit),
-            cooling: self.beta.map(|[from, to]| Cooling { from, to, shape: self.schedule }),
+            beta: self.beta,
+            shape: self.schedule,
             ..usual
         };
         let style = self.pictures.over(Style::default());

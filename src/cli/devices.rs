@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use indicatif::BinaryBytes;
-use isinglass::{NO_ADAPTER_ADVICE, VectorLevel, adapters};
+use isinglass::{NO_ADAPTER_ADVICE, Table, VectorLevel, adapters};
 use serde_json::json;
 
 use super::Status;
-use super::terminal::{Table, show};
+use super::terminal::show;
 
 pub fn execute(json: bool) -> Result<Status> {
     let (adapters, level, threads) =

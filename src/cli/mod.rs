@@ -1,5 +1,6 @@
 //! The command line: options become validated settings, and results become tables.
 
+mod analyze;
 mod anneal;
 mod bench;
 mod devices;
@@ -9,6 +10,7 @@ mod quench;
 mod resume;
 mod run;
 mod search;
+mod study;
 mod terminal;
 mod verify;
 
@@ -55,6 +57,14 @@ enum Command {
     Run(run::Options),
     /// Time evolution: coarsening, relaxation, hysteresis, nucleation
     Quench(quench::Options),
+    /// Averages over sizes and temperatures, the critical point and its exponents
+    Scan(study::Scan),
+    /// Autocorrelation times against size, and the dynamic exponent z
+    Slowing(study::Slowing),
+    /// Join the shares of a scan or slowing study
+    Merge(study::Merge),
+    /// Diagnose tables of draws from any sampler
+    Analyze(analyze::Options),
     /// Ground states and Max-Cut, by simulated annealing
     Anneal(anneal::Options),
     /// Continue a job from its checkpoint
@@ -101,6 +111,10 @@ impl Cli {
         match self.command {
             Command::Run(options) => options.execute(json),
             Command::Quench(options) => options.execute(json),
+            Command::Scan(options) => options.execute(json),
+            Command::Slowing(options) => options.execute(json),
+            Command::Merge(options) => options.execute(json),
+            Command::Analyze(options) => options.execute(json),
             Command::Anneal(options) => options.execute(json),
             Command::Resume(options) => options.execute(json),
             Command::Render(options) => options.execute(json),

@@ -4,14 +4,13 @@ use anyhow::Result;
 use clap::Args;
 use isinglass::{
     Algorithm, Exponent, Forecast, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary,
-    Saved, Schedule, Setup, Start, Style, fresh_seed, measured,
+    Saved, Schedule, Setup, Start, Style, Table, fresh_seed, measured,
 };
 use serde_json::Value;
 
 use super::Status;
 use super::job::{JobOptions, Plan, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, bad, values};
-use super::terminal::Table;
 
 const EXAMPLES: &str = "\
 Examples:

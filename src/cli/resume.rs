@@ -55,6 +55,7 @@ fn presented(saved: &mut Saved) -> &mut dyn Presented {
     match saved {
         Saved::Run(run) => &mut **run,
         Saved::Quench(quench) => &mut **quench,
+        Saved::Study(study) => &mut **study,
     }
 }
 

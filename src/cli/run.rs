@@ -6,14 +6,13 @@ use anyhow::Result;
 use clap::Args;
 use isinglass::{
     Algorithm, Estimate, Forecast, Hardware, Length, Run, RunSettings, RunSummary, Saved, Setup,
-    Start, Style, fresh_seed, number, with_error,
+    Start, Style, Table, fresh_seed, number, with_error,
 };
 use serde_json::Value;
 
 use super::Status;
 use super::job::{JobOptions, Plan, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, values};
-use super::terminal::Table;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  isinglass run --size 1024 --temperature 2.5 --out results")]
@@ -52,6 +51,7 @@ impl Options {
             length: self.sweeps.map_or(Length::Ess(self.ess), Length::Sweeps),
             burn_in: self.burn_in.0,
             measure_every: self.measure_every,
+            max_sweeps: None,
         };
         self.job.execute(settings, self.chains.seed.is_some(), json)
     }

@@ -1,6 +1,6 @@
 //! Tables and JSON on stdout, notes and progress on stderr. A closed pipe is no error.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
@@ -28,41 +28,6 @@ pub fn print(text: impl Display) -> Result<()> {
 /// Prints `summary` as JSON, or else `text`.
 pub fn show(json: bool, summary: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
     print(if json { serde_json::to_string_pretty(summary)? } else { text() })
-}
-
-/// Columns of left-aligned text.
-pub struct Table(Vec<Vec<String>>);
-
-impl Table {
-    pub fn new(header: &[&str]) -> Self {
-        Self(vec![header.iter().map(|&title| title.to_owned()).collect()])
-    }
-
-    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.0.push(cells.into_iter().collect());
-    }
-}
-
-impl Display for Table {
-    /// A column with nothing below its title is left out.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = |rows: &[Vec<String>], column: usize| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .map(|cell| cell.chars().count())
-                .max()
-                .unwrap_or(0)
-        };
-        let filled = (0..self.0[0].len()).filter(|&column| width(&self.0[1..], column) > 0);
-        let columns: Vec<_> = filled.map(|column| (column, width(&self.0, column))).collect();
-        for row in &self.0 {
-            let cells = columns
-                .iter()
-                .filter_map(|&(column, width)| Some(format!("{:width$}", row.get(column)?)));
-            writeln!(f, "{}", cells.collect::<Vec<_>>().join("   ").trim_end())?;
-        }
-        Ok(())
-    }
 }
 
 /// A progress bar, drawn only on a terminal and only once the job has taken a moment.

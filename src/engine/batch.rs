@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::gpu::Resident;
 use super::{Survey, VectorLevel, Window, colours};
 use crate::Result;
 use crate::model::{Conditions, Measurement, Update};
 
 /// The chains of one model on one backend.
-pub(crate) trait Engine: Send {
+pub(crate) trait Engine: Send + Sync {
     /// Runs the batch on every chain and returns each chain's measurements.
     fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>>;
 
@@ -15,6 +16,11 @@ pub(crate) trait Engine: Send {
     fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
         let stages = vec![Stage { conditions, update: Update::idle() }];
         Ok(self.advance(&Batch { sweeps: 0..1, measure_every: 1, stages })?.concat())
+    }
+
+    /// Itself, if it can share its dispatches with others.
+    fn as_resident(&mut self) -> Option<&mut Resident> {
+        None
     }
 
     /// What the chains have learned so far, which a checkpoint must keep beside their spins.

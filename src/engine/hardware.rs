@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cpu::{Clusters, Cpu, VectorLevel};
 use super::general::General;
-use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, ShaderVariant};
+use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, Resident, ShaderVariant};
 use super::reference::Reference;
 use super::{Engine, Setup, require_memory};
 use crate::error::{Result, invalid, require};
@@ -147,6 +147,13 @@ impl<'a> Path<'a> {
     }
 }
 
+impl Setup {
+    /// Whether on a GPU these chains can run in the same dispatches as others of their model.
+    pub(crate) fn can_share_dispatches(&self) -> bool {
+        matches!(Path::of(self), Path::Checkerboard(lattice) if Resident::suits(self, lattice, &Tuning::default()))
+    }
+}
+
 impl Hardware {
     /// Chooses the backend and checks that the spins fit, without allocating them.
     pub fn place(&self, setup: &Setup) -> Result<Placement> {
@@ -217,6 +224,11 @@ impl Placement {
         Ok(match (Path::of(setup), device) {
             (Path::General(_), _) => {
                 with_network!(setup.model, network => Box::new(General::new(setup, network, level)))
+            }
+            (Path::Checkerboard(lattice), Some(device))
+                if Resident::suits(setup, lattice, tuning) =>
+            {
+                Box::new(Resident::new(device, setup, lattice, tuning))
             }
             (Path::Checkerboard(lattice), Some(device)) => {
                 Box::new(Gpu::new(device, setup, lattice, tuning)?)

@@ -1,5 +1,6 @@
 //! Chains in motion: the one way in to every backend.
 
+use super::gpu::Resident;
 use super::{Backend, Batch, Engine, Hardware, Placement, Setup, Stage, Survey};
 use crate::error::{Result, require};
 use crate::model::{Algorithm, Measurement, Model, Update};
@@ -96,17 +97,10 @@ impl Simulation {
         let end = self.sweeps.saturating_add(sweeps);
         require!(end <= MAX_SWEEPS, "a chain can have at most 2^40 (1.1e12) sweeps");
         require!(measure_every > 0, "measurements must be at least 1 sweep apart");
-        let Setup { model, dynamics, protocol, chains, .. } = &self.setup;
-        let mut series = vec![Vec::new(); *chains];
+        let mut series = vec![Vec::new(); self.setup.chains];
         while self.sweeps < end {
-            let changing = protocol.settles_at().saturating_sub(self.sweeps).max(1);
-            let stop = if changing > MAX_STAGES { end.min(self.sweeps + MAX_STAGES) } else { end };
-            let stages = (self.sweeps + 1..=stop).take(changing as usize).map(|time| {
-                let conditions = protocol.at(time, model.field);
-                Stage { conditions, update: Update::new(*dynamics, model.coupling, conditions) }
-            });
-            let batch =
-                Batch { sweeps: self.sweeps..stop, measure_every, stages: stages.collect() };
+            let batch = self.batch(end, measure_every);
+            let stop = batch.sweeps.end;
             for (series, mut more) in series.iter_mut().zip(self.engine.advance(&batch)?) {
                 if stop < end && !stop.is_multiple_of(measure_every) {
                     more.pop();
@@ -116,6 +110,36 @@ impl Simulation {
             self.sweeps = stop;
         }
         Ok(series)
+    }
+
+    /// Advances each by its own number of sweeps, measuring every one. Small lattices of one model
+    /// on a GPU share their dispatches.
+    pub(crate) fn advance_together(
+        mut members: Vec<(&mut Self, u64)>,
+    ) -> Result<Vec<Vec<Vec<Measurement>>>> {
+        if members.iter_mut().any(|member| member.0.engine.as_resident().is_none()) {
+            return members.into_iter().map(|(member, sweeps)| member.advance(sweeps, 1)).collect();
+        }
+        let batch = |(member, sweeps): &mut (&mut Self, u64)| {
+            let batch = member.batch(member.sweeps + *sweeps, 1);
+            member.sweeps += *sweeps;
+            batch
+        };
+        let batches: Vec<_> = members.iter_mut().map(batch).collect();
+        let residents = members.iter_mut().filter_map(|member| member.0.engine.as_resident());
+        Resident::advance_together(&mut residents.zip(&batches).collect::<Vec<_>>())
+    }
+
+    /// The sweeps from now to `end`, or fewer while each needs a table of its own.
+    fn batch(&self, end: u64, measure_every: u64) -> Batch {
+        let Setup { model, dynamics, protocol, .. } = &self.setup;
+        let changing = protocol.settles_at().saturating_sub(self.sweeps).max(1);
+        let stop = if changing > MAX_STAGES { end.min(self.sweeps + MAX_STAGES) } else { end };
+        let stages = (self.sweeps + 1..=stop).take(changing as usize).map(|time| {
+            let conditions = protocol.at(time, model.field);
+            Stage { conditions, update: Update::new(*dynamics, model.coupling, conditions) }
+        });
+        Batch { sweeps: self.sweeps..stop, measure_every, stages: stages.collect() }
     }
 
     /// The spins of one chain as ±1, x running fastest. This takes a byte a spin.

@@ -46,7 +46,7 @@ impl From<Chance> for Entry {
 ///
 /// Neighbours are compared with the site's own spin if the rule flips, and with a down spin if it
 /// sets. Neighbours beyond an open edge count as like and unlike in turn, so that two cancel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Class {
     /// At least this many neighbours are unlike.
     pub unlike: usize,

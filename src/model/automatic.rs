@@ -15,7 +15,12 @@ impl Algorithm {
         let pinned = model.is_staggered() && !model.is_unbiased();
         // No state is metastable in a field that outweighs all bonds.
         let overwhelmed = 4.0 * model.field.abs() >= model.largest_step();
-        if model.sites() >= MAX_CLUSTER_SITES || model.is_frustrated() || pinned || overwhelmed {
+        // In a small graph no cluster is large, and both still help to cross strong bonds.
+        let small = model.graph().is_some_and(|graph| graph.vertices() <= 64);
+        if model.sites() >= MAX_CLUSTER_SITES
+            || (model.is_frustrated() || pinned) && !small
+            || overwhelmed
+        {
             return Self::Metropolis;
         }
         let strength = beta * model.coupling.abs();

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Chance, Conditions, Model};
 
 /// How the spins move.
+// Their positions enter the seeds of studies, so new ones go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Algorithm {
@@ -27,7 +28,8 @@ impl Algorithm {
         !matches!(self, Self::Wolff | Self::SwendsenWang)
     }
 
-    pub(crate) fn is_single_spin(self) -> bool {
+    /// Whether it is Glauber or Metropolis.
+    pub fn is_single_spin(self) -> bool {
         matches!(self, Self::Glauber | Self::Metropolis)
     }
 }

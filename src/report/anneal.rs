@@ -35,17 +35,24 @@ impl Report for GroundState {
         let provenance = Provenance::new(
             &json!({"command": "anneal", "model": model, "seed": self.seed, "beta": self.beta}),
         );
+        let mut best: Vec<_> =
+            restarts.filter(|(_, restart)| !restart.history.is_empty()).collect();
+        best.sort_by(|a, b| a.1.energy.total_cmp(&b.1.energy));
         let panel = |label: &str, late: bool| {
-            let curves = restarts.clone().take(RESTARTS_DRAWN).map(|(index, restart)| {
-                let shown =
-                    restart.history.iter().filter(|point| !late || 2 * point.0 >= restart.sweeps);
-                let value =
-                    |energy: f64| self.cut.map_or(energy, |cut| cut - (energy - self.energy) / 2.0);
-                let points = shown.map(|&(sweep, now, best)| {
-                    (sweep as f64, value(if late { best } else { now }))
+            let curves =
+                best.iter().take(RESTARTS_DRAWN).enumerate().map(|(rank, (index, restart))| {
+                    let shown = restart
+                        .history
+                        .iter()
+                        .filter(|point| !late || 2 * point.0 >= restart.sweeps);
+                    let value = |energy: f64| {
+                        self.cut.map_or(energy, |cut| cut - (energy - self.energy) / 2.0)
+                    };
+                    let points = shown.map(|&(sweep, now, best)| {
+                        (sweep as f64, value(if late { best } else { now }))
+                    });
+                    Series::line(points).colour(rank).label(format!("restart {index}"))
                 });
-                Series::line(points).colour(index).label(format!("restart {index}"))
-            });
             Panel::new("sweeps", label, curves)
         };
         let labels = if self.cut.is_some() {

@@ -32,6 +32,7 @@ enum Stroke {
     Line,
     Dashed,
     Points,
+    Crosses,
 }
 
 /// Points or a curve in a [`Panel`].
@@ -78,6 +79,11 @@ impl Series {
         Self { stroke: Stroke::Points, points, label: None, colour: None }
     }
 
+    /// For values that have not converged.
+    pub(super) fn crosses(points: impl IntoIterator<Item = (f64, Measured)>) -> Self {
+        Self { stroke: Stroke::Crosses, ..Self::points(points) }
+    }
+
     pub(super) fn label(self, label: impl Into<String>) -> Self {
         Self { label: Some(label.into()), ..self }
     }
@@ -90,8 +96,11 @@ impl Series {
         let colour = self.colour.map_or("#000000", |index| PALETTE[index % PALETTE.len()]);
         let (data, legend_label) =
             (self.points.iter().map(|&(x, y, _)| (x, y)), self.label.clone());
-        if self.stroke == Stroke::Points {
-            let marker = MARKERS[self.colour.unwrap_or(0) % MARKERS.len()];
+        if let Stroke::Points | Stroke::Crosses = self.stroke {
+            let marker = match self.stroke {
+                Stroke::Crosses => MarkerShape::Cross,
+                _ => MARKERS[self.colour.unwrap_or(0) % MARKERS.len()],
+            };
             let mut plot = ScatterPlot::new()
                 .with_data(data)
                 .with_color(colour)
@@ -238,22 +247,25 @@ impl Figure {
     }
 }
 
-/// Writes each figure that has something to show, as SVG and as PNG.
+/// Writes each figure that has something to show, as SVG and as PNG, and returns the SVGs.
 pub(super) fn write_figures(
     folder: &Folder,
     figures: &[Figure],
     provenance: &Provenance,
-) -> Result<()> {
+) -> Result<Vec<(&'static str, String)>> {
     // Laid out in turn, since the library numbers the elements of all SVGs from one counter.
     let scenes: Vec<_> =
         figures.iter().filter_map(|figure| Some((figure.name, figure.scene()?))).collect();
-    scenes.par_iter().try_for_each(|(name, scene)| {
-        folder.write_bytes(&format!("{name}.svg"), SvgBackend.render_scene(scene).as_bytes())?;
+    let written = scenes.par_iter().map(|(name, scene)| {
+        let svg = SvgBackend.render_scene(scene);
+        folder.write_bytes(&format!("{name}.svg"), svg.as_bytes())?;
         folder.write(&format!("{name}.png"), |file, blame| {
             let png = raster(scene, 2.0).and_then(|png| provenance.stamp(&png));
             file.write_all(&png.map_err(blame)?).map_err(blame)
-        })
-    })
+        })?;
+        Ok((*name, svg))
+    });
+    written.collect()
 }
 
 fn raster(scene: &Scene, scale: f32) -> io::Result<Vec<u8>> {

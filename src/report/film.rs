@@ -2,6 +2,7 @@
 
 use std::io;
 
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{RgbImage, imageops};
 
 use super::figure::labels_png;
@@ -128,6 +129,8 @@ pub(super) fn strip(
         );
     }
     let mut png = io::Cursor::new(Vec::new());
-    sheet.write_to(&mut png, image::ImageFormat::Png).map_err(io::Error::other)?;
+    let encoder =
+        PngEncoder::new_with_quality(&mut png, CompressionType::Level(3), FilterType::NoFilter);
+    sheet.write_with_encoder(encoder).map_err(io::Error::other)?;
     provenance.stamp(png.get_ref())
 }

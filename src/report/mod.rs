@@ -1,17 +1,24 @@
 //! What a job leaves in its folder: tables as CSV, figures, and pictures of the spins.
 
 mod anneal;
+mod draws;
 mod figure;
 mod film;
 mod notation;
+mod page;
 mod png;
 mod quench;
 mod run;
+mod scan;
+mod slowing;
 mod snapshot;
+mod study;
 mod table;
+mod text;
 
 pub use notation::{measured, number, with_error};
 pub use table::write_rows;
+pub use text::Table;
 
 use crate::Result;
 use crate::study::{Folder, Style};

@@ -125,7 +125,8 @@ impl Figures<'_> {
         let size = |sweep| {
             rows[rows.partition_point(|row| row.sweep < sweep).min(rows.len() - 1)].domain_size.mean
         };
-        let mut curves: Vec<_> = self.quench.correlations().filter(|curve| curve.0 > 0).collect();
+        let mut curves: Vec<_> =
+            self.quench.correlations().filter(|curve| curve.0 > 0 && curve.1.len() > 1).collect();
         // Counted back from the end, so that the last time is always shown.
         curves.reverse();
         let step = |sweep: u64| {

@@ -7,6 +7,19 @@ pub use philox::Philox;
 pub(crate) use philox::{KNOWN_ANSWERS, MULTIPLIERS, ROUNDS, philox, round_keys};
 pub(crate) use stream::{MAX_CHAINS, MAX_SWEEPS, MAX_WORDS, Purpose, Stream};
 
+/// A seed of its own for each list of `labels`, below 2^53 like a fresh one.
+pub(crate) fn derived_seed(seed: u64, labels: &[u64]) -> u64 {
+    // Purpose 15 keeps these counters apart from those of every simulation.
+    let mix = |seed: u64, &label: &u64| {
+        let [low, high, ..] = philox(
+            [seed as u32, (seed >> 32) as u32],
+            [label as u32, (label >> 32) as u32, 15 << 28, 0],
+        );
+        u64::from(high) << 32 | u64::from(low)
+    };
+    labels.iter().fold(seed, mix) >> 11
+}
+
 /// A seed from the operating system, below 2^53 so that every JSON reader keeps it whole.
 pub fn fresh_seed() -> u64 {
     use rand::Rng;

@@ -47,7 +47,7 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub(crate) fn new(seed: u64, chain: usize, sweep: u64, purpose: Purpose) -> Self {
-        debug_assert!(sweep < MAX_SWEEPS && chain < MAX_CHAINS);
+        assert!(sweep < MAX_SWEEPS && chain < MAX_CHAINS);
         let packed = (purpose as u32) << 28 | ((sweep >> 32) as u32) << 20 | chain as u32;
         Self { key: [seed as u32, (seed >> 32) as u32], fixed: [sweep as u32, packed] }
     }

@@ -20,6 +20,20 @@ pub(crate) fn transient_length(chains: &[&Blocks]) -> usize {
     best.1
 }
 
+/// Twice [`transient_length`] for the ends of plain chains, in draws and at most half.
+pub(crate) fn transient_of(chains: &[Vec<f64>]) -> usize {
+    let draws = chains.iter().map(Vec::len).min().unwrap_or(0);
+    let blocks = |chain: &Vec<f64>| {
+        let mut blocks = Blocks::new(4096);
+        chain[chain.len() - draws..].iter().for_each(|&draw| blocks.push(draw));
+        blocks
+    };
+    let blocks: Vec<Blocks> = chains.iter().map(blocks).collect();
+    let Some(first) = blocks.first() else { return 0 };
+    (2 * transient_length(&blocks.iter().collect::<Vec<_>>()) * first.length() as usize)
+        .min(draws / 2)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -53,15 +53,11 @@ pub fn diagnose<C: AsRef<[f64]> + Sync>(chains: &[C]) -> Result<Diagnostics> {
     );
     require!(values().all(|x| x.abs() < 1e140), "a draw is NaN, infinite or beyond 1e140");
     let all: Moments = chains.iter().map(|chain| Moments::of(chain.as_ref())).sum();
-    let ((r_hat, ess_bulk), (ess, ess_tail)) = rayon::join(
-        || {
-            let ranks = normal_scores(&halves(chains), |x| x);
-            let (bulk, ess) = (plain_r_hat(&ranks, draws / 2), bulk_ess(&ranks, draws / 2));
-            drop(ranks);
-            (larger(bulk, folded_r_hat(chains)), ess)
-        },
-        || (effective_sample_size(chains), tail_ess(chains)),
-    );
+    let scores = normal_scores(&halves(chains), |x| x);
+    let (bulk, ess_bulk) = (plain_r_hat(&scores, draws / 2), bulk_ess(&scores, draws / 2));
+    drop(scores);
+    let (r_hat, ess, ess_tail) =
+        (larger(bulk, folded_r_hat(chains)), effective_sample_size(chains), tail_ess(chains));
     let sd = all.sample_variance().sqrt();
     let converged =
         sd == 0.0 || r_hat.zip(ess).is_some_and(|(r, ess)| r < MAX_R_HAT && ess >= MIN_ESS);

@@ -43,6 +43,8 @@ impl Measured {
 pub(crate) struct Line {
     pub intercept: f64,
     pub slope: f64,
+    /// If the weights are inverse variances.
+    pub slope_variance: f64,
 }
 
 /// Least squares through points (x, y, weight). `None` unless they fix a line.
@@ -54,6 +56,9 @@ pub(crate) fn fit_line(points: &[(f64, f64, f64)]) -> Option<Line> {
     let (x_mean, y_mean) = (sum(&|x, _| x) / weight, sum(&|_, y| y) / weight);
     let spread = sum(&|x, _| (x - x_mean).powi(2));
     let slope = sum(&|x, y| (x - x_mean) * (y - y_mean)) / spread;
-    (points.len() > 1 && slope.is_finite())
-        .then_some(Line { intercept: y_mean - slope * x_mean, slope })
+    (points.len() > 1 && slope.is_finite()).then_some(Line {
+        intercept: y_mean - slope * x_mean,
+        slope,
+        slope_variance: 1.0 / spread,
+    })
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::folder::CHECKPOINT;
-use super::{Folder, Job, Quench, Run, Style};
+use super::{Folder, Job, Quench, Run, Study, Style};
 use crate::engine::{Hardware, Setup, Simulation};
 use crate::error::{Error, Result, invalid, require};
 use crate::model::Model;
@@ -22,6 +22,8 @@ pub enum Saved {
     Run(Box<Run>),
     /// Of `quench`.
     Quench(Box<Quench>),
+    /// Of `scan` or `slowing`.
+    Study(Box<Study>),
 }
 
 impl Saved {
@@ -33,16 +35,18 @@ impl Saved {
         let job = match reader.item::<String>()?.as_str() {
             "run" => Self::Run(Run::load(&mut reader, hardware)?.into()),
             "quench" => Self::Quench(Quench::load(&mut reader, hardware)?.into()),
+            "study" => Self::Study(Study::load(&mut reader, hardware)?.into()),
             kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
         };
         Ok((job, style))
     }
 
-    /// The models that the job simulates.
+    /// The models of which the job draws a `final.png`.
     pub fn models(&self) -> Vec<&Model> {
         match self {
             Self::Run(run) => vec![&run.settings().setup.model],
             Self::Quench(quench) => vec![&quench.settings().setup.model],
+            Self::Study(_) => Vec::new(),
         }
     }
 }

@@ -16,13 +16,25 @@ pub(crate) const FRAMES: &str = "frames";
 const LOCK: &str = ".isinglass.lock";
 
 /// Every name that any command writes, by ending. Nothing else in a folder is ever touched.
-const RESULTS: [(&[&str], &[&str]); 6] = [
+const RESULTS: [(&[&str], &[&str]); 7] = [
+    (&["html"], &["report"]),
     (&["bin"], &["checkpoint"]),
     (&["json"], &["summary"]),
     (&["npy"], &["final"]),
     (
         &["csv"],
-        &["series", "correlation", "first_passage", "bench", "verify", "spins", "convergence"],
+        &[
+            "series",
+            "correlation",
+            "first_passage",
+            "bench",
+            "verify",
+            "spins",
+            "scan",
+            "slowing",
+            "reweighted",
+            "convergence",
+        ],
     ),
     (&["png"], &["final", "strip", "animation"]),
     (
@@ -35,6 +47,14 @@ const RESULTS: [(&[&str], &[&str]); 6] = [
             "collapse",
             "relaxation",
             "hysteresis",
+            "energy",
+            "magnetization",
+            "specific_heat",
+            "susceptibility",
+            "binder",
+            "tau",
+            "cost",
+            "histogram",
             "convergence",
             "first_passage",
         ],
@@ -94,7 +114,7 @@ impl Folder {
     pub(super) fn require_checkpoint(path: &Path) -> Result<()> {
         require!(
             Self::has_checkpoint(path),
-            "there is no {CHECKPOINT} in {}; name the folder that `--out` named",
+            "there is no {CHECKPOINT} in {}; name the `--out` folder of a run, a quench or a study",
             path.display()
         );
         Ok(())
@@ -189,7 +209,7 @@ impl Folder {
         name: &str,
         content: impl FnOnce(&mut dyn Write, &dyn Fn(io::Error) -> Error) -> Result<()>,
     ) -> Result<()> {
-        debug_assert!(is_result(name), "{name} is missing from RESULTS");
+        assert!(is_result(name), "{name} is missing from RESULTS");
         let path = self.path.join(name);
         let blame = Error::io(&path);
         fs::create_dir_all(path.parent().unwrap_or(&self.path)).map_err(&blame)?;
@@ -215,14 +235,15 @@ impl Folder {
         })
     }
 
-    /// Whether `summary.json` describes a finished job with the same `sweeps` as `summary`.
+    /// Whether `summary.json` describes a finished job with the same sweeps and fits as `summary`.
     pub fn is_complete(&self, summary: &impl serde::Serialize) -> bool {
         let stored = fs::read(self.path.join(SUMMARY))
             .ok()
             .and_then(|bytes| serde_json::from_slice(&bytes).ok());
         stored.zip(serde_json::to_value(summary).ok()).is_some_and(
             |(stored, now): (serde_json::Value, _)| {
-                stored["finished"] == true && stored["sweeps"] == now["sweeps"]
+                stored["finished"] == true
+                    && ["sweeps", "fits"].iter().all(|key| stored[key] == now[key])
             },
         )
     }

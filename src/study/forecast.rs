@@ -56,6 +56,18 @@ impl Forecast {
         Ok(self)
     }
 
+    /// The same for a study of `points` points, of which this is the most costly.
+    pub(super) fn for_study(self, points: usize) -> Self {
+        let (running, results) =
+            (points.min(self.placement.threads) as u64, 200_000 * points as u64);
+        Self {
+            memory_bytes: running * self.memory_bytes + results,
+            disk_bytes: running * self.disk_bytes + 2 * results,
+            sweeps: None,
+            ..self
+        }
+    }
+
     /// Whether the job is large enough to be worth a word beforehand.
     pub fn is_large(&self) -> bool {
         let sites = self.setup.model.sites() as f64 * self.setup.chains as f64;

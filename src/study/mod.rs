@@ -1,7 +1,9 @@
 //! Whole jobs: their chains, their stopping rules, their folders and their checkpoints.
 
 mod bench;
+mod campaign;
 mod checkpoint;
+mod draws;
 mod driver;
 mod folder;
 mod forecast;
@@ -14,7 +16,12 @@ mod style;
 mod verify;
 
 pub use bench::{BenchRow, BenchSettings, bench};
+pub use campaign::{
+    Aim, Crossing, CurvePoint, Fit, Point, Scaling, Study, StudySettings, StudySummary,
+};
+pub(crate) use campaign::{Outcome, size_of};
 pub use checkpoint::Saved;
+pub use draws::{Draws, DrawsSummary};
 pub use driver::{Driver, Ending, Event, Job, Progress};
 pub(crate) use folder::FRAMES;
 pub use folder::Folder;

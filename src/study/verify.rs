@@ -27,7 +27,7 @@ type Case = (LatticeKind, &'static [usize], Boundary, Algorithm, f64, f64, Optio
 const CASES: [Case; 8] = {
     use {Algorithm::*, Boundary::*, LatticeKind::*};
     [
-        (Square, &[1090, 62], Periodic, Metropolis, 1.0, 0.0, None),
+        (Square, &[1090, 122], Periodic, Metropolis, 1.0, 0.0, None),
         (Cubic, &[67, 5, 9], Open, Glauber, -1.0, 0.7, Some(400)),
         (Square, &[6, 10], Periodic, Glauber, 1.0, 0.0, None),
         (Square, &[130, 34], Periodic, Metropolis, -0.8, 0.3, Some(128)),
@@ -50,7 +50,12 @@ pub fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Result<Vec
             report(&checks[checks.len() - 1]);
         };
         note("Philox known answers".into(), check_philox(hardware));
-        note("thresholds that differ in each of 64 digits".into(), check_deep_digits(hardware));
+        // A slab size keeps a GPU from the kernel for small lattices.
+        let mut in_slabs = hardware.clone();
+        in_slabs.tuning.slab_bytes = Some(1 << 20);
+        let deep = check_deep_digits(hardware)
+            .and_then(|right| Ok(right && check_deep_digits(&in_slabs)?));
+        note("thresholds that differ in each of 64 digits".into(), deep);
         for &(kind, sides, boundary, algorithm, coupling, field, slab_bytes) in
             &CASES[..if kernel.default { CASES.len() } else { 2 }]
         {

@@ -38,6 +38,7 @@ fn relay(mut saved: Saved) -> Saved {
         let job: &mut dyn Job = match &mut saved {
             Saved::Run(run) => &mut **run,
             Saved::Quench(quench) => &mut **quench,
+            Saved::Study(study) => &mut **study,
         };
         for _ in 0..turn {
             if !job.is_finished() {

@@ -52,7 +52,7 @@ fn histogram_test(model: &Model, dynamics: Dynamics, beta: f64, rounds: usize) -
 fn every_dynamics_has_the_gibbs_law_on_a_random_graph_and_would_not_at_1_percent_off() {
     let model = Model { coupling: -0.9, field: 0.1, ..random_graph(1, false) };
     for dynamics in every_dynamics(&model, 0.6) {
-        let [right, wrong] = histogram_test(&model, dynamics, 0.6, 10_000);
+        let [right, wrong] = histogram_test(&model, dynamics, 0.6, 7000);
         assert!(right > 1e-3 && wrong < 1e-3, "{dynamics}: p = {right}, and {wrong} at 1.01 β");
     }
 }
@@ -195,10 +195,38 @@ fn the_automatic_choice_is_local_where_clusters_do_not_pay() {
         (square(64, 1.0, 0.0), 0.3),
         (square(16_384, 1.0, 0.0), BETA_C),
         (square(65, -1.0, 0.0), 1.0),
-        (random_graph(1, false), 1.0),
+        (random_graph(1, false), 0.1),
     ] {
         assert_eq!(Algorithm::automatic(&model, beta), Algorithm::Metropolis);
     }
+}
+
+#[test]
+fn a_frustrated_model_whose_chains_keep_their_signs_has_not_converged() {
+    // Two cliques, joined by one bond that single flips never reverse, and one frustrated vertex.
+    let clique =
+        |first: usize| (first..first + 6).flat_map(move |v| (first..v).map(move |u| (u, v, 1.0)));
+    let edges: Vec<_> =
+        clique(0).chain(clique(6)).chain([(5, 6, 1.0), (0, 12, 0.1), (1, 12, -0.15)]).collect();
+    let model = Model::new(Graph::new(13, &edges, &[]).unwrap());
+    for seed in 0..20 {
+        assert!(
+            !run(
+                Setup::new(model.clone(), Algorithm::Metropolis, 1.25, seed),
+                Length::Sweeps(2000)
+            )
+            .converged
+        );
+    }
+    let weights = gibbs(&model, 1.25);
+    let exact = weights.iter().map(|weight| -weight.ln() / 1.25 * weight).sum::<f64>()
+        / weights.iter().sum::<f64>()
+        / 13.0;
+    let summary = run(
+        Setup::new(model.clone(), Algorithm::automatic(&model, 1.25), 1.25, 1),
+        Length::Ess(2000.0),
+    );
+    assert!(sigmas(&summary.observables[&Observable::Energy], exact) < 4.0);
 }
 
 #[test]

@@ -80,11 +80,16 @@ fn small_systems(algorithm: Algorithm, order: Order) {
         };
         dynamics.magnetization =
             row.text("total_spin").parse().ok().map(|total: f64| total / sites as f64);
-        // Deep in the ordered phase, local updates do not carry a chain across to a weak field.
-        // They must then say that they have not converged.
+        // Deep in the ordered phase, local updates hardly carry a chain across to a weak field.
+        // They must then be right within wider errors, or say that they have not converged.
         let ordered = sides.len() > 1 && beta * sides.len() as f64 > 1.3;
         let trapped = algorithm.is_local() && ordered && field != 0.0 && field.abs() < 0.3;
-        let summary = precise_run(Setup::new(model, dynamics, beta, seed), row.get("c"));
+        let setup = Setup::new(model, dynamics, beta, seed);
+        let summary = if trapped {
+            run(setup, Length::Sweeps(200_000))
+        } else {
+            precise_run(setup, row.get("c"))
+        };
         if summary.converged || !trapped {
             assert_matches(&summary, &moments(&row, sites, row.get("m")));
         }

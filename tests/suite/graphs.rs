@@ -26,12 +26,13 @@ fn every_usual_way_to_write_a_graph_gives_the_same_model() {
     assert_eq!(energies(read(utf16).unwrap()), expected);
     for text in [
         "0 1\n1 2 -0.5\n1 1 0.25\n3\n",
-        "# one-based\n1 2 1.0\n\n2   3\t-5e-1 # a bond\n2 2 .25\n4",
+        "# one-based\n1 2 1.0\n\n2   3\t-5e-1 # a bond\n2 2 .25\n4\n",
         "4 3 \r\n1 2 1\r\n2 3 -0.5\r\n2 2 0.25\r\n",
         "a b\nb c -0.5\nb b 0.25\nd\n",
         "\u{feff}Source,Target,Weight\r\n\"Ann, Jr\",bob,1\r\nbob,cy,-0.5\r\n,,\r\nbob,bob,0.25\r\ndee,,\r\n",
         "My small graph;;\n\nu;v;J\n1;2;1\n2;3;-0,5\n2;2;0,25\n4;;\n",
         "weight,label,to,from\n1,x,1,0\n-0.5,y,2,1\n0.25,z,1,1\n0,z,3,3\n",
+        "J,i,j\n1,1,2 # a bond\n-0.5,2,3\n0.25,2,2\n0,4,4\n",
         "1 2 1\r2 3 −0,5\r2 2 0,25\r4 4 0\r",
     ] {
         assert_eq!(
@@ -60,6 +61,12 @@ fn a_bad_graph_is_refused_with_the_cause_and_the_line() {
         ("1 2 3 4\n", "line 1: expected `u v J`"),
         ("1 99999999999\n", "number them without gaps"),
         ("1;2;1,000\n2;3;0.5\n", "may group thousands"),
+        ("a b\nb c\nc d NA\n", "line 3: the weight `NA`"),
+        ("a b 5\n1 2 1\n2 3 1\n", "line 1: a vertex is not a whole number"),
+        ("u v\nv w\nw u\n", "line 2: `v` is both a vertex and a name in the header"),
+        ("source,target,weight\n1,2,3\n2,3,\n", "line 3: the weight `` is not"),
+        ("u,v,J,h\n1,2,1,1\n", "a column of fields"),
+        ("%%MatrixMarket matrix\n2 2 1\n2 1 1\n", "MatrixMarket"),
         ("# nothing\n", "no vertices"),
     ] {
         let error = read(text).expect_err(text).to_string();

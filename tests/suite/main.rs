@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once and share one GPU instance.
 
+mod analyze;
 mod anneal;
 mod backends;
 mod checkpoints;
@@ -11,4 +12,5 @@ mod equilibrium;
 mod graphs;
 mod pictures;
 mod quench;
+mod studies;
 mod support;

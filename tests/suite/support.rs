@@ -84,10 +84,9 @@ pub fn random_graph(seed: u64, ferromagnet: bool) -> Model {
     let mut generator = Philox::seed_from_u64(seed);
     let low = if ferromagnet { 0.1 } else { -1.0 };
     let pairs = (0..7).flat_map(|v| (0..v).map(move |u| (u, v)));
-    let edges = pairs.filter_map(|(u, v)| {
-        (u + 1 == v || generator.random_bool(0.4)).then(|| (u, v, generator.random_range(low..1.0)))
-    });
-    let edges: Vec<_> = edges.collect();
+    let pairs: Vec<_> = pairs.filter(|&(u, v)| u + 1 == v || generator.random_bool(0.4)).collect();
+    let edges: Vec<_> =
+        pairs.into_iter().map(|(u, v)| (u, v, generator.random_range(low..1.0))).collect();
     let fields: Vec<f64> = (0..7).map(|_| generator.random_range(low..1.0) / 2.0).collect();
     Model::new(Graph::new(7, &edges, &fields).unwrap())
 }
@@ -123,7 +122,7 @@ pub fn p_value(counts: &[u64], weights: &[f64]) -> f64 {
 /// Says so past the test harness, which hides `eprintln!`.
 pub fn skip(reason: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED in {test}: {reason}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED in {test}: {reason}\n").as_bytes()).unwrap();
 }
 
 pub fn seeded(cases: u32) -> Config {

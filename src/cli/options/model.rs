@@ -37,11 +37,24 @@ pub struct ModelOptions {
 impl ModelOptions {
     /// A start from a file brings its own size.
     pub fn model(&self, start: &Start) -> Result<Model> {
+        self.sized(self.size.as_ref(), start)
+    }
+
+    /// The model at each of `sizes`, or without any, the one model.
+    pub fn models(&self, sizes: &[Size], start: &Start) -> Result<Vec<Model>> {
+        if sizes.is_empty() {
+            Ok(vec![self.model(start)?])
+        } else {
+            sizes.iter().map(|size| self.sized(Some(size), start)).collect()
+        }
+    }
+
+    fn sized(&self, size: Option<&Size>, start: &Start) -> Result<Model> {
         let with_energies = |model| Model { coupling: self.coupling, field: self.field, ..model };
         if let Some(path) = &self.graph {
             return Ok(with_energies(Model::new(Graph::read(path)?)));
         }
-        let (sides, one_side) = match (&self.size, start) {
+        let (sides, one_side) = match (size, start) {
             (Some(size), _) => (&size.0[..], LatticeKind::Square),
             (None, Start::File(file)) => (file.sides(), LatticeKind::Chain),
             (None, _) => {
@@ -68,6 +81,10 @@ pub struct TemperatureOptions {
 }
 
 impl TemperatureOptions {
+    pub fn is_given(&self) -> bool {
+        self.temperature.or(self.beta).is_some()
+    }
+
     pub fn beta(&self, model: &Model) -> Result<f64> {
         match (self.temperature, self.beta) {
             (Some(Scale::Critical), _) | (_, Some(Scale::Critical)) => Ok(model.critical_beta()?),
@@ -83,7 +100,7 @@ impl TemperatureOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Dynamics")]
 pub struct ChainOptions {
-    /// How the spins move [default: auto for equilibrium averages, glauber for a quench]
+    /// How the spins move [default: auto; glauber for quench and slowing]
     #[arg(long, value_name = "NAME", value_parser = algorithm())]
     algorithm: Option<values::Auto<Algorithm>>,
     /// The order of single-spin updates [default: checkerboard]
@@ -133,34 +150,46 @@ impl ChainOptions {
         })
     }
 
+    /// Whether no option names or implies an algorithm.
+    pub fn is_automatic(&self) -> bool {
+        self.algorithm.and_then(|chosen| chosen.0).is_none()
+            && self.order.is_none()
+            && self.ties.is_none()
+            && self.magnetization.is_none()
+    }
+
     /// `automatic` is the algorithm unless one is named, or another option implies one.
     pub fn dynamics(&self, automatic: Algorithm, model: &Model, beta: f64) -> Result<Dynamics> {
-        let single = |algorithm| matches!(algorithm, Algorithm::Glauber | Algorithm::Metropolis);
         let algorithm = match self.algorithm.and_then(|chosen| chosen.0) {
             Some(algorithm) => algorithm,
             None if self.magnetization.is_some() => Algorithm::Kawasaki,
-            None if self.ties.is_some() || self.order.is_some() && !single(automatic) => {
+            None if self.ties.is_some() || self.order.is_some() && !automatic.is_single_spin() => {
                 Algorithm::Metropolis
             }
             None => automatic,
         };
-        if self.order == Some(Order::Checkerboard) && !single(algorithm)
+        if self.order == Some(Order::Checkerboard) && !algorithm.is_single_spin()
             || self.ties.is_some() && algorithm != Algorithm::Metropolis
         {
             return Err(bad!(
                 "`--order` is for glauber and metropolis and `--ties` for metropolis, not for {algorithm}"
             ));
         }
-        let random = self.order == Some(Order::Random) && single(algorithm);
+        Ok(Dynamics {
+            magnetization: self.magnetization,
+            ..self.with_options(algorithm, model, beta)
+        })
+    }
+
+    /// `algorithm` with those options that apply to it.
+    pub fn with_options(&self, algorithm: Algorithm, model: &Model, beta: f64) -> Dynamics {
+        let random = self.order == Some(Order::Random) && algorithm.is_single_spin();
+        let magnetization = self.magnetization.filter(|_| algorithm == Algorithm::Kawasaki);
         let usual = if random {
             Dynamics::in_random_order(algorithm, model, beta)
         } else {
             algorithm.into()
         };
-        Ok(Dynamics {
-            ties: self.ties.unwrap_or(usual.ties),
-            magnetization: self.magnetization,
-            ..usual
-        })
+        Dynamics { ties: self.ties.unwrap_or(usual.ties), magnetization, ..usual }
     }
 }

@@ -67,6 +67,45 @@ pub fn auto_count(text: &str) -> Parsed<Auto<u64>> {
     if text.eq_ignore_ascii_case("auto") { Ok(Auto(None)) } else { count(text).map(Some).map(Auto) }
 }
 
+/// Temperatures or their inverses.
+#[derive(Clone)]
+pub struct Grid(pub Vec<f64>);
+
+/// `FROM:TO:COUNT` or a number, or a list of those.
+pub fn grid(text: &str) -> Parsed<Grid> {
+    let mut values = Vec::new();
+    for part in text.split(',') {
+        match part.split(':').collect::<Vec<_>>()[..] {
+            [value] => values.push(finite(value)?),
+            [from, to, steps] if (2..=10_000).contains(&count::<u64>(steps)?) => {
+                let (from, to, last) = (finite(from)?, finite(to)?, count::<u32>(steps)? - 1);
+                // Rounded, so that 2.3 in a range is the same point as 2.3 in a list.
+                let rounded = |step: u32| {
+                    finite(&format!(
+                        "{:.13e}",
+                        from + (to - from) * f64::from(step) / f64::from(last)
+                    ))
+                };
+                values.extend((0..=last).map(rounded).collect::<Parsed<Vec<_>>>()?);
+            }
+            _ => {
+                return Err("expected FROM:TO:COUNT with a count from 2 to 10000, or a list".into());
+            }
+        }
+    }
+    if values.iter().any(|&value| value < 0.0) {
+        Err("it cannot be negative".into())
+    } else {
+        Ok(Grid(values))
+    }
+}
+
+/// `I/N`.
+pub fn share(text: &str) -> Parsed<(usize, usize)> {
+    let (share, shares) = text.split_once('/').ok_or("expected I/N, such as 0/8")?;
+    Ok((count(share)?, count(shares)?))
+}
+
 /// `FROM:TO`, or one number for both.
 pub fn range(text: &str) -> Parsed<[f64; 2]> {
     let (from, to) = text.split_once(':').unwrap_or((text, text));

@@ -49,9 +49,15 @@ impl Cpu {
         }
     }
 
+    /// The words of colour 0, then of colour 1.
+    pub(crate) fn chain(&mut self, chain: usize) -> &mut [u32] {
+        let words = 2 * self.model.shape().words();
+        &mut self.spins[chain * words..][..words]
+    }
+
     fn colours(&mut self, chain: usize) -> (&mut [u32], &mut [u32]) {
         let words = self.model.shape().words();
-        self.spins[chain * 2 * words..][..2 * words].split_at_mut(words)
+        self.chain(chain).split_at_mut(words)
     }
 }
 

@@ -17,6 +17,9 @@ use crate::rng::{Purpose, Stream};
 /// biases measurements, so later sweeps have a fixed number of clusters.
 pub(crate) const WOLFF_WARM_UP: u64 = 64;
 
+/// [`Chain::clusters`] counts in units of one over this.
+const FRACTION: u64 = 256;
+
 pub(crate) struct General<N> {
     common: Common<N>,
     chains: Vec<Chain>,
@@ -33,7 +36,7 @@ struct Common<N> {
 #[derive(Clone)]
 struct Chain {
     spins: Vec<i8>,
-    /// The clusters of the second half of Wolff's warm-up.
+    /// The clusters that make up N spins, summed over the second half of Wolff's warm-up.
     clusters: u64,
 }
 
@@ -90,8 +93,11 @@ impl<N: Network> Common<N> {
                     (count, grown, flipped) =
                         (count + 1, grown + size as u64, flipped + size as u64 * u64::from(free));
                 }
-                chain.clusters +=
-                    if (WOLFF_WARM_UP / 2..WOLFF_WARM_UP).contains(&time) { count } else { 0 };
+                chain.clusters += if (WOLFF_WARM_UP / 2..WOLFF_WARM_UP).contains(&time) {
+                    (FRACTION as f64 * count as f64 * sites as f64 / grown as f64) as u64
+                } else {
+                    0
+                };
                 return [flipped, grown];
             }
             (_, Order::Checkerboard) => moves::in_order(network, rules, spins, draws, &self.order),
@@ -140,7 +146,7 @@ impl<N: Network> Engine for General<N> {
             let clusters = self
                 .chains
                 .iter()
-                .map(|chain| chain.clusters / (WOLFF_WARM_UP / 2))
+                .map(|chain| chain.clusters / (FRACTION * WOLFF_WARM_UP / 2))
                 .min()
                 .unwrap_or(0)
                 .max(1);

@@ -1,6 +1,6 @@
 //! An open device: buffers, pipelines, waiting and reading back, with failures as errors.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
@@ -14,6 +14,7 @@ pub(crate) struct Device {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     failure: Arc<OnceLock<String>>,
+    pipelines: Mutex<HashMap<(String, bool), wgpu::ComputePipeline>>,
 }
 
 /// What a shader may do with a bound buffer.
@@ -27,6 +28,8 @@ pub(super) enum Access {
 
 /// The most workgroups in one dimension of a dispatch.
 pub(super) const MAX_GROUPS: usize = 65_535;
+
+const KEPT_PIPELINES: usize = 64;
 
 impl Device {
     /// Devices stay open until the process ends. A `minimal` one has only what WebGPU guarantees.
@@ -58,7 +61,13 @@ impl Device {
             max_binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
             ..adapter.clone()
         };
-        let device = Box::leak(Box::new(Self { adapter, device, queue, failure }));
+        let device = Box::leak(Box::new(Self {
+            adapter,
+            device,
+            queue,
+            failure,
+            pipelines: Mutex::default(),
+        }));
         Ok(*open.entry((device.adapter.index, minimal)).or_insert(device))
     }
 
@@ -131,13 +140,17 @@ impl Device {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     }
 
-    /// Compiles the entry point `main`. Unless `checked`, naga adds no bounds or loop checks.
+    /// Compiles the entry point `main`, unless that was done lately. Unless `checked`, naga adds no bounds or loop checks.
     pub(super) fn pipeline(
         &self,
         source: &str,
         bindings: &[Access],
         checked: bool,
     ) -> Result<wgpu::ComputePipeline> {
+        let mut pipelines = self.pipelines.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some(pipeline) = pipelines.get(&(source.to_owned(), checked)) {
+            return Ok(pipeline.clone());
+        }
         let shader = wgpu::ShaderModuleDescriptor {
             label: None,
             source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -167,7 +180,11 @@ impl Device {
             compilation_options: wgpu::PipelineCompilationOptions::default(),
             cache: None,
         });
-        self.check().map(|()| pipeline)
+        self.check()?;
+        if pipelines.len() >= KEPT_PIPELINES {
+            pipelines.clear();
+        }
+        Ok(pipelines.entry((source.to_owned(), checked)).or_insert(pipeline).clone())
     }
 
     pub(super) fn submit(

@@ -22,9 +22,7 @@ struct Dispatch<'a> {
 }
 
 pub(super) struct Inspector {
-    variant: ShaderVariant,
-    pairs: Option<wgpu::ComputePipeline>,
-    overview: Option<wgpu::ComputePipeline>,
+    pub variant: ShaderVariant,
 }
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
@@ -32,12 +30,8 @@ fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
 }
 
 impl Inspector {
-    pub(super) fn new(variant: ShaderVariant) -> Self {
-        Self { variant, pairs: None, overview: None }
-    }
-
     pub(super) fn unlike_pairs(
-        &mut self,
+        &self,
         device: &'static Device,
         storage: &Storage,
         survey: &Survey,
@@ -90,13 +84,13 @@ impl Inspector {
             }
         }
         let pipeline =
-            compiled(&mut self.pairs, device, self.variant, || self.variant.pairs(&layout))?;
+            device.pipeline(&self.variant.pairs(&layout), &BINDINGS, self.variant.checked)?;
         let words = self.run(device, &pipeline, &dispatches, 2 * survey.counts())?;
         Ok(words.chunks(2).map(wide).collect())
     }
 
     pub(super) fn block_sums(
-        &mut self,
+        &self,
         device: &'static Device,
         storage: &Storage,
         window: &Window,
@@ -121,7 +115,7 @@ impl Inspector {
         });
         let dispatches: Vec<_> = dispatches.filter(|dispatch| dispatch.threads > 0).collect();
         let pipeline =
-            compiled(&mut self.overview, device, self.variant, || self.variant.overview(&layout))?;
+            device.pipeline(&self.variant.overview(&layout), &BINDINGS, self.variant.checked)?;
         self.run(device, &pipeline, &dispatches, columns * rows).map(Some)
     }
 
@@ -146,17 +140,5 @@ impl Inspector {
             )?;
         }
         dispatcher.collect(words)
-    }
-}
-
-fn compiled(
-    cache: &mut Option<wgpu::ComputePipeline>,
-    device: &'static Device,
-    variant: ShaderVariant,
-    source: impl FnOnce() -> String,
-) -> Result<wgpu::ComputePipeline> {
-    match cache {
-        Some(pipeline) => Ok(pipeline.clone()),
-        None => Ok(cache.insert(device.pipeline(&source(), &BINDINGS, variant.checked)?).clone()),
     }
 }

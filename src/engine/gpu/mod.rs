@@ -6,6 +6,7 @@ mod device;
 mod dispatcher;
 mod inspect;
 mod records;
+mod resident;
 mod shader;
 mod storage;
 mod sweeps;
@@ -17,6 +18,7 @@ pub(crate) use self::device::Device;
 use self::device::{Access, Uploads};
 use self::inspect::Inspector;
 use self::records::Recorder;
+pub(crate) use self::resident::Resident;
 pub use self::shader::ShaderVariant;
 use self::storage::{Layout, MAX_PART_BYTES, Storage};
 use self::sweeps::Sweeps;
@@ -52,7 +54,7 @@ impl Gpu {
             device,
             setup: setup.clone(),
             sweeps,
-            inspector: Inspector::new(variant),
+            inspector: Inspector { variant },
             uploads: Uploads::default(),
         })
     }

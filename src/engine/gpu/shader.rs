@@ -62,6 +62,19 @@ impl ShaderVariant {
         [&constants, &self.grid(layout), self.philox(), &body].concat()
     }
 
+    pub(super) fn resident(self, layout: &Layout, classes: &[Class]) -> String {
+        let workgroup =
+            self.workgroup.min((layout.layers * layout.layer_quads()).next_multiple_of(8) as u32);
+        let body = for_classes(wgsl!("seam", "update", "counts", "resident"), classes);
+        [
+            "const COUNT_BONDS = true;\n",
+            &Self { workgroup, ..self }.grid(layout),
+            self.philox(),
+            &body,
+        ]
+        .concat()
+    }
+
     pub(super) fn clusters(self, layout: &Layout, stage: u32, field: bool) -> String {
         let Shape { height, depth, .. } = layout.shape;
         let constants = format!(

@@ -8,9 +8,11 @@ use crate::error::Result;
 use crate::model::ising::validate_energy;
 use crate::sheet::{Lines, Sheet, parse_number};
 
-const SOURCES: [&str; 9] = ["u", "i", "from", "source", "src", "node1", "vertex1", "v1", "tail"];
-const TARGETS: [&str; 9] = ["v", "j", "to", "target", "dst", "node2", "vertex2", "v2", "head"];
-const WEIGHTS: [&str; 5] = ["w", "weight", "coupling", "value", "j"];
+const SOURCES: [&str; 10] =
+    ["source", "from", "u", "src", "node1", "nodea", "vertex1", "v1", "tail", "i"];
+const TARGETS: [&str; 10] =
+    ["target", "to", "v", "dst", "node2", "nodeb", "vertex2", "v2", "head", "j"];
+const WEIGHTS: [&str; 6] = ["weight", "coupling", "w", "j", "strength", "value"];
 
 /// One line: a vertex alone, an edge, or a field.
 struct Entry {
@@ -28,12 +30,21 @@ struct Entries {
     places: HashMap<String, u32>,
     /// Where a header puts u, v and the weight.
     columns: Option<[Option<usize>; 3]>,
+    /// What it calls u and v.
+    header: Vec<String>,
 }
 
 impl Graph {
     /// Reads lines `u v J` or `u v`, where `v v h` sets a field and `v` alone adds a vertex.
     /// Vertices are named, or numbered from 0 or 1. CSV and Gset's first line `n m` are understood.
     pub fn read(path: &Path) -> Result<Self> {
+        let (mut lines, mut banner) = (Lines::open(path)?, String::new());
+        if lines.next(&mut banner)?.is_some() && banner.starts_with("%%MatrixMarket") {
+            return Err(lines.error(
+                1,
+                "MatrixMarket files are not understood; remove the banner and the line of sizes",
+            ));
+        }
         let (mut sheet, mut entries) = (Sheet::open(path)?, Entries::default());
         sheet.for_rows(|sheet, line, cells| entries.add(sheet, line, cells))?;
         let listing = entries.listing(&sheet.lines)?;
@@ -47,38 +58,11 @@ fn whole_number(label: &str) -> Option<usize> {
 
 impl Entries {
     fn add(&mut self, sheet: &Sheet, line: usize, cells: &[&str]) -> Result<()> {
-        let named = |names: &[&str], after: Option<usize>| {
-            let is_named =
-                |cell: &str| names.contains(&&*cell.to_lowercase().replace([' ', '_'], ""));
-            (0..cells.len()).find(|&column| Some(column) != after && is_named(cells[column]))
-        };
-        // Until an edge has been seen, what is no edge is a title or a header.
         if self.columns.is_none()
-            && self
-                .entries
-                .iter()
-                .rev()
-                .take(9)
-                .all(|entry| entry.cells == 1 || self.is_prose(entry))
+            && self.entries.iter().take(9).all(|entry| entry.cells == 1)
+            && self.take_header(cells).map_err(|cause| sheet.lines.error(line, cause))?
         {
-            let (source, target) = (named(&SOURCES, None), named(&TARGETS, None));
-            let wordy = cells.iter().all(|cell| parse_number(cell).is_none());
-            if wordy && source.is_some() && target.is_some() {
-                let unnamed =
-                    (cells.len() == 3).then(|| 3 - source.unwrap_or(0) - target.unwrap_or(0));
-                *self = Self {
-                    columns: Some([source, target, named(&WEIGHTS, target).or(unnamed)]),
-                    ..Self::default()
-                };
-                return Ok(());
-            } else if self.entries.len() < 9
-                && (cells.len() > 3 || cells.len() == 3 && wordy)
-                && parse_number(cells[0]).is_none()
-                && parse_number(cells[2]).is_none()
-            {
-                *self = Self::default();
-                return Ok(());
-            }
+            return Ok(());
         }
         let picked: Vec<&str>;
         let cells = match self.columns {
@@ -88,12 +72,20 @@ impl Entries {
                     .flatten()
                     .map(|&column| cells.get(column).copied().unwrap_or(""))
                     .collect();
-                &picked
-                    [..picked.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)]
+                if picked[1..].iter().all(|cell| cell.is_empty()) {
+                    &picked[..1]
+                } else {
+                    &picked[..]
+                }
             }
             None => cells,
         };
-        if !(1..=3).contains(&cells.len()) || cells.contains(&"") {
+        if let Some(name) =
+            cells.iter().take(2).find(|cell| self.header.iter().any(|name| name == *cell))
+        {
+            return Err(sheet.lines.error(line, format_args!("`{name}` is both a vertex and a name in the header; give the first edge a weight, or rename the vertex")));
+        }
+        if !(1..=3).contains(&cells.len()) || cells.iter().take(2).any(|cell| cell.is_empty()) {
             return Err(sheet.lines.error(
                 line,
                 format_args!("expected `u v J`, `u v` or `v`, not `{}`", cells.join(" | ")),
@@ -114,11 +106,55 @@ impl Entries {
         })
     }
 
-    /// Whether a line might be words rather than an edge.
-    fn is_prose(&self, entry: &Entry) -> bool {
-        self.entries.len() < 3
-            && entry.weight.is_none()
-            && whole_number(&self.labels[entry.ends[0] as usize]).is_none()
+    /// Whether a row above the first edge is a header or a title. Single words above a header
+    /// turn out to be a title too.
+    fn take_header(&mut self, cells: &[&str]) -> Result<bool, String> {
+        let plain: Vec<String> =
+            cells.iter().map(|cell| cell.to_lowercase().replace([' ', '_'], "")).collect();
+        // In `J,i,j` the vertex is the j in lower case.
+        let named = |names: &[&str], taken: Option<usize>| {
+            let places = |name: &&str| {
+                (0..cells.len())
+                    .filter(|&column| Some(column) != taken && plain[column] == *name)
+                    .max_by_key(|&column| cells[column] == *name)
+            };
+            names.iter().find_map(places)
+        };
+        let is_word = |cell: &String| {
+            parse_number(cell).is_none()
+                && cell.contains(char::is_alphabetic)
+                && !["na", "n/a", "null", "none"].contains(&&**cell)
+        };
+        if let (Some(source), Some(target), true) = (
+            named(&SOURCES, None),
+            named(&TARGETS, None),
+            plain.iter().all(|cell| parse_number(cell).is_none()),
+        ) {
+            let others: Vec<usize> = (0..cells.len())
+                .filter(|&column| column != source && column != target && !cells[column].is_empty())
+                .collect();
+            let weight = named(&WEIGHTS, Some(target))
+                .or(others.first().copied().filter(|_| others.len() == 1));
+            if others.iter().any(|&column| ["h", "field"].contains(&&*plain[column])) {
+                return Err(
+                    "a column of fields is not understood; a row `v,v,h` sets the field of v"
+                        .into(),
+                );
+            } else if weight.is_none() && !others.is_empty() {
+                return Err("it is unclear which column holds the couplings; call it `weight`, or remove the others".into());
+            }
+            let header = [source, target].map(|column| cells[column].to_owned()).to_vec();
+            *self = Self {
+                columns: Some([Some(source), Some(target), weight]),
+                header,
+                ..Self::default()
+            };
+            return Ok(true);
+        }
+        Ok(self.entries.is_empty()
+            && cells.len() >= 3
+            && parse_number(cells[0]).is_none()
+            && (is_word(&plain[2]) || cells.len() > 4))
     }
 
     fn listing(self, file: &Lines) -> Result<Listing> {
@@ -138,7 +174,11 @@ impl Entries {
             >= entries.len()
         {
             let is_title = |entry: &&Entry| {
-                entry.ends.iter().all(|&end| parse_number(&self.labels[end as usize]).is_none())
+                entry.weight.is_none()
+                    && entry
+                        .ends
+                        .iter()
+                        .all(|&end| parse_number(&self.labels[end as usize]).is_none())
             };
             entries = &entries[entries.iter().take_while(is_title).count()..];
             if let Some(entry) = entries.iter().find(|entry| !numbered(entry)) {
@@ -162,8 +202,10 @@ impl Entries {
             && !others.is_empty()
             && others.iter().all(|entry| entry.cells > last.cells)
         {
-            return Err(file
-                .error(last.line, "the file ends within this line, so it seems to be truncated"));
+            return Err(file.error(
+                last.line,
+                "the file ends within this line, so it seems to be truncated; if not, end the line",
+            ));
         }
         let mut seen = HashMap::new();
         for entry in entries.iter().filter(|entry| entry.cells > 1) {
@@ -221,7 +263,7 @@ fn numbering(file: &Lines, entries: &[Entry], numbers: &[usize]) -> Result<(usiz
                 ),
             );
         }
-        (2, false, true) if weighted => {
+        (2, false, true) if weighted || m > n.max(rest.len()) && rest.len() >= 8 => {
             let cause = if rest.len() < m { "the file is truncated: " } else { "" };
             return problem(
                 first.line,

@@ -137,9 +137,9 @@ impl Correlator {
             .map(|c| (c - background) / (1.0 - background))
             .collect();
         // Thermal flips cost C a step at r = 0 and walls a steady slope, so the plateau is where
-        // that slope points back to. With hardly any correlation, that would only be noise.
-        let plateau =
-            if *c.get(2)? > 0.0 && c[1] > 0.1 { (2.0 * c[1] - c[2]).clamp(c[1], 1.0) } else { 1.0 };
+        // that slope points back to. As C(1) falls below 1/2 that turns to noise, and gives way to 1.
+        let extrapolated = (2.0 * c.get(1)? - c.get(2)?).min(1.0).max(c[1]);
+        let plateau = 1.0 - (1.0 - extrapolated) * (2.0 * c[1]).clamp(0.0, 1.0);
         let below = c.iter().position(|&c| c < plateau / 2.0)?;
         let [near, far] = [below - 1, below].map(|place| self.distances[place] as f64);
         Some(near + (far - near) * (c[below - 1] - plateau / 2.0) / (c[below - 1] - c[below]))

@@ -63,6 +63,9 @@ impl Quench {
 
     /// n in ℓ ∝ t^n.
     pub(super) fn growth_exponent(&self) -> Exponent {
+        if self.correlator.distances.len() < 3 {
+            return Exponent::missing("this model has no distances along which to measure domains");
+        }
         let Some(depth) = self.depth().filter(|&depth| depth > CRITICAL) else {
             return Exponent::missing(
                 "domains grow as a power only at a fixed temperature below T_c, without a field",

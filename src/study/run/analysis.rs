@@ -61,11 +61,14 @@ impl<'a> Analysis<'a> {
 
     /// The channels that decide convergence.
     fn key_channels(&self) -> Vec<Channel> {
-        let model = &self.settings.setup.model;
+        let (setup, model) = (&self.settings.setup, &self.settings.setup.model);
+        // A frustrated model has valleys that no start foresees. Chains that cannot even reach
+        // their mirror images may have missed those too.
+        let rugged = model.is_frustrated() && setup.dynamics.algorithm.is_single_spin();
         let [signed, modulus, _] = Channel::order(model);
         [Channel::Energy, modulus]
             .into_iter()
-            .chain((!self.settings.setup.is_symmetric()).then_some(signed))
+            .chain((!setup.is_symmetric() || rugged).then_some(signed))
             .collect()
     }
 
@@ -73,7 +76,7 @@ impl<'a> Analysis<'a> {
         self.records.iter().map(|record| &record.blocks[channel as usize]).collect()
     }
 
-    fn block_means(&self, channel: Channel) -> Vec<Vec<f64>> {
+    pub(super) fn block_means(&self, channel: Channel) -> Vec<Vec<f64>> {
         self.chains(channel).iter().map(|blocks| blocks.means(self.first)).collect()
     }
 
@@ -139,7 +142,10 @@ impl<'a> Analysis<'a> {
     /// The smallest ESS among the key channels that vary, or 0 if none does.
     pub(super) fn least_ess(&self) -> f64 {
         let varying = self.key_channels().into_iter().filter(|&channel| !self.is_constant(channel));
-        varying.map(|channel| self.ess(channel).unwrap_or(0.0)).reduce(f64::min).unwrap_or(0.0)
+        varying
+            .map(|channel| self.ess(channel).unwrap_or(0.0).min(self.moments(channel).count))
+            .reduce(f64::min)
+            .unwrap_or(0.0)
     }
 
     /// For each of some long stretches of the chains, the averages without it.

@@ -1,6 +1,7 @@
 //! Equilibrium averages at one temperature.
 
 mod analysis;
+mod digest;
 mod observables;
 mod record;
 mod series;
@@ -9,9 +10,11 @@ mod verdict;
 
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::analysis::Analysis;
+pub(super) use self::digest::WINDOW;
 pub use self::observables::{Estimate, Observable};
 use self::record::Record;
 pub use self::summary::RunSummary;
@@ -22,7 +25,7 @@ use super::parameters::Clock;
 use super::{Forecast, Job, Progress};
 use crate::engine::{Hardware, Setup, Simulation, WOLFF_WARM_UP};
 use crate::error::{Result, require};
-use crate::model::Algorithm;
+use crate::model::{Algorithm, Measurement};
 use crate::rng::MAX_SWEEPS;
 use crate::stats::MIN_ESS;
 
@@ -47,16 +50,24 @@ pub struct RunSettings {
     pub burn_in: Option<u64>,
     /// The sweeps between measurements.
     pub measure_every: u64,
+    /// A run that chooses its own length gives up after this many sweeps.
+    pub max_sweeps: Option<u64>,
 }
 
 impl From<Setup> for RunSettings {
     fn from(setup: Setup) -> Self {
-        Self { setup, length: Length::Ess(2000.0), burn_in: None, measure_every: 1 }
+        Self {
+            setup,
+            length: Length::Ess(2000.0),
+            burn_in: None,
+            measure_every: 1,
+            max_sweeps: None,
+        }
     }
 }
 
 impl RunSettings {
-    fn validate(&self) -> Result<()> {
+    pub(super) fn validate(&self) -> Result<()> {
         self.setup.validate()?;
         let (protocol, every) = (&self.setup.protocol, self.measure_every);
         require!(
@@ -83,6 +94,10 @@ impl RunSettings {
             }
         }
         Ok(())
+    }
+
+    fn last_sweep(&self) -> u64 {
+        self.sweeps().or(self.max_sweeps).unwrap_or(MAX_SWEEPS).clamp(1, MAX_SWEEPS)
     }
 
     fn sweeps(&self) -> Option<u64> {
@@ -116,10 +131,7 @@ impl RunSettings {
         let counts = std::iter::successors(Some(128u64), |count| count.checked_add(count / 5));
         let mut times =
             counts.map(|count| count.saturating_add(skipped).saturating_mul(self.measure_every));
-        times
-            .find(|&time| time > sweeps)
-            .unwrap_or(u64::MAX)
-            .min(self.sweeps().unwrap_or(MAX_SWEEPS))
+        times.find(|&time| time > sweeps).unwrap_or(u64::MAX).min(self.last_sweep())
     }
 }
 
@@ -206,11 +218,17 @@ impl Run {
         &mut self.simulation
     }
 
-    fn advance(&mut self, sweeps: u64) -> Result<()> {
-        let RunState { settings, records, .. } = &mut self.state;
-        let (every, start) = (settings.measure_every, self.simulation.sweeps());
-        let measured = self.simulation.advance(sweeps, every)?;
-        for (record, measurements) in records.iter_mut().zip(measured) {
+    /// The most sweeps that may be done before [`Self::absorb`] is called.
+    pub(super) fn sweeps_to_review(&self) -> u64 {
+        self.settings().next_review(self.simulation.sweeps()) - self.simulation.sweeps()
+    }
+
+    /// Takes in the measurements of the last `sweeps` sweeps of the simulation.
+    pub(super) fn absorb(&mut self, measured: Vec<Vec<Measurement>>, sweeps: u64, seconds: f64) {
+        let RunState { settings, records, clock, .. } = &mut self.state;
+        let (every, start) = (settings.measure_every, self.simulation.sweeps() - sweeps);
+        clock.add(seconds, &self.simulation);
+        records.par_iter_mut().zip(measured).for_each(|(record, measurements)| {
             for (index, &measurement) in
                 (start / every + 1..=(start + sweeps) / every).zip(&measurements)
             {
@@ -221,8 +239,10 @@ impl Run {
                 );
             }
             record.last = measurements.last().copied().unwrap_or(record.last);
+        });
+        if settings.next_review(start) == start + sweeps {
+            self.review();
         }
-        Ok(())
     }
 
     /// Decides whether to stop.
@@ -230,7 +250,7 @@ impl Run {
         let RunState { settings, records, finished, ess, .. } = &mut self.state;
         let (setup, sweeps) = (&settings.setup, self.simulation.sweeps());
         let zero_temperature = setup.protocol.beta.is_infinite();
-        *finished = sweeps == settings.sweeps().unwrap_or(MAX_SWEEPS);
+        *finished = sweeps == settings.last_sweep();
         if *finished || settings.sweeps().is_some() && !zero_temperature {
             return;
         }
@@ -248,18 +268,14 @@ impl Run {
 
 impl Job for Run {
     fn step(&mut self, duration: Duration) -> Result<()> {
-        let (settings, now) = (&self.state.settings, self.simulation.sweeps());
-        let review = settings.next_review(now);
-        let sweeps = self
-            .pace
-            .sweeps(duration, settings.setup.chains, settings.measure_every)
-            .min(review - now);
-        let started = Instant::now();
-        self.advance(sweeps)?;
-        self.state.clock.add(self.pace.note(sweeps, started), &self.simulation);
-        if now + sweeps == review {
-            self.review();
-        }
+        let (chains, every) = (self.settings().setup.chains, self.settings().measure_every);
+        let (sweeps, started) = (
+            self.pace.sweeps(duration, chains, every).min(self.sweeps_to_review()),
+            Instant::now(),
+        );
+        let measured = self.simulation.advance(sweeps, every)?;
+        let seconds = self.pace.note(sweeps, started);
+        self.absorb(measured, sweeps, seconds);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::analysis::{Analysis, Averages};
 use super::record::{Channel, channel_values};
 use crate::model::{Measurement, Model};
-use crate::stats::{Moments, jackknife_error};
+use crate::stats::{Measured, Moments, jackknife_error};
 
 /// An equilibrium quantity, per site. The staggered ones are reported for antiferromagnets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,6 +71,12 @@ pub struct Estimate {
     /// The exact value for this lattice, where it is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exact: Option<f64>,
+}
+
+impl From<Estimate> for Measured {
+    fn from(Estimate { mean, error, .. }: Estimate) -> Self {
+        Self { mean, error }
+    }
 }
 
 /// How an observable follows from the moments of one channel.

@@ -41,13 +41,10 @@ impl Run {
                 .map(quantity)
                 .collect(),
         });
-        let rho = autocorrelation(&chains.collect::<Vec<Vec<f64>>>()).unwrap_or_default();
+        let chains: Vec<Vec<f64>> = chains.collect();
         let step = if coarse { settings.measure_every } else { stride } as f64;
-        let lags = ((reach / step) as usize).max(8).min(rho.len() / 2);
-        rho.into_iter()
-            .take(lags + 1)
-            .enumerate()
-            .map(|(lag, rho)| (lag as f64 * step, rho))
-            .collect()
+        let lags = ((reach / step) as usize).max(8).min(chains[0].len() / 2);
+        let rho = autocorrelation(&chains, lags + 1).unwrap_or_default();
+        rho.into_iter().enumerate().map(|(lag, rho)| (lag as f64 * step, rho)).collect()
     }
 }

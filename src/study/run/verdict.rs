@@ -55,7 +55,7 @@ impl fmt::Display for Verdict {
             Self::Disagreeing { r_hat, ess } => write!(
                 f,
                 "Not converged: the chains disagree (R-hat {r_hat:.3}, needed below {MAX_R_HAT}; \
-                 ESS {ess:.0}, needed {MIN_ESS}). {LONGER}, or try a smaller lattice or `--algorithm auto`."
+                 ESS {ess:.0}, needed {MIN_ESS}). {LONGER}, or try a smaller lattice or another `--algorithm`."
             ),
             Self::TooShort { ess } => {
                 write!(

@@ -1,0 +1,52 @@
+//! `isinglass analyze`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{Draws, DrawsSummary};
+
+use super::Status;
+use super::options::{OutputOptions, values};
+use super::terminal::{note, show};
+
+#[derive(Args)]
+pub struct Options {
+    /// Tables of draws, as text or .npy; a `chain` column, or one file a chain, separates chains
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Draws to drop from the start of each chain, or `auto` to find them from the data
+    #[arg(long, value_name = "N", default_value = "0", value_parser = values::auto_count)]
+    burn_in: values::Auto<u64>,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (draws, folder) = (Draws::read(&self.files)?, self.output.folder()?);
+        let summary = draws.diagnose(
+            self.burn_in.0.map_or_else(|| draws.automatic_burn_in(), |count| count as usize),
+        )?;
+        show(json, &summary, || text(&summary))?;
+        if let Some(folder) = folder {
+            draws.write_figures(&folder, &summary, &self.files[0].display().to_string(), None)?;
+            folder.write_summary(&summary)?;
+            note!("Results are in {}.", folder.path().display());
+        }
+        Ok(Status::Done)
+    }
+}
+
+pub fn text(summary: &DrawsSummary) -> String {
+    let DrawsSummary { chains, draws, burn_in, notes, .. } = summary;
+    let verdict = if summary.converged {
+        "Converged."
+    } else {
+        "Not converged: each column needs R-hat below 1.01 and an ESS of 400."
+    };
+    let heading = format!(
+        "{chains} chain(s) of {draws} draws, after a burn-in of {burn_in}. Times are in draws.\n"
+    );
+    [&[heading, summary.table().to_string(), verdict.into()], &notes[..]].concat().join("\n")
+}

@@ -1,0 +1,205 @@
+//! `isinglass scan`, `slowing` and `merge`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Aim, Algorithm, Forecast, Hardware, Length, Report, Saved, Start, Study, StudySettings, Style,
+    fresh_seed,
+};
+use serde_json::Value;
+
+use super::Status;
+use super::job::{JobOptions, Plan, Presented};
+use super::options::values::{self, Grid, Size};
+use super::options::{ChainOptions, ModelOptions, OutputOptions, TemperatureOptions, bad};
+use super::terminal::{note, show};
+
+#[derive(Args)]
+struct Common {
+    /// Sizes, such as 16,32,64
+    #[arg(long, value_name = "SIDES,…", value_delimiter = ',', value_parser = values::size, conflicts_with_all = ["size", "graph"], help_heading = "Model")]
+    sizes: Vec<Size>,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    chains: ChainOptions,
+    /// Mark a point that has not converged after this many sweeps [default: 1e7; 1e9 for slowing]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Study")]
+    max_sweeps: Option<u64>,
+    /// Do only share I of N, counted from 0, for `merge` to join
+    #[arg(long, value_name = "I/N", value_parser = values::share, requires_all = ["seed", "out"], help_heading = "Study")]
+    shard: Option<(usize, usize)>,
+    #[command(flatten)]
+    job: JobOptions,
+}
+
+impl Common {
+    fn settings(&self, aim: Aim) -> Result<StudySettings> {
+        let (start, seed) =
+            (self.chains.start(Start::Mixed)?, self.chains.seed.unwrap_or_else(fresh_seed));
+        let usual =
+            StudySettings::new(aim, self.model.models(&self.sizes, &start)?, Vec::new(), seed);
+        let arguments =
+            std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+        let command =
+            ["isinglass".to_owned()].into_iter().chain(arguments).collect::<Vec<_>>().join(" ");
+        let (chains, max_sweeps) = (
+            self.chains.chains.unwrap_or(usual.chains),
+            self.max_sweeps.unwrap_or(usual.max_sweeps),
+        );
+        Ok(StudySettings { start, chains, max_sweeps, shard: self.shard, command, ..usual })
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  isinglass scan --sizes 16,32,64 --temperatures 2.1:2.5:21 --snapshots --out scan"
+)]
+pub struct Scan {
+    /// FROM:TO:COUNT, or a list such as 2.2,2.3
+    #[arg(long, value_name = "GRID", value_parser = values::grid, required_unless_present = "betas", help_heading = "Study")]
+    temperatures: Option<Grid>,
+    /// The same as inverse temperatures
+    #[arg(long, value_name = "GRID", value_parser = values::grid, conflicts_with = "temperatures", help_heading = "Study")]
+    betas: Option<Grid>,
+    /// Run each point until converged with this effective sample size
+    #[arg(long, value_name = "N", default_value_t = 2000.0, value_parser = values::finite, help_heading = "Study")]
+    ess: f64,
+    /// Run exactly this many sweeps a chain instead
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, conflicts_with_all = ["ess", "max_sweeps"], help_heading = "Study")]
+    sweeps: Option<u64>,
+    /// Draw the largest lattice at each temperature, as strip.png
+    #[arg(long, help_heading = "Study")]
+    snapshots: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Scan {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let length = self.sweeps.map_or(Length::Ess(self.ess), Length::Sweeps);
+        let (mut settings, chains) = (
+            self.common.settings(Aim::Scan { length, snapshots: self.snapshots })?,
+            &self.common.chains,
+        );
+        settings.betas.extend(
+            self.temperatures.iter().flat_map(|grid| &grid.0).map(|temperature| 1.0 / temperature),
+        );
+        settings.betas.extend(self.betas.iter().flat_map(|grid| &grid.0));
+        if !chains.is_automatic() {
+            let smallest = settings.betas.iter().copied().fold(f64::INFINITY, f64::min);
+            settings.dynamics.push(chains.dynamics(
+                Algorithm::Metropolis,
+                &settings.models[0],
+                smallest,
+            )?);
+        }
+        self.common.job.execute(settings, chains.seed.is_some(), json)
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  isinglass slowing --sizes 8,16,32,64 --algorithms glauber,wolff --out slowing"
+)]
+pub struct Slowing {
+    /// The dynamics to compare [default: glauber]
+    #[arg(
+        long,
+        value_name = "NAME,…",
+        value_delimiter = ',',
+        conflicts_with = "algorithm",
+        help_heading = "Study"
+    )]
+    algorithms: Vec<Algorithm>,
+    /// The relative error of τ_int that each point is to reach
+    #[arg(long, value_name = "SHARE", default_value_t = 0.05, value_parser = values::finite, help_heading = "Study")]
+    precision: f64,
+    /// Leave smaller sizes out of the fits
+    #[arg(long, value_name = "L", default_value_t = 0, hide_default_value = true, value_parser = values::count::<usize>, help_heading = "Study")]
+    fit_from: usize,
+    #[command(flatten)]
+    temperature: TemperatureOptions,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Slowing {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let mut settings = self
+            .common
+            .settings(Aim::Slowing { precision: self.precision, fit_from: self.fit_from })?;
+        let (model, chains) = (&settings.models[0], &self.common.chains);
+        let beta = if self.temperature.is_given() {
+            self.temperature.beta(model)?
+        } else {
+            model.critical_beta()?
+        };
+        settings.dynamics = match &self.algorithms[..] {
+            [] => vec![chains.dynamics(Algorithm::Glauber, model, beta)?],
+            algorithms => algorithms
+                .iter()
+                .map(|&algorithm| chains.with_options(algorithm, model, beta))
+                .collect(),
+        };
+        settings.betas.push(beta);
+        self.common.job.execute(settings, chains.seed.is_some(), json)
+    }
+}
+
+impl Plan for StudySettings {
+    type Job = Study;
+
+    fn forecast(&self, hardware: &Hardware, _: &Style) -> isinglass::Result<Forecast> {
+        self.forecast(hardware)
+    }
+
+    fn start(self, hardware: &Hardware) -> isinglass::Result<Study> {
+        Study::new(self, hardware)
+    }
+
+    fn resume(mut self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Study>> {
+        let Saved::Study(mut study) = saved else { return None };
+        if !seeded {
+            self.seed = study.settings().seed;
+        }
+        Some(study.refit(self).map(|()| *study))
+    }
+}
+
+impl Presented for Study {
+    fn present(&self) -> Result<(Value, String)> {
+        let summary = self.summary();
+        let mut parts = vec![format!("{}, seed {}\n", summary.title(), summary.seed)];
+        parts.extend(summary.tables().iter().map(|(heading, table)| format!("{heading}\n{table}")));
+        parts.extend(summary.notes.iter().cloned());
+        Ok((serde_json::to_value(&summary)?, parts.join("\n").trim_end().to_owned()))
+    }
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The folders of all shares
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Merge {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (mut study, style) = (Study::merge(&self.folders)?, Style::default());
+        let folder = self
+            .output
+            .folder()?
+            .ok_or_else(|| bad!("the whole study needs a folder; add `--out DIR`"))?;
+        let (summary, text) = study.present()?;
+        show(json, &summary, || text)?;
+        folder.save(&mut study, &style)?;
+        study.report(&folder, &style)?;
+        note!("Results are in {}.", folder.path().display());
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,154 @@
+//! The figures of a scan.
+
+use super::figure::{Figure, Panel, Series};
+use super::measured;
+use super::run::ENERGY;
+use crate::model::{LatticeKind, Model};
+use crate::stats::Measured;
+use crate::study::{CurvePoint, Observable, Point, StudySummary, size_of};
+
+const NAMES: [&str; 5] = ["energy", "magnetization", "specific_heat", "susceptibility", "binder"];
+const LABELS: [&str; 5] = [
+    ENERGY,
+    "order parameter ⟨|m|⟩",
+    "specific heat per site c",
+    "susceptibility of |m|, χ",
+    "Binder cumulant U",
+];
+const EXACT_POINTS: usize = 200;
+
+/// Those of [`CurvePoint::values`].
+pub(super) fn observables(model: &Model) -> [Observable; 5] {
+    use Observable::*;
+    match model.is_staggered() {
+        true => [
+            Energy,
+            AbsStaggeredMagnetization,
+            SpecificHeat,
+            AbsStaggeredSusceptibility,
+            StaggeredBinder,
+        ],
+        false => [Energy, AbsMagnetization, SpecificHeat, AbsSusceptibility, Binder],
+    }
+}
+
+/// The points and curves of one quantity, with `map(L, T)` giving x and a factor for y.
+fn series(
+    summary: &StudySummary,
+    quantity: usize,
+    map: impl Fn(f64, f64) -> (f64, f64),
+) -> Vec<Series> {
+    let observable = observables(&summary.model)[quantity];
+    let curves = summary.scaling.as_ref().map_or(&[][..], |scaling| &scaling.curves);
+    let place = |size: usize, temperature: f64, value: Measured| {
+        let (x, factor) = map(size as f64, temperature);
+        (
+            x,
+            Measured {
+                mean: value.mean.map(|y| y * factor),
+                error: value.error.map(|error| error * factor),
+            },
+        )
+    };
+    let point = |point: &Point| {
+        Some(place(point.size, point.temperature?, point.observables[&observable].into()))
+    };
+    let mut series = Vec::new();
+    for (index, points) in summary.points.chunk_by(|a, b| a.size == b.size).enumerate() {
+        let size = points[0].size;
+        for curve in
+            curves.chunk_by(|a, b| a.segment == b.segment).filter(|curve| curve[0].size == size)
+        {
+            let on_curve = |at: &CurvePoint| {
+                Some(place(size, 1.0 / at.beta, at.values[quantity]))
+                    .and_then(|(x, y)| Some((x, y.mean?)))
+            };
+            series.push(Series::line(curve.iter().filter_map(on_curve)).colour(index));
+        }
+        series.push(
+            Series::points(points.iter().filter(|point| point.converged).filter_map(point))
+                .colour(index)
+                .label(format!("L = {size}")),
+        );
+    }
+    series.push(
+        Series::crosses(summary.points.iter().filter(|point| !point.converged).filter_map(point))
+            .label("not converged"),
+    );
+    series
+}
+
+/// Kaufman's curves for each size, and Yang's magnetisation of the infinite lattice.
+fn exact(summary: &StudySummary, quantity: usize) -> Vec<Series> {
+    let temperatures = || summary.points.iter().filter_map(|point| point.temperature);
+    let (low, high) = (temperatures().fold(f64::MAX, f64::min), temperatures().fold(0.0, f64::max));
+    let grid = || {
+        (0..=EXACT_POINTS)
+            .map(move |i| low + (high - low) * i as f64 / EXACT_POINTS as f64)
+            .filter(move |_| low < high)
+    };
+    let known = summary
+        .points
+        .first()
+        .is_some_and(|point| point.observables[&Observable::Energy].exact.is_some());
+    let square =
+        summary.model.lattice().is_some_and(|lattice| lattice.kind() == LatticeKind::Square);
+    if quantity == 1 && known && square {
+        let yang = |t: f64| {
+            (1.0 - (2.0 * summary.model.coupling / t).sinh().powi(-4)).max(0.0).powf(0.125)
+        };
+        return vec![Series::dashed(grid().map(|t| (t, yang(t)))).label("exact, L = ∞")];
+    }
+    let mut models: Vec<_> =
+        summary.settings.models.iter().filter(|_| known && [0, 2].contains(&quantity)).collect();
+    models.sort_by_key(|model| size_of(model));
+    let curve = |(index, model): (usize, &Model)| {
+        let value = |t: f64| {
+            model
+                .exact(1.0 / t)
+                .map(|exact| (t, if quantity == 0 { exact.energy } else { exact.specific_heat }))
+        };
+        let curve = Series::dashed(grid().filter_map(value));
+        if index == 0 { curve.label("exact") } else { curve }
+    };
+    models.into_iter().enumerate().map(curve).collect()
+}
+
+pub(super) fn figures(summary: &StudySummary) -> Vec<Figure> {
+    let against_temperature = |quantity: usize| {
+        let series = [
+            series(summary, quantity, |_, temperature| (temperature, 1.0)),
+            exact(summary, quantity),
+        ]
+        .concat();
+        Figure::new(
+            NAMES[quantity],
+            summary.title(),
+            [Panel::new("temperature T (k_B = 1)", LABELS[quantity], series)],
+        )
+    };
+    (0..5).map(against_temperature).chain(collapse(summary)).collect()
+}
+
+fn collapse(summary: &StudySummary) -> Option<Figure> {
+    let scaling = summary.scaling.as_ref()?;
+    let (critical, nu) = (scaling.critical_temperature.mean?, scaling.nu.mean?);
+    let panel = |quantity, label, power: f64| {
+        let series = series(summary, quantity, |size, t| {
+            ((t / critical - 1.0) * size.powf(1.0 / nu), size.powf(power))
+        });
+        Panel::new("(T / T_c − 1) L^(1/ν)", label, series)
+    };
+    let panels = [
+        panel(4, LABELS[4], 0.0),
+        panel(1, "⟨|m|⟩ L^(β/ν)", scaling.beta_over_nu.mean?),
+        panel(3, "χ L^(−γ/ν)", -scaling.gamma_over_nu.mean?),
+    ];
+    let title = format!(
+        "{}: T_c = {}, ν = {}",
+        summary.title(),
+        measured(scaling.critical_temperature),
+        measured(scaling.nu)
+    );
+    Some(Figure::new("collapse", title, panels))
+}

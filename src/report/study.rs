@@ -1,0 +1,280 @@
+//! The tables and files of a study.
+
+use serde_json::{Map, Value, json};
+
+use super::figure::write_figures;
+use super::film::strip;
+use super::page::Page;
+use super::png::Provenance;
+use super::table::{write_csv, write_rows};
+use super::{Report, Table, measured, number, scan, slowing};
+use crate::error::{Error, Result};
+use crate::stats::Measured;
+use crate::study::{Folder, Observable, Point, Study, StudySummary, Style};
+
+const MAX_SNAPSHOTS: usize = 21;
+
+impl StudySummary {
+    /// The model, without its size.
+    pub fn title(&self) -> String {
+        let model = self.model.to_string();
+        self.model.lattice().and(model.split_once(' ')).map_or(&*model, |(_, rest)| rest).to_owned()
+    }
+
+    /// The results for people, each table with its heading, the conclusions last.
+    pub fn tables(&self) -> Vec<(&'static str, Table)> {
+        let mut tables =
+            vec![("Points", if self.command == "scan" { self.averages() } else { self.times() })];
+        let mut fits = Table::new(&["algorithm", "time", "z", "χ²/dof", "sizes", "local slopes"]);
+        let list = |items: Vec<String>| items.join(" ");
+        for fit in &self.fits {
+            let chi2 = fit.chi2_per_dof.map_or(String::new(), |chi2| number(chi2, 2));
+            let (sizes, slopes) = (
+                fit.sizes.iter().map(usize::to_string).collect(),
+                fit.local_slopes.iter().copied().map(measured).collect(),
+            );
+            fits.row([
+                fit.algorithm.to_string(),
+                slowing::time_name(fit.observable).into(),
+                measured(fit.z),
+                chi2,
+                list(sizes),
+                list(slopes),
+            ]);
+        }
+        tables.extend(
+            (!self.fits.is_empty())
+                .then_some(("Fits of τ ∝ L^z, with statistical errors only", fits)),
+        );
+        if let Some(scaling) = self.scaling.as_ref().filter(|scaling| !scaling.crossings.is_empty())
+        {
+            let mut crossings = Table::new(&["sizes", "T", "Binder"]);
+            for crossing in &scaling.crossings {
+                crossings.row([
+                    format!("{} and {}", crossing.sizes[0], crossing.sizes[1]),
+                    measured(crossing.temperature),
+                    measured(crossing.binder),
+                ]);
+            }
+            let mut critical = Table::new(&["T_c", "β_c", "Binder", "ν", "γ/ν", "β/ν", "sizes"]);
+            let values = [
+                scaling.critical_temperature,
+                scaling.critical_beta,
+                scaling.critical_binder,
+                scaling.nu,
+                scaling.gamma_over_nu,
+                scaling.beta_over_nu,
+            ];
+            critical.row(
+                values
+                    .map(measured)
+                    .into_iter()
+                    .chain([list(scaling.fitted_sizes.iter().map(usize::to_string).collect())]),
+            );
+            tables.extend([
+                ("Binder crossings", crossings),
+                ("Critical point, with statistical errors only", critical),
+            ]);
+        }
+        tables
+    }
+
+    fn averages(&self) -> Table {
+        let mut table = Table::new(&[
+            "L",
+            "T",
+            "algorithm",
+            "sweeps",
+            "e",
+            "|m|",
+            "c",
+            "χ of |m|",
+            "Binder",
+            "",
+        ]);
+        for point in &self.points {
+            let temperature =
+                point.temperature.map_or("∞".into(), |temperature| number(temperature, 6));
+            let labels = [
+                point.size.to_string(),
+                temperature,
+                point.algorithm.to_string(),
+                point.sweeps.to_string(),
+            ];
+            let values = scan::observables(&self.model)
+                .map(|observable| measured(point.observables[&observable].into()));
+            table.row(labels.into_iter().chain(values).chain([mark(point)]));
+        }
+        table
+    }
+
+    fn times(&self) -> Table {
+        let mut table = Table::new(&[
+            "algorithm",
+            "L",
+            "sweeps",
+            "τ_int of |m|",
+            "τ_int of e",
+            "τ_exp of m",
+            "ESS a second",
+            "",
+        ]);
+        for point in &self.points {
+            let time = |wanted: [Observable; 2]| {
+                wanted.iter().find_map(|observable| point.times.get(observable)).copied()
+            };
+            let kinds = [
+                [Observable::abs_order(&self.model); 2],
+                [Observable::Energy; 2],
+                [Observable::Magnetization, Observable::StaggeredMagnetization],
+            ];
+            let times = kinds.map(|wanted| time(wanted).map_or(String::new(), measured));
+            let labels =
+                [point.algorithm.to_string(), point.size.to_string(), point.sweeps.to_string()];
+            table.row(labels.into_iter().chain(times).chain([
+                point.ess_per_second.map_or(String::new(), |rate| number(rate, 3)),
+                mark(point),
+            ]));
+        }
+        table
+    }
+}
+
+fn mark(point: &Point) -> String {
+    if point.converged { "" } else { "not converged" }.into()
+}
+
+/// A point as one flat row, with the same columns as every other point of its study.
+fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
+    let Point {
+        size,
+        temperature,
+        beta,
+        algorithm,
+        seed,
+        sweeps,
+        burn_in,
+        converged,
+        ess_per_second,
+        ..
+    } = point;
+    let labels = json!({"size": size, "temperature": temperature, "beta": beta, "algorithm": algorithm, "converged": converged});
+    let mut row = labels.as_object().cloned().unwrap_or_default();
+    let mut add = |name: String, value: Measured| {
+        row.extend([(name.clone(), json!(value.mean)), (name + "_error", json!(value.error))])
+    };
+    if summary.command == "slowing" {
+        let signed = if summary.model.is_staggered() {
+            Observable::StaggeredMagnetization
+        } else {
+            Observable::Magnetization
+        };
+        for (kind, observable) in [
+            ("int", Observable::abs_order(&summary.model)),
+            ("int", Observable::Energy),
+            ("exp", signed),
+        ] {
+            add(
+                format!("tau_{kind}_{observable}"),
+                point.times.get(&observable).copied().unwrap_or_default(),
+            );
+        }
+    }
+    point
+        .observables
+        .iter()
+        .for_each(|(observable, &estimate)| add(observable.to_string(), estimate.into()));
+    row.extend(
+        [("sweeps", sweeps), ("burn_in", burn_in), ("seed", seed)]
+            .map(|(name, value)| (name.into(), json!(value))),
+    );
+    row.extend(
+        (summary.command == "slowing").then(|| ("ess_per_second".into(), json!(ess_per_second))),
+    );
+    row
+}
+
+impl Report for Study {
+    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
+        let (summary, outcomes) = (self.summary(), self.outcomes());
+        let provenance = Provenance::new(
+            &json!({"command": summary.settings.command, "model": summary.title(), "seed": summary.seed}),
+        );
+        let rows: Vec<_> = summary.points.iter().map(|point| flat(point, &summary)).collect();
+        write_rows(folder, &format!("{}.csv", summary.command), &rows)?;
+        if let Some(scaling) = &summary.scaling {
+            let names = scan::observables(&summary.model)
+                .into_iter()
+                .flat_map(|name| [name.to_string(), format!("{name}_error")]);
+            let header: Vec<_> = ["size", "temperature", "beta"]
+                .map(String::from)
+                .into_iter()
+                .chain(names)
+                .collect();
+            let rows = scaling.curves.iter().map(|at| {
+                (at.size, 1.0 / at.beta, at.beta, at.values.map(|value| (value.mean, value.error)))
+            });
+            write_csv(folder, "reweighted.csv", &header, rows)?;
+        }
+        let figures = if summary.command == "scan" {
+            scan::figures(&summary)
+        } else {
+            slowing::figures(&summary, &outcomes)
+        };
+
+        let mut page = Page::new(&format!("isinglass {}: {}", summary.command, summary.title()));
+        page.element("pre", &summary.settings.command);
+        let verdict = if summary.converged {
+            "Every point has converged."
+        } else {
+            "Not every point has converged."
+        };
+        page.element(
+            "p",
+            &format!("Seed {}, isinglass {}. {verdict}", summary.seed, env!("CARGO_PKG_VERSION")),
+        );
+        summary.notes.iter().for_each(|note| page.element("p", note));
+        let add_table = |page: &mut Page, (heading, table): (&str, Table)| {
+            page.element("h2", heading);
+            page.table(&table);
+        };
+        let mut tables = summary.tables();
+        tables.drain(1..).rev().for_each(|table| add_table(&mut page, table));
+        page.element("h2", "Figures");
+        for (name, svg) in write_figures(folder, &figures, &provenance)? {
+            page.image(name, "svg+xml", svg.as_bytes());
+        }
+        let label = |point: &Point| {
+            format!(
+                "T = {}",
+                point.temperature.map_or("∞".into(), |temperature| number(temperature, 5))
+            )
+        };
+        let pictures: Vec<_> = outcomes
+            .iter()
+            .filter_map(|outcome| Some((label(&outcome.point), outcome.snapshot.as_ref()?)))
+            .collect();
+        if !pictures.is_empty() {
+            let chosen: Vec<_> =
+                pictures.iter().step_by(pictures.len().div_ceil(MAX_SNAPSHOTS)).cloned().collect();
+            let png = strip(&chosen, style, &provenance).map_err(Error::io(folder.path()))?;
+            folder.write_bytes("strip.png", &png)?;
+            page.image("snapshots", "png", &png);
+        }
+        tables.into_iter().for_each(|table| add_table(&mut page, table));
+        for point in summary.points.iter().filter(|point| !point.converged) {
+            page.element(
+                "p",
+                &format!(
+                    "L = {}, {}, {}. {}",
+                    point.size,
+                    label(point),
+                    point.algorithm,
+                    point.verdict
+                ),
+            );
+        }
+        folder.write_bytes("report.html", page.finish().as_bytes())?;
+        folder.write_summary(&summary)
+    }
+}

@@ -1,0 +1,215 @@
+//! Studies: many runs over sizes, temperatures and algorithms, and the fits to their results.
+
+mod point;
+mod scaling;
+mod schedule;
+mod settings;
+mod summary;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::point::Outcome;
+pub use self::point::Point;
+pub use self::scaling::{Crossing, CurvePoint, Scaling};
+use self::settings::expected_cost;
+pub(crate) use self::settings::size_of;
+pub use self::settings::{Aim, StudySettings};
+pub use self::summary::{Fit, StudySummary};
+use super::checkpoint::{Reader, Writer, require_same};
+use super::pace::Pace;
+use super::{Job, Progress, Run, RunSettings, Saved};
+use crate::engine::{Backend, Hardware};
+use crate::error::{Result, invalid, require};
+
+/// A scan over temperatures, or a study of critical slowing down.
+///
+/// ```
+/// use isinglass::{Aim, Hardware, Lattice, Length, Model, Study, StudySettings};
+///
+/// let aim = Aim::Scan { length: Length::Ess(2000.0), snapshots: false };
+/// let models = vec![Model::new(Lattice::square(8)?), Model::new(Lattice::square(16)?)];
+/// let settings = StudySettings::new(aim, models, vec![0.41, 0.44, 0.47], 1);
+/// let scaling = Study::new(settings, &Hardware::default())?.finish()?.scaling.unwrap();
+/// assert!((scaling.critical_temperature.mean.unwrap() - 2.269).abs() < 0.05);
+/// # Ok::<(), isinglass::Error>(())
+/// ```
+pub struct Study {
+    state: StudyState,
+    hardware: Hardware,
+    runs: Vec<RunSettings>,
+    active: Vec<Active>,
+    pace: Pace,
+}
+
+/// All of a study but the runs that are under way.
+#[derive(Serialize, Deserialize)]
+struct StudyState {
+    settings: StudySettings,
+    /// By their place among [`StudySettings::runs`].
+    done: BTreeMap<usize, Outcome>,
+}
+
+struct Active {
+    index: usize,
+    run: Run,
+    seconds: f64,
+}
+
+impl Study {
+    /// Checks the settings. Each point is allocated when its turn comes.
+    pub fn new(settings: StudySettings, hardware: &Hardware) -> Result<Self> {
+        settings.forecast(hardware)?;
+        Ok(Self::assemble(StudyState { settings, done: BTreeMap::new() }, hardware))
+    }
+
+    fn assemble(state: StudyState, hardware: &Hardware) -> Self {
+        Self {
+            runs: state.settings.runs(),
+            state,
+            hardware: hardware.clone(),
+            active: Vec::new(),
+            pace: Pace::default(),
+        }
+    }
+
+    pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
+        let state: StudyState = reader.item()?;
+        state.settings.validate().map_err(|cause| reader.damaged(cause))?;
+        let mut study = Self::assemble(state, hardware);
+        for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {
+            reader.item::<String>()?;
+            let run = Run::load(reader, &study.hardware_for(index)?)?;
+            study.active.push(Active { index, run, seconds });
+        }
+        Ok(study)
+    }
+
+    /// Takes over `settings`, which may differ from this study's own only in what is fitted.
+    pub fn refit(&mut self, mut settings: StudySettings) -> Result<()> {
+        let own = &mut self.state.settings;
+        if let (Aim::Slowing { fit_from, .. }, Aim::Slowing { fit_from: wanted, .. }) =
+            (&mut own.aim, &settings.aim)
+        {
+            *fit_from = *wanted;
+        }
+        settings.command.clone_from(&own.command);
+        require_same(own, &settings)
+    }
+
+    /// Joins the finished shares in `folders` into the study that one machine would have made.
+    pub fn merge(folders: &[impl AsRef<Path>]) -> Result<Self> {
+        let hardware = Backend::Cpu.into();
+        let (mut whole, mut seen) = (None::<(StudyState, usize)>, BTreeMap::new());
+        for folder in folders.iter().map(AsRef::as_ref) {
+            let name = folder.display();
+            let Saved::Study(study) = Saved::load(folder, &hardware)?.0 else {
+                return Err(invalid!("{name} holds no scan or slowing study"));
+            };
+            require!(
+                study.is_finished(),
+                "the share in {name} has not finished; run `isinglass resume {name}`"
+            );
+            let StudyState { settings, mut done } = study.state;
+            let (share, shares) = settings
+                .shard
+                .ok_or_else(|| invalid!("{name} holds a whole study, not a share"))?;
+            let settings = StudySettings { shard: None, ..settings };
+            let (whole, count) = whole.get_or_insert_with(|| {
+                (StudyState { settings: settings.clone(), done: BTreeMap::new() }, shares)
+            });
+            let same = *count == shares
+                && whole.settings
+                    == StudySettings { command: whole.settings.command.clone(), ..settings };
+            require!(
+                same,
+                "{name} and {} are shares of different studies",
+                folders[0].as_ref().display()
+            );
+            if let Some(first) = seen.insert(share, folder) {
+                return Err(invalid!(
+                    "share {share} is repeated: it is in {} and in {name}",
+                    first.display()
+                ));
+            }
+            whole.done.append(&mut done);
+        }
+        let (mut state, shares) = whole.ok_or_else(|| invalid!("there is nothing to merge"))?;
+        let missing: Vec<_> =
+            (0..shares).filter(|share| !seen.contains_key(share)).take(20).collect();
+        require!(missing.is_empty(), "of {shares} shares, these are missing: {missing:?}");
+        state.settings.command += &format!("\n# and the other shares, {shares} in all, merged");
+        Ok(Self::assemble(state, &hardware))
+    }
+
+    /// Runs to the end and returns the result.
+    pub fn finish(&mut self) -> Result<StudySummary> {
+        while !self.is_finished() {
+            self.step(Duration::from_millis(250))?;
+        }
+        Ok(self.summary())
+    }
+
+    /// What this study is to do.
+    pub fn settings(&self) -> &StudySettings {
+        &self.state.settings
+    }
+
+    /// The finished points and those under way, in order.
+    pub(crate) fn outcomes(&self) -> Vec<Outcome> {
+        let mut outcomes = self.state.done.clone();
+        let started = self.active.iter().filter(|active| active.seconds > 0.0);
+        outcomes.extend(started.map(|active| {
+            (active.index, Outcome::of(&active.run, active.seconds, self.settings()))
+        }));
+        outcomes.into_values().collect()
+    }
+
+    /// The points that have not been started, the longest first.
+    fn waiting(&self) -> Vec<usize> {
+        let mut queue = self.settings().queue();
+        queue.retain(|index| {
+            !self.state.done.contains_key(index)
+                && self.active.iter().all(|active| active.index != *index)
+        });
+        queue
+    }
+}
+
+impl Job for Study {
+    fn step(&mut self, duration: Duration) -> Result<()> {
+        self.work(duration)
+    }
+
+    fn is_finished(&self) -> bool {
+        self.active.is_empty() && self.waiting().is_empty()
+    }
+
+    fn progress(&self) -> Progress {
+        let (queue, cost) =
+            (self.settings().queue(), |index: &usize| expected_cost(&self.runs[*index].setup));
+        let under_way: f64 = self
+            .active
+            .iter()
+            .map(|active| cost(&active.index) * active.run.progress().fraction)
+            .sum();
+        let fraction = (self.state.done.keys().map(cost).sum::<f64>() + under_way)
+            / queue.iter().map(cost).sum::<f64>();
+        Progress {
+            fraction,
+            status: format!("{} of {} points", self.state.done.len(), queue.len()),
+        }
+    }
+
+    fn save(&mut self, writer: &mut Writer) -> Result<()> {
+        writer.item(&"study")?;
+        writer.item(&self.state)?;
+        writer.item(
+            &self.active.iter().map(|active| (active.index, active.seconds)).collect::<Vec<_>>(),
+        )?;
+        self.active.iter_mut().try_for_each(|active| active.run.save(writer))
+    }
+}

@@ -1,0 +1,158 @@
+//! Shares the CPU's cores among the points of a study, or batches them on the GPU.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::{Active, Outcome, Study};
+use crate::engine::{Backend, Hardware, Setup, Simulation};
+use crate::error::{Result, invalid};
+use crate::study::{Job, Run};
+
+/// The chains that run together on a GPU.
+const BATCHED_CHAINS: usize = 4096;
+
+/// The points that a worker has finished, and the one that it has not.
+type Shift = (Vec<(usize, Outcome)>, Option<Active>);
+
+impl Study {
+    /// Whether two points can share the dispatches of a GPU.
+    fn are_companions(&self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|index| &self.runs[index].setup);
+        a.model == b.model && a.can_share_dispatches() && b.can_share_dispatches()
+    }
+
+    /// A point that is too small for a GPU may fill one together with its companions.
+    pub(super) fn hardware_for(&self, index: usize) -> Result<Hardware> {
+        let setup =
+            &self.runs.get(index).ok_or_else(|| invalid!("there is no point {index}"))?.setup;
+        let companions =
+            (0..self.runs.len()).filter(|&other| self.are_companions(index, other)).count();
+        let together = Setup {
+            chains: (companions * setup.chains).min(BATCHED_CHAINS).max(setup.chains),
+            ..setup.clone()
+        };
+        Ok(Hardware { backend: self.hardware.place(&together)?.backend, ..self.hardware.clone() })
+    }
+
+    fn start(&self, index: usize) -> Result<Active> {
+        Ok(Active {
+            index,
+            run: Run::new(self.runs[index].clone(), &self.hardware_for(index)?)?,
+            seconds: 0.0,
+        })
+    }
+
+    pub(super) fn work(&mut self, duration: Duration) -> Result<()> {
+        let waiting = self.waiting();
+        let Some(first) =
+            self.active.first().map(|active| active.index).or(waiting.first().copied())
+        else {
+            return Ok(());
+        };
+        if self.hardware_for(first)?.backend == Backend::Gpu {
+            self.work_on_gpu(first, &waiting, duration)
+        } else {
+            self.work_on_cpu(waiting, duration)
+        }
+    }
+
+    fn work_on_gpu(&mut self, first: usize, waiting: &[usize], duration: Duration) -> Result<()> {
+        let (chains, in_batch) =
+            (self.settings().chains, |index| index == first || self.are_companions(first, index));
+        let room = (BATCHED_CHAINS / chains).max(1).saturating_sub(self.active.len());
+        let started = waiting
+            .iter()
+            .filter(|&&index| in_batch(index))
+            .take(room)
+            .map(|&index| self.start(index));
+        let started = started.collect::<Result<Vec<_>>>()?;
+        let members: Vec<bool> =
+            self.active.iter().chain(&started).map(|active| in_batch(active.index)).collect();
+        self.active.extend(started);
+        let mut batch: Vec<_> = self
+            .active
+            .iter_mut()
+            .zip(members)
+            .filter_map(|(active, member)| member.then_some(active))
+            .collect();
+        let (paced, clock) = (self.pace.sweeps(duration, chains * batch.len(), 1), Instant::now());
+        let sweeps: Vec<u64> =
+            batch.iter().map(|active| active.run.sweeps_to_review().min(paced)).collect();
+        let simulations =
+            batch.iter_mut().map(|active| active.run.simulation()).zip(sweeps.iter().copied());
+        let measured = Simulation::advance_together(simulations.collect())?;
+        let seconds =
+            self.pace.note(sweeps.iter().copied().max().unwrap_or(1), clock) / batch.len() as f64;
+        for ((active, measured), sweeps) in batch.into_iter().zip(measured).zip(sweeps) {
+            active.run.absorb(measured, sweeps, seconds);
+            active.seconds += seconds;
+        }
+        for mut active in self.active.extract_if(.., |active| active.run.is_finished()) {
+            self.state.done.insert(
+                active.index,
+                Outcome::of_finished(&mut active.run, active.seconds, &self.state.settings)?,
+            );
+        }
+        Ok(())
+    }
+
+    /// Each worker takes the longest point that is left. With fewer points than threads, each
+    /// point gets several.
+    fn work_on_cpu(&mut self, waiting: Vec<usize>, duration: Duration) -> Result<()> {
+        let (threads, deadline) = (rayon::current_num_threads(), Instant::now() + duration);
+        let workers = threads.min(self.active.len() + waiting.len());
+        let (paused, waiting) = (
+            Mutex::new(VecDeque::from(std::mem::take(&mut self.active))),
+            Mutex::new(waiting.into_iter()),
+        );
+        let worker = |threads: usize| -> Result<Shift> {
+            let mut done = Vec::new();
+            loop {
+                let resumed = paused.lock().expect("no worker panics").pop_front();
+                let next = || {
+                    waiting.lock().expect("no worker panics").next().map(|index| self.start(index))
+                };
+                let Some(mut active) = resumed.map(Ok).or_else(next).transpose()? else {
+                    return Ok((done, None));
+                };
+                while !active.run.is_finished() {
+                    let started = Instant::now();
+                    active
+                        .run
+                        .step(deadline.saturating_duration_since(started).max(duration / 10))?;
+                    active.seconds += started.elapsed().as_secs_f64()
+                        * threads.min(self.settings().chains) as f64;
+                    if Instant::now() >= deadline && !active.run.is_finished() {
+                        return Ok((done, Some(active)));
+                    }
+                }
+                done.push((
+                    active.index,
+                    Outcome::of_finished(&mut active.run, active.seconds, self.settings())?,
+                ));
+            }
+        };
+        let results = std::thread::scope(|scope| {
+            let spawn = |index: usize| {
+                let (worker, threads) = (&worker, (threads + index) / workers);
+                scope.spawn(move || {
+                    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+                    pool.map_err(|cause| invalid!("no threads could be started: {cause}"))?
+                        .install(|| worker(threads))
+                })
+            };
+            let handles: Vec<_> = (0..workers).map(spawn).collect();
+            handles
+                .into_iter()
+                .map(|handle| handle.join().expect("no worker panics"))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        self.active = paused.into_inner().expect("no worker panics").into();
+        for (done, active) in results {
+            self.state.done.extend(done);
+            self.active.extend(active);
+        }
+        Ok(())
+    }
+}

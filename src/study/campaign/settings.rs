@@ -1,0 +1,190 @@
+//! What a study is to do, and the runs that it consists of.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Hardware, Setup};
+use crate::error::{Result, require};
+use crate::model::{Algorithm, Dynamics, Model, Start};
+use crate::rng::derived_seed;
+use crate::study::run::WINDOW;
+use crate::study::{Forecast, Length, RunSettings};
+
+const MAX_POINTS: usize = 10_000;
+
+/// What a [`super::Study`] is after.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aim {
+    /// Averages against temperature, the critical point and its exponents.
+    Scan {
+        /// When each point ends.
+        length: Length,
+        /// Whether to keep a picture of the largest lattice at each temperature.
+        snapshots: bool,
+    },
+    /// Autocorrelation times against size, and the exponent z.
+    Slowing {
+        /// The relative error of τ_int that each point is to reach.
+        precision: f64,
+        /// Smaller sizes are left out of the fits.
+        fit_from: usize,
+    },
+}
+
+/// What a [`super::Study`] is to do: one run for each model, temperature and dynamics.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StudySettings {
+    /// What it is after.
+    pub aim: Aim,
+    /// The same model at each size.
+    pub models: Vec<Model>,
+    /// The inverse temperatures.
+    pub betas: Vec<f64>,
+    /// The dynamics. If empty, [`Algorithm::automatic`] chooses for each point.
+    pub dynamics: Vec<Dynamics>,
+    /// The first states of each point.
+    pub start: Start,
+    /// The chains of each point.
+    pub chains: usize,
+    /// A point that has not converged after this many sweeps is marked and left.
+    pub max_sweeps: u64,
+    /// Each point hashes this with its size, β and algorithm into its own key.
+    pub seed: u64,
+    /// Do only share I of N, counted from 0.
+    pub shard: Option<(usize, usize)>,
+    /// How the study was asked for, for its report.
+    pub command: String,
+}
+
+/// L: the first side of a lattice, or the vertices of a graph.
+pub(crate) fn size_of(model: &Model) -> usize {
+    model.lattice().map_or(model.sites(), |lattice| lattice.sides()[0])
+}
+
+impl StudySettings {
+    /// Four chains from mixed starts, with automatic dynamics.
+    pub fn new(aim: Aim, models: Vec<Model>, betas: Vec<f64>, seed: u64) -> Self {
+        let max_sweeps = if let Aim::Scan { .. } = aim { 10_000_000 } else { 1_000_000_000 };
+        let (dynamics, command) = (Vec::new(), String::new());
+        Self {
+            aim,
+            models,
+            betas,
+            dynamics,
+            start: Start::Mixed,
+            chains: 4,
+            max_sweeps,
+            seed,
+            shard: None,
+            command,
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let count = self.models.len() * self.betas.len() * self.dynamics.len().max(1);
+        require!(
+            (1..=MAX_POINTS).contains(&count),
+            "a study must have from 1 to {MAX_POINTS} points, not {count}"
+        );
+        if let Some((share, shares)) = self.shard {
+            require!(
+                share < shares,
+                "there is no share {share} of {shares}; they are numbered from 0"
+            );
+        }
+        match self.aim {
+            Aim::Slowing { precision, .. } => {
+                require!(
+                    (0.02..=0.15).contains(&precision),
+                    "`--precision` is the relative error of τ_int, from 0.02 to 0.15"
+                );
+                require!(self.betas.len() == 1, "a study of slowing down has one temperature");
+            }
+            Aim::Scan { .. } => {
+                require!(self.dynamics.len() <= 1, "a scan has one algorithm");
+            }
+        }
+        let runs = self.runs();
+        for (index, run) in runs.iter().enumerate() {
+            run.validate()?;
+            require!(
+                runs[..index].iter().all(|earlier| earlier.setup.seed != run.setup.seed),
+                "a size, a temperature or an algorithm is listed twice"
+            );
+        }
+        Ok(())
+    }
+
+    /// Checks the settings, and says what the most costly point will take.
+    pub fn forecast(&self, hardware: &Hardware) -> Result<Forecast> {
+        self.validate()?;
+        let (runs, queue) = (self.runs(), self.queue());
+        runs.iter().try_for_each(|run| run.forecast(hardware).map(drop))?;
+        let forecast = runs[queue.first().copied().unwrap_or(0)].forecast(hardware)?;
+        Ok(forecast.for_study(queue.len()))
+    }
+
+    /// All points, by dynamics, then by size, then by rising temperature.
+    pub(super) fn runs(&self) -> Vec<RunSettings> {
+        let length = match self.aim {
+            Aim::Scan { length, .. } => length,
+            Aim::Slowing { precision, .. } => {
+                Length::Ess((2.0 * WINDOW / precision.powi(2)).round())
+            }
+        };
+        let (mut models, mut betas) = (self.models.clone(), self.betas.clone());
+        models.sort_by_key(size_of);
+        betas.sort_by(|a, b| b.total_cmp(a));
+        let mut runs = Vec::new();
+        for index in 0..self.dynamics.len().max(1) {
+            for (model, &beta) in
+                models.iter().flat_map(|model| betas.iter().map(move |beta| (model, beta)))
+            {
+                let dynamics = self
+                    .dynamics
+                    .get(index)
+                    .copied()
+                    .unwrap_or_else(|| Algorithm::automatic(model, beta).into());
+                let seed = derived_seed(
+                    self.seed,
+                    &[size_of(model) as u64, beta.to_bits(), dynamics.algorithm as u64],
+                );
+                let setup = Setup {
+                    start: self.start.clone(),
+                    chains: self.chains,
+                    ..Setup::new(model.clone(), dynamics, beta, seed)
+                };
+                runs.push(RunSettings {
+                    length,
+                    max_sweeps: Some(self.max_sweeps),
+                    ..setup.into()
+                });
+            }
+        }
+        runs
+    }
+
+    /// The points of this share, the longest first. Shares are dealt from that order in turn.
+    pub(super) fn queue(&self) -> Vec<usize> {
+        let costs: Vec<f64> = self.runs().iter().map(|run| expected_cost(&run.setup)).collect();
+        let mut order: Vec<usize> = (0..costs.len()).collect();
+        order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
+        let (share, shares) = self.shard.unwrap_or((0, 1));
+        order.into_iter().skip(share).step_by(shares).collect()
+    }
+}
+
+/// A rough guess at the time for one effective sample. Only its order matters.
+pub(super) fn expected_cost(setup: &Setup) -> f64 {
+    let distance = setup
+        .model
+        .critical_beta()
+        .map_or(0.0, |critical| (setup.protocol.beta / critical - 1.0).abs());
+    let correlation_length = (size_of(&setup.model) as f64).min(1.0 / distance).max(1.0);
+    let sweeps = match setup.dynamics.algorithm {
+        Algorithm::Wolff => 100.0,
+        Algorithm::SwendsenWang => 20.0 * correlation_length.sqrt().sqrt(),
+        _ => 0.1 * correlation_length * correlation_length + 1.0,
+    };
+    setup.model.sites() as f64 * sweeps
+}

@@ -1,0 +1,97 @@
+//! Tables of draws in all their forms.
+
+use npyz::WriterBuilder;
+
+use crate::support::{Sandbox, data, table};
+
+#[test]
+fn every_form_of_the_same_draws_gives_arvizs_diagnostics() {
+    let (sandbox, path) = (Sandbox::new(), data("diagnostics/ar1_positive.csv"));
+    let values: Vec<f64> = table(&path).iter().map(|row| row.get("value")).collect();
+    let rows = |row: &dyn Fn(usize, f64) -> String| {
+        values.iter().enumerate().map(|(i, &x)| row(i, x)).collect::<Vec<_>>()
+    };
+    sandbox.write("ours.csv", std::fs::read(&path).unwrap());
+    sandbox.write(
+        "sheet.csv",
+        format!(
+            "\u{feff}My draws;\r\n\r\nvalue;Chain\r\n{}",
+            rows(&|i, x| format!("{x};c{}\r\n", i / 1000).replace('.', ",")).concat()
+        ),
+    );
+    sandbox.write(
+        "numpy.txt",
+        format!(
+            "# chain value\n{}",
+            rows(&|i, x| format!("{:e}  {x:e}\n", (i / 1000) as f64)).concat()
+        ),
+    );
+    for (chain, draws) in rows(&|_, x| format!("0.5,{x}\n")).chunks(1000).enumerate() {
+        let head = "# model = m\n#     save_warmup = true\nstepsize__,value\n1,99\n1,98\n# Adaptation terminated\n";
+        sandbox.write(
+            &format!("stan{chain}.csv"),
+            format!("{head}{}# \n#  Elapsed Time: 1 s\n", draws.concat()),
+        );
+    }
+    let file = std::fs::File::create(sandbox.path("draws.npy")).unwrap();
+    let mut writer = npyz::WriteOptions::new()
+        .default_dtype()
+        .shape(&[4, 1000])
+        .writer(file)
+        .begin_nd()
+        .unwrap();
+    writer.extend(values.iter().copied()).unwrap();
+    writer.finish().unwrap();
+    for files in [
+        "ours.csv --out figures",
+        "sheet.csv",
+        "numpy.txt",
+        "stan0.csv stan1.csv stan2.csv stan3.csv",
+        "draws.npy",
+    ] {
+        let observables = &sandbox.json(&format!("analyze {files}"))["observables"];
+        assert_eq!(observables.as_object().unwrap().len(), 1, "{files}");
+        assert!(
+            (observables["value"]["ess_bulk"].as_f64().unwrap() - 151.476_710_382).abs() < 1e-6,
+            "{files}"
+        );
+        assert!(observables["value"]["error"].is_null());
+    }
+}
+
+#[test]
+fn nans_constants_and_unequal_chains_are_named() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..30)
+        .map(|i| format!("{},{},7,{}\n", i / 20, i % 3, if i == 25 { "NaN" } else { "1" }))
+        .collect();
+    sandbox.write("draws.csv", format!("chain,a,b,c\n{rows}"));
+    let [text, _] = sandbox.output("analyze draws.csv", 0);
+    for note in [
+        "only the last 10 of each",
+        "`b` is constant",
+        "`c` was left out: draws.csv, line 27: `NaN`",
+        "Not converged",
+    ] {
+        assert!(text.contains(note), "{text}");
+    }
+    for (content, cause) in [
+        ("x\n1\nnan\n2\n3\n", "line 3"),
+        ("x\n1\n2\n", "at least 4"),
+        ("a,b\n1,2\n1,2,3\n", "line 3: it has 3 cells"),
+        ("", "no columns"),
+    ] {
+        sandbox.write("bad.csv", content);
+        sandbox.refuses("analyze bad.csv", cause);
+    }
+}
+
+#[test]
+fn a_transient_is_pointed_out_and_can_be_dropped() {
+    let (sandbox, file) =
+        (Sandbox::new(), std::fs::read(data("diagnostics/transient.csv")).unwrap());
+    sandbox.write("draws.csv", file);
+    assert!(sandbox.output("analyze draws.csv", 0)[0].contains("--burn-in auto"));
+    let found = &sandbox.json("analyze draws.csv --burn-in auto")["observables"]["value"];
+    assert!(found["mean"].as_f64().unwrap().abs() < 3.0 * found["error"].as_f64().unwrap());
+}
