@@ -81,7 +81,7 @@ fn activate(word: u32, axis: u32, chain: u32) -> u32 {
     }
     let stream = Stream(step.stream.key, step.stream.fixed + vec2(0u, chain + (axis << 28u)));
     var lanes = eager(Classes(), satisfied, stream, word);
-    for (var block = 2u; block < 16u && lanes.open != 0u; block++) {
+    for (var block = EAGER_BLOCKS; block < 16u && lanes.open != 0u; block++) {
         let deeper = deepen(Classes(), lanes.open, stream, word, block);
         lanes = Lanes(lanes.hits | deeper.hits, deeper.open);
     }

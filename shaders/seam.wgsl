@@ -35,7 +35,12 @@ fn eager(classes: Classes, sites: u32, stream: Stream, word: u32) -> Lanes {
     first ^= vec4(classes[$c]) & entry($c + 1u).first;
     second ^= vec4(classes[$c]) & entry($c + 1u).second;
     let lanes = compare(Lanes(sites & certain, sites & ~certain), digits(stream, word, 0u), first);
-    return compare(lanes, digits(stream, word, 1u), second);
+    let eight = compare(lanes, digits(stream, word, 1u), second);
+    if EAGER_BLOCKS == 2u {
+        return eight;
+    }
+    let twelve = deepen(classes, eight.open, stream, word, 2u);
+    return Lanes(eight.hits | twelve.hits, twelve.open);
 }
 
 // Four digits of a threshold, each spread over a whole word.
@@ -80,7 +85,7 @@ fn decide(classes: QuadClasses, sites: vec4<u32>, stream: Stream, word: u32) -> 
     var open = vec4(x.open, y.open, z.open, w.open);
     // One loop for all four words, so that threads with different words open still run together.
     // It ends within 4 * 14 turns.
-    var block = 2u;
+    var block = EAGER_BLOCKS;
     while (open.x | open.y | open.z | open.w) != 0u {
         let index = select(select(select(3u, 2u, open.z != 0u), 1u, open.y != 0u), 0u, open.x != 0u);
         let chosen = vec4(index) == vec4(0u, 1u, 2u, 3u);
@@ -88,7 +93,7 @@ fn decide(classes: QuadClasses, sites: vec4<u32>, stream: Stream, word: u32) -> 
         let left = select(lanes.open, 0u, block == 15u);
         hits |= select(vec4(0u), vec4(lanes.hits), chosen);
         open = select(open, vec4(left), chosen);
-        block = select(block + 1u, 2u, left == 0u);
+        block = select(block + 1u, EAGER_BLOCKS, left == 0u);
     }
     return hits;
 }

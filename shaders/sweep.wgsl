@@ -1,4 +1,4 @@
-// Half a sweep of one part of the chains: a thread updates one quad of one colour.
+// Half a sweep of one part of the chains: a thread updates one or two quads of one colour.
 
 struct Step {
     stream: Stream,
@@ -57,25 +57,36 @@ fn place(chain: u32, quad: u32) -> Place {
     );
 }
 
+// Updates a quad if there is one, and returns its counts.
+fn visit(chain: u32, quad: u32) -> vec2<u32> {
+    var sums = vec2(0u);
+    if quad < step.part.layers * LAYER_QUADS {
+        let at = place(chain, quad);
+        let stream = Stream(step.stream.key, step.stream.fixed + vec2(0u, step.part.first_chain + chain));
+        let updated = update(at, step.colour, own[at.index], step.flips, stream);
+        own[at.index] = updated.spins;
+        sums = vec2(updated.up_and_flips, updated.broken);
+    }
+    return sums;
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn main(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let quad = (group.y * groups.x + group.x) * WORKGROUP + thread;
+    let quad = (group.y * groups.x + group.x) * WORKGROUP * THREAD_QUADS + thread;
     let chain = step.part.first_chain + group.z;
-    if quad < step.part.layers * LAYER_QUADS {
-        let at = place(group.z, quad);
-        let stream = Stream(step.stream.key, step.stream.fixed + vec2(0u, chain));
-        let updated = update(at, step.colour, own[at.index], step.flips, stream);
-        own[at.index] = updated.spins;
-        if COUNT_SPINS {
-            atomicAdd(&up_and_flips, updated.up_and_flips);
-        }
-        if COUNT_BONDS {
-            atomicAdd(&broken, updated.broken);
-        }
+    var sums = visit(group.z, quad);
+    if THREAD_QUADS == 2u {
+        sums += visit(group.z, quad + WORKGROUP);
+    }
+    if COUNT_SPINS {
+        atomicAdd(&up_and_flips, sums.x);
+    }
+    if COUNT_BONDS {
+        atomicAdd(&broken, sums.y);
     }
     if COUNT_SPINS {
         workgroupBarrier();

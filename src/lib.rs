@@ -18,6 +18,9 @@
 //! ```
 //!
 //! - [`Run`] finds equilibrium averages, and [`Quench`] follows a time evolution.
+//! - [`Study`] scans temperatures and sizes, and [`sample_exactly`] draws perfect samples.
+//! - [`anneal()`] finds ground states, [`TspSettings`] tours, and an [`Annealer`] any minimum.
+//! - [`Target`], [`MarkovChain`] and [`Metropolis`] are for general chains, and [`diagnose`] for any draws.
 //! - [`Simulation`] gives the bare chains, for other statistics.
 //! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
 //!   into a [`Folder`].
@@ -25,6 +28,8 @@
 mod anneal;
 mod engine;
 mod error;
+mod exact;
+mod markov;
 mod model;
 mod npy;
 mod report;
@@ -32,18 +37,29 @@ mod rng;
 mod sheet;
 mod stats;
 mod study;
+mod tsp;
 
-pub use anneal::{AnnealSettings, Budget, Cooling, CoolingShape, GroundState, Restart, anneal};
+pub use anneal::{
+    AnnealSettings, Annealed, Annealer, Budget, Cooling, CoolingShape, GroundState, Moment,
+    Problem, Restart, anneal,
+};
 pub use engine::{
-    Adapter, Backend, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
+    Adapter, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
     Simulation, Tuning, VectorLevel, View, adapters,
 };
 pub use error::{Error, Result};
+pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};
+pub use markov::{
+    LogDensity, MarkovChain, Matrix, Metropolis, Properties, Regeneration, Target, Walk,
+    WalkSettings, read_matrix, read_vector, regenerate,
+};
 pub use model::{
     Algorithm, Boundary, Dynamics, Exact, Geometry, Graph, Lattice, LatticeKind, Measurement,
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
-pub use report::{Report, Table, measured, number, with_error, write_rows};
+pub use report::{
+    Report, Table, measured, number, with_error, write_counts, write_kernels, write_rows,
+};
 pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Measured, PowerLaw, diagnose, fit_power_law};
 pub use study::{
@@ -53,6 +69,8 @@ pub use study::{
     RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style, Verdict,
     bench, verify,
 };
+
+pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};
 
 /// Implements `Display` with the word that the command line takes.
 macro_rules! display_as_option {

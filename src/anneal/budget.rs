@@ -83,6 +83,11 @@ impl Timer<'_> {
         (progress < 1.0 && !self.budget.is_stopped()).then_some(progress)
     }
 
+    /// The steps to take before the next look: at most `most`, and few enough for a smooth schedule.
+    pub(crate) fn stride(&self, steps: u64, most: u64) -> u64 {
+        self.budget.steps.map_or(most, |limit| (limit / 500).clamp(1, most).min(limit - steps))
+    }
+
     pub(crate) fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
     }

@@ -152,7 +152,7 @@ pub fn anneal(settings: &AnnealSettings) -> Result<GroundState> {
         let restart = |lane| {
             let (index, spins) = (group * LANES + lane, search.best_spins(lane));
             let (energy, cut) = with_network!(model, network => recount(&model, &network, &spins));
-            let point = |(sweep, now, best): &Moment| {
+            let point = |(sweep, now, best): &Look| {
                 (*sweep, landscape.unit * now[lane], landscape.unit * best[lane])
             };
             let history = history.iter().filter(|_| index < HISTORIES).map(point).collect();
@@ -208,15 +208,10 @@ fn recount(model: &Model, network: &impl Network, spins: &[i8]) -> (f64, f64) {
 }
 
 /// A sweep, with the present and the lowest energy of each lane.
-type Moment = (u64, [f64; LANES], [f64; LANES]);
+type Look = (u64, [f64; LANES], [f64; LANES]);
 
 /// Returns the sweeps done, and their history.
-fn descend(
-    search: &mut Search,
-    cooling: Cooling,
-    unit: f64,
-    mut timer: Timer,
-) -> (u64, Vec<Moment>) {
+fn descend(search: &mut Search, cooling: Cooling, unit: f64, mut timer: Timer) -> (u64, Vec<Look>) {
     let (mut history, mut sweeps) = (Vec::new(), 0);
     while let Some(progress) = timer.progress(sweeps) {
         search.sweep(1.0 / (cooling.beta(progress) * unit));

@@ -24,7 +24,8 @@ pub struct Options {
 
 impl Options {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let (draws, folder) = (Draws::read(&self.files)?, self.output.folder()?);
+        let (draws, folder) =
+            (Draws::read(&self.files)?, self.output.folder_apart_from(&self.files)?);
         let summary = draws.diagnose(
             self.burn_in.0.map_or_else(|| draws.automatic_burn_in(), |count| count as usize),
         )?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    Algorithm, BenchSettings, Boundary, Lattice, LatticeKind, bench, number, write_rows,
+    Algorithm, BenchSettings, Boundary, Kernel, Lattice, LatticeKind, bench, number, write_rows,
 };
 use serde_json::json;
 
@@ -62,36 +62,34 @@ impl Options {
             chains,
             duration,
         };
-        let (folder, mut device) = (self.output.folder()?, String::new());
-        let line = |cells: [&str; 5]| {
+        let (folder, mut heading) = (self.output.folder()?, String::new());
+        let line = |[lattice, algorithm, plain, measured, share]: [&str; 5]| {
             _ = print(format_args!(
-                "  {:20} {:32} {:14} {:>10} {:>20}",
-                cells[0], cells[1], cells[2], cells[3], cells[4]
+                "  {lattice:32} {algorithm:14} {plain:>10} {measured:>20} {share:>11}"
             ));
         };
         let rows = bench(&settings, |row| {
             if json {
                 return;
             }
-            if device != row.kernel.device {
-                device.clone_from(&row.kernel.device);
-                let software =
-                    if row.kernel.software { ", a software driver and no real GPU" } else { "" };
+            let Kernel { device, variant, software, .. } = &row.kernel;
+            let software = if *software { " (a software driver, no real GPU)" } else { "" };
+            let [philox, memory] = [row.ceilings.philox_ceiling, row.ceilings.memory_ceiling]
+                .map(|rate| number(rate, 3));
+            let kernel = format!(
+                "{device}{software}, {variant}, {} thread(s), {chains} chain(s), at β_c",
+                row.threads
+            );
+            if std::mem::replace(&mut heading, kernel) != heading {
                 _ = print(format_args!(
-                    "{device}{software}: {} thread(s), {chains} chain(s), at β_c",
-                    row.threads
+                    "{heading}\n  Ceilings in updates/ns: {philox} from Philox, {memory} from memory"
                 ));
-                line(["variant", "lattice", "algorithm", "updates/ns", "measured each sweep"]);
+                line(["lattice", "algorithm", "updates/ns", "measured each sweep", "of ceiling"]);
             }
             let [plain, measured] =
                 [row.updates_per_ns, row.measured_updates_per_ns].map(|rate| number(rate, 3));
-            line([
-                &row.kernel.variant,
-                &row.lattice.to_string(),
-                &row.algorithm.to_string(),
-                &plain,
-                &measured,
-            ]);
+            let share = format!("{:.0}%", 100.0 * row.share_of_ceiling);
+            line([&row.lattice.to_string(), &row.algorithm.to_string(), &plain, &measured, &share]);
         })?;
         let summary =
             json!({"version": env!("CARGO_PKG_VERSION"), "command": "bench", "rows": rows});

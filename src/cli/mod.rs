@@ -4,7 +4,9 @@ mod analyze;
 mod anneal;
 mod bench;
 mod devices;
+mod exact;
 mod job;
+mod markov;
 mod options;
 mod quench;
 mod resume;
@@ -12,6 +14,7 @@ mod run;
 mod search;
 mod study;
 mod terminal;
+mod tsp;
 mod verify;
 
 use anyhow::Result;
@@ -65,8 +68,15 @@ enum Command {
     Merge(study::Merge),
     /// Diagnose tables of draws from any sampler
     Analyze(analyze::Options),
+    /// Perfect, independent samples, by coupling from the past
+    Exact(exact::Options),
     /// Ground states and Max-Cut, by simulated annealing
     Anneal(anneal::Options),
+    /// Short tours for the travelling salesman
+    Tsp(tsp::Options),
+    /// Metropolis–Hastings kernels, finite chains and random walks
+    #[command(subcommand)]
+    Markov(markov::Command),
     /// Continue a job from its checkpoint
     Resume(resume::Resume),
     /// Redraw a folder's pictures and figures
@@ -116,6 +126,9 @@ impl Cli {
             Command::Merge(options) => options.execute(json),
             Command::Analyze(options) => options.execute(json),
             Command::Anneal(options) => options.execute(json),
+            Command::Tsp(options) => options.execute(json),
+            Command::Exact(options) => options.execute(json),
+            Command::Markov(command) => command.execute(json),
             Command::Resume(options) => options.execute(json),
             Command::Render(options) => options.execute(json),
             Command::Devices => devices::execute(json),

@@ -1,12 +1,13 @@
 //! `isinglass run`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    Algorithm, Estimate, Forecast, Hardware, Length, Run, RunSettings, RunSummary, Saved, Setup,
-    Start, Style, Table, fresh_seed, number, with_error,
+    Algorithm, Estimate, Forecast, Hardware, Length, Observable, Run, RunSettings, RunSummary,
+    Saved, Setup, Start, Style, Table, fresh_seed, number, with_error,
 };
 use serde_json::Value;
 
@@ -92,9 +93,10 @@ impl Presented for Run {
     }
 }
 
-fn text(summary: &RunSummary) -> String {
+/// `lacking` stands in place of a missing error.
+pub fn estimates(observables: &BTreeMap<Observable, Estimate>, lacking: &str) -> Table {
     let mut table = Table::new(&["per site", "estimate", "exact", "τ_int", "ESS", "R-hat"]);
-    for (observable, estimate) in &summary.observables {
+    for (observable, estimate) in observables {
         let cell =
             |value: Option<f64>, digits| value.map_or(String::new(), |value| number(value, digits));
         let tau = estimate
@@ -103,13 +105,18 @@ fn text(summary: &RunSummary) -> String {
         let r_hat = estimate.r_hat.map_or(String::new(), |r_hat| format!("{r_hat:.3}"));
         table.row([
             observable.to_string(),
-            value(estimate),
+            value(estimate, lacking),
             cell(estimate.exact, 9),
             tau,
             cell(estimate.ess, 3),
             r_hat,
         ]);
     }
+    table
+}
+
+fn text(summary: &RunSummary) -> String {
+    let table = estimates(&summary.observables, "not converged");
     let acceptance =
         summary.acceptance.map_or("unknown".into(), |acceptance| number(acceptance, 3));
     let notes: String = summary.notes.iter().map(|note| format!("\n{note}")).collect();
@@ -121,10 +128,10 @@ fn text(summary: &RunSummary) -> String {
     )
 }
 
-fn value(estimate: &Estimate) -> String {
+fn value(estimate: &Estimate, lacking: &str) -> String {
     match (estimate.mean, estimate.error) {
         (Some(mean), Some(error)) => with_error(mean, error),
-        (Some(mean), None) => format!("{} not converged", number(mean, 4)),
+        (Some(mean), None) => format!("{} {lacking}", number(mean, 4)),
         (None, _) => "undefined".into(),
     }
 }

@@ -193,7 +193,7 @@ impl Merge {
         let (mut study, style) = (Study::merge(&self.folders)?, Style::default());
         let folder = self
             .output
-            .folder()?
+            .folder_apart_from(&self.folders)?
             .ok_or_else(|| bad!("the whole study needs a folder; add `--out DIR`"))?;
         let (summary, text) = study.present()?;
         show(json, &summary, || text)?;

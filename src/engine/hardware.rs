@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::cpu::{Clusters, Cpu, VectorLevel};
 use super::general::General;
 use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, Resident, ShaderVariant};
+use super::oracle::require_trust;
 use super::reference::Reference;
 use super::{Engine, Setup, require_memory};
 use crate::error::{Result, invalid, require};
@@ -221,6 +222,9 @@ impl Placement {
             .as_ref()
             .map(|adapter| Device::open(adapter, tuning.minimal_device))
             .transpose()?;
+        if let Some(device) = device.filter(|_| tuning.shader.is_none()) {
+            require_trust(device, setup, tuning)?;
+        }
         Ok(match (Path::of(setup), device) {
             (Path::General(_), _) => {
                 with_network!(setup.model, network => Box::new(General::new(setup, network, level)))

@@ -1,6 +1,7 @@
 //! Advances chains by some sweeps and returns their measurements, on any of three backends.
 
 mod batch;
+mod ceilings;
 mod colours;
 mod cpu;
 mod forest;
@@ -18,7 +19,9 @@ mod simulation;
 mod table;
 
 use batch::{Batch, Engine, Stage};
+pub use ceilings::Ceilings;
 pub use cpu::VectorLevel;
+pub(crate) use forest::{Forest, GHOST};
 pub(crate) use general::WOLFF_WARM_UP;
 pub(crate) use gpu::choose as choose_adapter;
 pub use gpu::{Adapter, NO_ADAPTER_ADVICE, ShaderVariant, adapters};

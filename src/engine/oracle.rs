@@ -1,9 +1,11 @@
 //! Bit-for-bit checks of a backend against known answers and against the reference.
 
+use std::sync::Mutex;
+
 use super::gpu::{self, Device};
 use super::reference::{digit_planes, uniform};
-use super::{Backend, Batch, Hardware, Setup, Simulation, Stage, cpu};
-use crate::Result;
+use super::{Backend, Batch, Hardware, Setup, Simulation, Stage, Tuning, cpu};
+use crate::error::{Error, Result};
 use crate::model::{Algorithm, Chance, Lattice, Model, Start, Update};
 use crate::rng::{KNOWN_ANSWERS, Purpose, Stream, philox};
 
@@ -28,10 +30,45 @@ pub(crate) fn check_philox(hardware: &Hardware) -> Result<bool> {
     Ok(right)
 }
 
+/// Fails unless the kernel that `setup` needs equals the CPU's on a small lattice. Each kind of
+/// kernel is checked once in a process.
+pub(super) fn require_trust(device: &Device, setup: &Setup, tuning: &Tuning) -> Result<()> {
+    static TRUSTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let (variant, resident) = (
+        tuning.shader(&device.adapter),
+        setup.can_share_dispatches() && tuning.slab_bytes.is_none(),
+    );
+    let small = Setup { chains: 3, ..setup.shrunk(1 << 16) };
+    let kind =
+        format!("{} {variant} {resident} {} {}", device.adapter.index, small.model, small.dynamics);
+    if TRUSTED.lock().is_ok_and(|trusted| trusted.contains(&kind)) {
+        return Ok(());
+    }
+    // A slab size keeps the small lattice on the kernel for large ones.
+    let tuning = Tuning {
+        shader: Some(variant),
+        slab_bytes: (!resident).then_some(1 << 20),
+        ..tuning.clone()
+    };
+    let hardware = Hardware { backend: Backend::Gpu, device: Some(device.adapter.index), tuning };
+    if !agree(&small, [&hardware, &Backend::Cpu.into()], 3)? {
+        return Err(Error::Gpu(format!(
+            "{} computes other results than the CPU; update its driver",
+            device.adapter.name
+        )));
+    }
+    TRUSTED.lock().into_iter().for_each(|mut trusted| trusted.push(kind.clone()));
+    Ok(())
+}
+
 /// Whether series and spins equal the reference's, through measured and unmeasured sweeps.
 pub(crate) fn check_trajectory(setup: &Setup, hardware: &Hardware, sweeps: u64) -> Result<bool> {
-    let mut fast = Simulation::new(setup, hardware)?;
-    let mut plain = Simulation::new(setup, &Backend::Reference.into())?;
+    agree(setup, [hardware, &Backend::Reference.into()], sweeps)
+}
+
+fn agree(setup: &Setup, hardware: [&Hardware; 2], sweeps: u64) -> Result<bool> {
+    let (mut fast, mut plain) =
+        (Simulation::new(setup, hardware[0])?, Simulation::new(setup, hardware[1])?);
     let mut same = fast.advance(sweeps, 2)? == plain.advance(sweeps, 2)?;
     for chain in 0..setup.chains {
         same &= fast.spins(chain)? == plain.spins(chain)?;

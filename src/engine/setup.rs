@@ -73,6 +73,19 @@ impl Setup {
         Ok(())
     }
 
+    /// The same on at most about `sites` sites, from mixed starts, for a trial.
+    pub(crate) fn shrunk(&self, sites: usize) -> Self {
+        let model = self.model.shrunk(sites);
+        let possible = (model.sites() % 2) as f64 / model.sites() as f64;
+        let magnetization = self.dynamics.is_conserving().then_some(possible);
+        Self {
+            model,
+            start: Start::Mixed,
+            dynamics: Dynamics { magnetization, ..self.dynamics },
+            ..self.clone()
+        }
+    }
+
     /// The number of up spins, if the dynamics conserves it and the start does not set it.
     pub(super) fn ups(&self) -> Option<usize> {
         let default = (!matches!(self.start, Start::File(_))).then_some(0.0);

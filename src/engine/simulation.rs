@@ -56,8 +56,17 @@ impl Simulation {
         sweeps: u64,
         mut source: impl FnMut(usize, usize, &mut [u64]) -> Result<()>,
     ) -> Result<Self> {
-        let placement = hardware.place(setup)?;
-        let mut engine = placement.engine(setup)?;
+        let open = |hardware: &Hardware| {
+            let placement = hardware.place(setup)?;
+            placement.engine(setup).map(|engine| (placement, engine))
+        };
+        let (placement, mut engine) = match open(hardware) {
+            // A GPU that nobody asked for must not fail a job that the CPU can do.
+            Err(_) if hardware.backend == Backend::Auto && hardware.device.is_none() => {
+                open(&Hardware { backend: Backend::Cpu, ..hardware.clone() })?
+            }
+            opened => opened?,
+        };
         for chain in 0..setup.chains {
             for_chunks(setup.model.shape().words(), |first, words| {
                 source(chain, first, words)?;
@@ -67,11 +76,11 @@ impl Simulation {
         Ok(Self { setup: setup.clone(), placement, engine, sweeps })
     }
 
-    /// One given state, for drawing it.
-    pub(crate) fn holding(model: &Model, spins: &[i8]) -> Result<Self> {
+    /// One given state, packed, for drawing it.
+    pub(crate) fn holding(model: &Model, state: &[u64]) -> Result<Self> {
         let setup = Setup { chains: 1, ..Setup::new(model.clone(), Algorithm::Glauber, 0.0, 0) };
         Self::filled(&setup, &Backend::Cpu.into(), 0, |_, first, words| {
-            model.shape().pack(spins, first, words);
+            words.copy_from_slice(&state[first..][..words.len()]);
             Ok(())
         })
     }
@@ -166,6 +175,12 @@ impl Simulation {
 
     pub(crate) fn unlike_pairs(&mut self, survey: &Survey) -> Result<Vec<u64>> {
         self.engine.unlike_pairs(survey, self.setup.chains)
+    }
+
+    /// A packed copy of one chain.
+    pub(crate) fn words(&mut self, chain: usize) -> Result<Vec<u64>> {
+        let mut words = vec![0; self.setup.model.shape().words()];
+        self.engine.read(chain, 0, &mut words).map(|()| words)
     }
 
     /// Hands all packed words of one chain to `sink(first, words)` in order.

@@ -41,6 +41,14 @@ impl Chance {
         }
     }
 
+    /// tanh(x), for x ≥ 0.
+    pub(crate) fn tanh(x: f64) -> Self {
+        match libm::tanh(x) {
+            small @ ..0.5 => Self::Below(Self::small(small)),
+            _ => Self::Below(Self::small(2.0 / (1.0 + libm::exp(2.0 * x)))).complement(),
+        }
+    }
+
     pub(crate) fn halved(self) -> Self {
         match self {
             Self::Below(threshold) => Self::Below(threshold / 2),

@@ -72,6 +72,12 @@ impl Shape {
         }
     }
 
+    pub(crate) fn packed(self, spins: &[i8]) -> Vec<u64> {
+        let mut words = vec![0; self.words()];
+        self.pack(spins, 0, &mut words);
+        words
+    }
+
     /// The reverse of [`Self::pack`].
     pub(crate) fn unpack(self, words: &[u64], first: usize, spins: &mut [i8]) {
         for (index, word) in (first..).zip(words) {

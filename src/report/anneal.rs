@@ -67,7 +67,7 @@ impl Report for GroundState {
         )?;
         write_final(
             folder,
-            &mut Simulation::holding(&self.model, &self.spins)?,
+            &mut Simulation::holding(&self.model, &self.model.shape().packed(&self.spins))?,
             style,
             &provenance,
         )?;

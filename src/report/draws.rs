@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
+use super::table::{as_text, write_csv};
 use super::{Table, number, with_error};
 use crate::Result;
 use crate::stats::autocorrelation;
@@ -34,6 +35,24 @@ impl DrawsSummary {
 }
 
 impl Draws {
+    /// Writes all draws as `series.csv`.
+    pub fn write_series(&self, folder: &Folder) -> Result<()> {
+        let (names, columns): (Vec<_>, Vec<_>) =
+            self.columns().map(|(name, chains)| (as_text(name), chains)).unzip();
+        let chains = columns.iter().take(1).flat_map(|chains| chains.iter().enumerate());
+        let places =
+            chains.flat_map(|(chain, draws)| (0..draws.len()).map(move |draw| (chain, draw)));
+        let rows = places.map(|(chain, draw)| {
+            (chain, draw, columns.iter().map(|chains| chains[chain][draw]).collect::<Vec<_>>())
+        });
+        write_csv(
+            folder,
+            "series.csv",
+            &[vec!["chain".into(), "draw".into()], names].concat(),
+            rows,
+        )
+    }
+
     /// Draws the traces, histograms and autocorrelations of the first columns.
     pub fn write_figures(
         &self,

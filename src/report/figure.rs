@@ -28,7 +28,6 @@ const MAX_POINTS: usize = 1500;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stroke {
-    Thin,
     Line,
     Dashed,
     Points,
@@ -44,19 +43,20 @@ pub(super) struct Series {
     label: Option<String>,
     /// A place in the palette, or black.
     colour: Option<usize>,
+    thin: bool,
 }
 
 impl Series {
     pub(super) fn line(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let points = points.into_iter().map(|(x, y)| (x, y, 0.0)).collect();
-        Self { stroke: Stroke::Line, points, label: None, colour: None }
+        Self { stroke: Stroke::Line, points, label: None, colour: None, thin: false }
     }
 
     /// A thin line through at most [`MAX_POINTS`] evenly chosen points.
     pub(super) fn trace(points: &[(f64, f64)]) -> Self {
         let chosen =
             points.iter().step_by(points.len().div_ceil(MAX_POINTS).max(1)).chain(points.last());
-        Self { stroke: Stroke::Thin, ..Self::line(chosen.copied()) }
+        Self::line(chosen.copied()).thin()
     }
 
     pub(super) fn dashed(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
@@ -76,12 +76,16 @@ impl Series {
             .into_iter()
             .filter_map(|(x, y)| Some((x, y.mean?, y.error.unwrap_or(0.0))))
             .collect();
-        Self { stroke: Stroke::Points, points, label: None, colour: None }
+        Self { stroke: Stroke::Points, points, label: None, colour: None, thin: false }
     }
 
     /// For values that have not converged.
     pub(super) fn crosses(points: impl IntoIterator<Item = (f64, Measured)>) -> Self {
         Self { stroke: Stroke::Crosses, ..Self::points(points) }
+    }
+
+    pub(super) fn thin(self) -> Self {
+        Self { thin: true, ..self }
     }
 
     pub(super) fn label(self, label: impl Into<String>) -> Self {
@@ -104,7 +108,7 @@ impl Series {
             let mut plot = ScatterPlot::new()
                 .with_data(data)
                 .with_color(colour)
-                .with_size(3.5)
+                .with_size(if self.thin { 1.6 } else { 3.5 })
                 .with_marker(marker);
             if self.points.iter().any(|point| point.2 > 0.0) {
                 let bar = |&(_, y, error): &(f64, f64, f64)| {
@@ -114,7 +118,7 @@ impl Series {
             }
             return ScatterPlot { legend_label, ..plot }.into();
         }
-        let width = if self.stroke == Stroke::Thin { 1.0 } else { 1.6 };
+        let width = if self.thin { 1.0 } else { 1.6 };
         let plot = LinePlot::new().with_data(data).with_color(colour).with_stroke_width(width);
         LinePlot {
             legend_label,
@@ -129,6 +133,8 @@ pub(super) struct Panel {
     labels: [String; 2],
     log: [bool; 2],
     series: Vec<Series>,
+    /// Set for a map, whose axes have one scale.
+    caption: Option<String>,
 }
 
 impl Panel {
@@ -137,7 +143,16 @@ impl Panel {
         y: impl Into<String>,
         series: impl IntoIterator<Item = Series>,
     ) -> Self {
-        Self { labels: [x.into(), y.into()], log: [false; 2], series: series.into_iter().collect() }
+        Self {
+            labels: [x.into(), y.into()],
+            log: [false; 2],
+            series: series.into_iter().collect(),
+            caption: None,
+        }
+    }
+
+    pub(super) fn map(self, caption: String) -> Self {
+        Self { caption: Some(caption), ..self }
     }
 
     pub(super) fn log_x(self) -> Self {
@@ -185,7 +200,12 @@ impl Panel {
     }
 
     fn layout(&self, plots: &[Plot]) -> Layout {
-        let ((left, right), (bottom, top)) = (self.range(0), self.range(1));
+        let ranges = [self.range(0), self.range(1)];
+        let half = (ranges[0].1 - ranges[0].0).max(ranges[1].1 - ranges[1].0) / 2.0;
+        let squared =
+            |(low, high): (f64, f64)| (low.midpoint(high) - half, low.midpoint(high) + half);
+        let [(left, right), (bottom, top)] =
+            if self.caption.is_some() { ranges.map(squared) } else { ranges };
         let mut layout = Layout::auto_from_plots(plots)
             .with_x_label(&self.labels[0])
             .with_y_label(&self.labels[1])
@@ -198,7 +218,14 @@ impl Panel {
             .with_legend_position(LegendPosition::OutsideRightTop)
             .with_tick_format(TickFormat::Custom(Arc::new(|value| number(value, 9))));
         (layout.log_x, layout.log_y) = self.log.into();
-        layout
+        match &self.caption {
+            Some(caption) => layout
+                .with_title(caption)
+                .with_title_size(14)
+                .with_equal_aspect()
+                .with_show_grid(false),
+            None => layout,
+        }
     }
 }
 
@@ -232,6 +259,7 @@ impl Figure {
             self.panels.iter().zip(&plots).map(|(panel, plots)| panel.layout(plots)).collect();
         let (columns, cell) = match self.panels.len() {
             0 => return None,
+            count if self.panels[0].caption.is_some() => (count, (600.0, 600.0)),
             1 => (1, (760.0, 460.0)),
             2 | 3 => (1, (760.0, 300.0)),
             _ => (2, (600.0, 340.0)),
@@ -266,6 +294,15 @@ pub(super) fn write_figures(
         Ok((*name, svg))
     });
     written.collect()
+}
+
+impl Figure {
+    /// As red, green and blue pixels.
+    pub(super) fn pixels(&self) -> io::Result<image::RgbImage> {
+        let png =
+            raster(&self.scene().ok_or_else(|| io::Error::other("the figure is empty"))?, 1.0)?;
+        Ok(image::load_from_memory(&png).map_err(io::Error::other)?.into_rgb8())
+    }
 }
 
 fn raster(scene: &Scene, scale: f32) -> io::Result<Vec<u8>> {

@@ -1,11 +1,11 @@
-//! The frames of a quench: one file each, a labelled strip, and an animation.
+//! Sequences of pictures: one file each, a labelled strip, and an animation.
 
 use std::io;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{RgbImage, imageops};
 
-use super::figure::labels_png;
+use super::figure::{Figure, labels_png};
 use super::png::Provenance;
 use super::snapshot::Painter;
 use crate::engine::Picture;
@@ -38,7 +38,7 @@ pub(super) fn write_film(
     let painter = Painter::new(window, &Style { magnify, ..*style });
     let digits = frames[frames.len() - 1].0.to_string().len().max(6);
     let names: Vec<_> =
-        frames.iter().map(|(sweep, _)| format!("{FRAMES}/frame-{sweep:0digits$}.png")).collect();
+        frames.iter().map(|(sweep, _)| format!("{FRAMES}{sweep:0digits$}.png")).collect();
     for (name, frame) in names.iter().zip(frames.chunks(1)) {
         let provenance = provenance.clone().with("Sweep", frame[0].0);
         folder
@@ -62,30 +62,57 @@ pub(super) fn write_film(
     })
 }
 
-/// One frame as a still, or several as an animation that rests on the last.
 fn encode(
     file: impl io::Write,
     painter: &Painter,
     frames: &[(u64, Picture)],
     provenance: &Provenance,
 ) -> io::Result<()> {
-    let mut encoder = painter.encoder(file, provenance)?;
-    if frames.len() > 1 {
-        encoder.set_animated(frames.len() as u32, 0)?;
-    }
-    let mut png = encoder.write_header()?;
-    for (index, (_, picture)) in frames.iter().enumerate() {
-        if frames.len() > 1 {
-            png.set_frame_delay(if index + 1 == frames.len() { 150 } else { 15 }, 100)?;
-        }
+    let paint = |(_, picture): &(u64, Picture)| {
         let mut image = Vec::new();
         picture
             .levels
             .chunks(picture.window.pixels()[0])
             .try_for_each(|levels| painter.paint(levels, &mut image))?;
-        png.write_image_data(&image)?;
+        Ok(image)
+    };
+    write_frames(painter.encoder(file, provenance)?, frames.iter().map(paint))
+}
+
+/// One frame as a still, or several as an animation that rests on the last.
+fn write_frames(
+    mut encoder: png::Encoder<impl io::Write>,
+    frames: impl ExactSizeIterator<Item = io::Result<Vec<u8>>>,
+) -> io::Result<()> {
+    let count = frames.len();
+    if count > 1 {
+        encoder.set_animated(count as u32, 0)?;
+    }
+    let mut png = encoder.write_header()?;
+    for (index, image) in frames.enumerate() {
+        if count > 1 {
+            png.set_frame_delay(if index + 1 == count { 150 } else { 15 }, 100)?;
+        }
+        png.write_image_data(&image?)?;
     }
     Ok(png.finish()?)
+}
+
+/// Figures of one size as `animation.png`.
+pub(super) fn write_animation(
+    folder: &Folder,
+    figures: &[Figure],
+    provenance: &Provenance,
+) -> Result<()> {
+    folder.write("animation.png", |file, blame| {
+        let (width, height) = figures[0].pixels().map_err(blame)?.dimensions();
+        let mut encoder = png::Encoder::new(file, width, height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        provenance.describe(&mut encoder).map_err(blame)?;
+        write_frames(encoder, figures.iter().map(|figure| figure.pixels().map(RgbImage::into_raw)))
+            .map_err(blame)
+    })
 }
 
 /// Pictures of one size side by side, each above its label, as a PNG.

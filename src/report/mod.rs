@@ -2,8 +2,10 @@
 
 mod anneal;
 mod draws;
+mod exact;
 mod figure;
 mod film;
+mod markov;
 mod notation;
 mod page;
 mod png;
@@ -15,7 +17,9 @@ mod snapshot;
 mod study;
 mod table;
 mod text;
+mod tsp;
 
+pub use markov::{write_counts, write_kernels};
 pub use notation::{measured, number, with_error};
 pub use table::write_rows;
 pub use text::Table;

@@ -24,7 +24,9 @@ impl Report for Run {
     fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
         let summary = self.summary();
         let provenance = Provenance::new(&summary.parameters);
-        write_series(folder, self)?;
+        let chains = (0..summary.parameters.chains)
+            .flat_map(|chain| self.series(chain).map(move |row| (chain, row)));
+        write_series(folder, &summary.parameters.model, chains)?;
         write_figures(
             folder,
             &[trace(self, &summary), autocorrelation(self, &summary)],
@@ -35,15 +37,19 @@ impl Report for Run {
     }
 }
 
-fn write_series(folder: &Folder, run: &Run) -> Result<()> {
-    let setup = &run.settings().setup;
+/// From rows of a chain, a sweep and its measurement.
+pub(super) fn write_series(
+    folder: &Folder,
+    model: &Model,
+    rows: impl Iterator<Item = (usize, (u64, Measurement))>,
+) -> Result<()> {
     let header =
         ["chain", "sweep", "energy", "magnetization", "acceptance", "staggered_magnetization"];
-    let rows = (0..setup.chains).flat_map(|chain| run.series(chain).map(move |row| (chain, row)));
+
     let rows = rows.map(|(chain, (sweep, m))| {
         ((chain, sweep, m.energy, m.magnetization, m.acceptance), m.staggered_magnetization)
     });
-    if setup.model.is_staggered() {
+    if model.is_staggered() {
         write_csv(folder, "series.csv", &header, rows)
     } else {
         write_csv(folder, "series.csv", &header[..5], rows.map(|row| row.0))

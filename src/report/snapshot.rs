@@ -80,10 +80,23 @@ pub(super) fn write_final(
     style: &Style,
     provenance: &Provenance,
 ) -> Result<()> {
+    // An earlier array must not pass for the present one.
+    let style = Style { npy: style.npy || folder.path().join("final.npy").exists(), ..*style };
+    write_spins(folder, "final", simulation, &style, provenance)
+}
+
+/// The same under any name.
+pub(super) fn write_spins(
+    folder: &Folder,
+    stem: &str,
+    simulation: &mut Simulation,
+    style: &Style,
+    provenance: &Provenance,
+) -> Result<()> {
     let window = style.window(&simulation.setup().model)?;
     let (painter, provenance) =
         (Painter::new(window, style), provenance.clone().with("Sweep", simulation.sweeps()));
-    folder.write("final.png", |file, blame| {
+    folder.write(&format!("{stem}.png"), |file, blame| {
         let encoding = |cause: png::EncodingError| blame(cause.into());
         let mut png =
             painter.encoder(file, &provenance).map_err(blame)?.write_header().map_err(encoding)?;
@@ -92,23 +105,18 @@ pub(super) fn write_final(
         image.finish().map_err(encoding)?;
         png.finish().map_err(encoding)
     })?;
-    // An earlier array must not pass for the present one.
-    if style.npy || folder.path().join("final.npy").exists() {
-        write_npy(folder, simulation)
-    } else {
-        Ok(())
-    }
+    if style.npy { write_npy(folder, stem, simulation) } else { Ok(()) }
 }
 
 /// As `int8` values of ±1, indexed `[z, y, x]`.
-fn write_npy(folder: &Folder, simulation: &mut Simulation) -> Result<()> {
+fn write_npy(folder: &Folder, stem: &str, simulation: &mut Simulation) -> Result<()> {
     let model = simulation.setup().model.clone();
     let sides: Vec<u64> = model.shape().sides()[..model.lattice().map_or(1, Lattice::dimension)]
         .iter()
         .rev()
         .map(|&side| side as u64)
         .collect();
-    folder.write("final.npy", |mut file, blame| {
+    folder.write(&format!("{stem}.npy"), |mut file, blame| {
         let header = npyz::WriteOptions::new_header_only()
             .dtype(<i8 as npyz::AutoSerialize>::default_dtype());
         header.shape(&sides).writer(&mut file).write_header_only().map_err(blame)?;

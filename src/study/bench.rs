@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::kernels::{Kernel, kernels};
-use crate::engine::{Backend, Hardware, Setup, Simulation};
+use crate::engine::{Backend, Ceilings, Hardware, Setup, Simulation};
 use crate::error::{Error, Result};
 use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model, Start};
 
@@ -46,12 +46,18 @@ pub struct BenchRow {
     pub updates_per_ns: f64,
     /// With energy and magnetisation measured at every sweep.
     pub measured_updates_per_ns: f64,
+    /// Those of this kernel.
+    #[serde(flatten)]
+    pub ceilings: Ceilings,
+    /// `updates_per_ns` over the lower ceiling.
+    pub share_of_ceiling: f64,
 }
 
 /// Measures each kernel, and hands over each row as soon as it is known.
 pub fn bench(settings: &BenchSettings, mut report: impl FnMut(&BenchRow)) -> Result<Vec<BenchRow>> {
     let mut rows = Vec::new();
     for kernel in kernels(&settings.hardware, settings.variant.as_deref())? {
+        let ceilings = Ceilings::measure(&kernel.hardware, settings.duration)?;
         let chosen = !settings.lattices.is_empty();
         let lattices =
             if chosen { settings.lattices.clone() } else { usual_lattices(&kernel, settings)? };
@@ -83,6 +89,8 @@ pub fn bench(settings: &BenchSettings, mut report: impl FnMut(&BenchRow)) -> Res
                 threads,
                 updates_per_ns,
                 measured_updates_per_ns,
+                ceilings,
+                share_of_ceiling: updates_per_ns / ceilings.lower(),
             });
             report(&rows[rows.len() - 1]);
         }

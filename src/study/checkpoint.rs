@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::choice::resolve;
 use super::folder::CHECKPOINT;
 use super::{Folder, Job, Quench, Run, Study, Style};
 use crate::engine::{Hardware, Setup, Simulation};
@@ -162,6 +163,7 @@ impl Reader {
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
         }
+        let hardware = &resolve(hardware, setup, None)?;
         let mut simulation = Simulation::filled(setup, hardware, sweeps, |_, _, words| {
             self.file.read_exact(bytemuck::cast_slice_mut(words)).map_err(Error::io(&self.path))?;
             words.iter_mut().for_each(|word| *word = u64::from_le(*word));

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::error::{Result, invalid, require};
 use crate::npy;
-use crate::sheet::{Lines, Sheet, parse_number};
+use crate::sheet::{Lines, Sheet, is_missing, parse_number};
 use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
 
 /// Columns that count the draws.
@@ -154,6 +154,7 @@ impl Draws {
         Sheet::open(path)?.for_rows(|sheet, line, cells| {
             if width == 0 {
                 if cells.iter().all(|cell| parse_number(cell).is_none())
+                    && !cells.iter().all(|cell| is_missing(cell))
                     || header.is_empty() && cells.len() > 1 && cells[0].is_empty()
                 {
                     header = cells.iter().map(|&cell| cell.to_owned()).collect();
@@ -227,7 +228,10 @@ impl Draws {
         let (mut places, mut seen) = (Vec::new(), std::collections::HashSet::new());
         for (place, name) in names.iter().enumerate() {
             let sampler = name.ends_with("__") && name != "lp__";
-            if Some(place) != chain && !sampler && !COUNTERS.contains(&&*plain(name)) {
+            let value = first.get(place).and_then(|cell| parse_number(cell));
+            let counter =
+                COUNTERS.contains(&&*plain(name)) && value.is_none_or(|x| x.fract() == 0.0);
+            if Some(place) != chain && !sampler && !counter {
                 if !seen.insert(name) {
                     return Err(format!("the header has two columns called `{name}`"));
                 }
@@ -279,7 +283,7 @@ impl Draws {
                         notes.push(format!("`{name}` is constant."));
                     } else if draws >= 100 && late.variance().sqrt() < 0.9 * diagnostics.sd {
                         notes.push(format!(
-                            "`{name}` seems to start with a transient; try `--burn-in auto`."
+                            "`{name}` seems to start with a transient; try a longer `--burn-in`."
                         ));
                     }
                     observables.push((name.clone(), diagnostics));
@@ -287,7 +291,9 @@ impl Draws {
             }
         }
         require!(!observables.is_empty(), "no column can be analysed. {}", notes.join(" "));
-        let converged = observables.len() == self.columns.len()
+        // A column without any number is a label.
+        let numeric = |column: &&Column| column.chains.iter().flatten().any(|x| x.is_finite());
+        let converged = observables.len() == self.columns.iter().filter(numeric).count()
             && observables.iter().all(|column| column.1.converged);
         Ok(DrawsSummary {
             version: env!("CARGO_PKG_VERSION"),
@@ -307,6 +313,22 @@ impl Draws {
     }
 }
 
+impl DrawsSummary {
+    /// Notes the known mean of the first column. Chains that are far from it have missed some
+    /// states, whatever their diagnostics say, and so lose their verdict and error bar.
+    pub fn compare_with(&mut self, exact: f64) {
+        self.notes.push(format!("The exact mean is {}.", exact as f32));
+        if let Some((_, found)) = self.observables.first_mut()
+            && found
+                .error
+                .is_some_and(|error| (found.mean - exact).abs() > 5.0 * error + 1e-9 * exact.abs())
+        {
+            (self.converged, found.converged, found.error) = (false, false, None);
+            self.notes.push("The chains are far from it, so they have missed some states.".into());
+        }
+    }
+}
+
 fn unnamed(column: usize, columns: usize) -> String {
     if columns == 1 { "value".into() } else { format!("column_{}", column + 1) }
 }
@@ -315,7 +337,7 @@ fn unnamed(column: usize, columns: usize) -> String {
 /// which CmdStan's saved warm-up ends.
 fn preamble(path: &Path) -> Result<(Vec<String>, usize)> {
     let (mut lines, mut line, mut comment, mut warm_up) =
-        (Lines::open(path)?, String::new(), String::new(), false);
+        (Lines::preview(path)?, String::new(), String::new(), false);
     while let Some(number) = lines.next(&mut line)? {
         match line.trim().strip_prefix('#').map(str::trim) {
             Some("Adaptation terminated") if warm_up => return Ok((Vec::new(), number)),

@@ -12,11 +12,14 @@ use crate::error::{Error, Result, invalid, require};
 
 pub(crate) const CHECKPOINT: &str = "checkpoint.bin";
 pub(crate) const SUMMARY: &str = "summary.json";
-pub(crate) const FRAMES: &str = "frames";
+/// The beginnings of the names of numbered files.
+pub(crate) const FRAMES: &str = "frames/frame-";
+pub(crate) const SAMPLES: &str = "samples/sample-";
 const LOCK: &str = ".isinglass.lock";
 
 /// Every name that any command writes, by ending. Nothing else in a folder is ever touched.
-const RESULTS: [(&[&str], &[&str]); 7] = [
+const RESULTS: [(&[&str], &[&str]); 8] = [
+    (&["tour"], &["best"]),
     (&["html"], &["report"]),
     (&["bin"], &["checkpoint"]),
     (&["json"], &["summary"]),
@@ -30,6 +33,10 @@ const RESULTS: [(&[&str], &[&str]); 7] = [
             "bench",
             "verify",
             "spins",
+            "kernel",
+            "distance",
+            "counts",
+            "tour",
             "scan",
             "slowing",
             "reweighted",
@@ -47,6 +54,11 @@ const RESULTS: [(&[&str], &[&str]); 7] = [
             "collapse",
             "relaxation",
             "hysteresis",
+            "coalescence",
+            "distance",
+            "counts",
+            "tour",
+            "moves",
             "energy",
             "magnetization",
             "specific_heat",
@@ -63,21 +75,18 @@ const RESULTS: [(&[&str], &[&str]); 7] = [
 
 fn is_result(name: &str) -> bool {
     let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
-    let frame =
-        stem.strip_prefix("frames/frame-").is_some_and(|sweep| sweep.parse::<u64>().is_ok());
-    frame && ending == "png"
+    let numbered = [FRAMES, SAMPLES]
+        .iter()
+        .any(|start| stem.strip_prefix(start).is_some_and(|number| number.parse::<u64>().is_ok()));
+    numbered && ["png", "npy"].contains(&ending)
         || RESULTS.iter().any(|(endings, stems)| endings.contains(&ending) && stems.contains(&stem))
 }
 
 /// Whether this is a result that a killed process was still writing, as `.NAME.XXXXXX`.
 fn is_leftover(name: &str) -> bool {
-    let hidden = name
-        .strip_prefix('.')
-        .map(str::to_owned)
-        .or_else(|| Some(format!("{FRAMES}/{}", name.strip_prefix("frames/.")?)));
-    hidden.is_some_and(|name| {
-        name.rsplit_once('.').is_some_and(|(name, random)| random.len() == 6 && is_result(name))
-    })
+    let (folder, file) = name.split_at(name.find('/').map_or(0, |slash| slash + 1));
+    let parts = file.strip_prefix('.').and_then(|file| file.rsplit_once('.'));
+    parts.is_some_and(|(file, random)| random.len() == 6 && is_result(&format!("{folder}{file}")))
 }
 
 /// A folder that this process alone may write.
@@ -103,6 +112,21 @@ impl Folder {
             );
         }
         Ok(folder)
+    }
+
+    /// Refuses an `input`, file or folder, that replacing the results in `path` would destroy.
+    pub fn require_apart(path: &Path, input: &Path) -> Result<()> {
+        let (Ok(folder), Ok(real)) = (path.canonicalize(), input.canonicalize()) else {
+            return Ok(());
+        };
+        let name = real.strip_prefix(folder).map(Path::to_string_lossy);
+        require!(
+            !name.is_ok_and(|name| name.is_empty() || is_result(&name)),
+            "new results in {} would replace the input {}; choose another folder",
+            path.display(),
+            input.display()
+        );
+        Ok(())
     }
 
     /// For a job that has a checkpoint there.
@@ -188,7 +212,7 @@ impl Folder {
             let entries = fs::read_dir(self.path.join(&prefix)).into_iter().flatten().flatten();
             entries.map(move |entry| format!("{prefix}{}", entry.file_name().to_string_lossy()))
         };
-        list(String::new()).chain(list(format!("{FRAMES}/"))).collect()
+        ["", "frames/", "samples/"].map(String::from).into_iter().flat_map(list).collect()
     }
 
     fn remove(&self, names: impl Iterator<Item = impl AsRef<Path>>) {

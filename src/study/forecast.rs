@@ -5,10 +5,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Style;
-use super::bench::updates_per_ns;
+use super::choice::{resolve, trial};
 use crate::Result;
-use crate::engine::{Backend, Hardware, Placement, Setup, require_memory};
-use crate::model::Start;
+use crate::engine::{Hardware, Placement, Setup, require_memory};
 
 /// The memory, disk and time that a job is expected to take.
 #[derive(Clone, Debug, Serialize)]
@@ -25,7 +24,7 @@ pub struct Forecast {
     #[serde(skip)]
     setup: Setup,
     #[serde(skip)]
-    hardware: Hardware,
+    pub(super) hardware: Hardware,
 }
 
 impl Forecast {
@@ -35,6 +34,7 @@ impl Forecast {
         sweeps: Option<u64>,
         record_bytes: u64,
     ) -> Result<Self> {
+        let hardware = resolve(hardware, setup, sweeps)?;
         let placement = hardware.place(setup)?;
         require_memory(placement.host_bytes().saturating_add(record_bytes))?;
         let packed = 8 * setup.model.shape().words() as u64;
@@ -44,7 +44,7 @@ impl Forecast {
             disk_bytes: 2 * packed * setup.chains as u64 + 4 * record_bytes + figures,
             sweeps,
             setup: setup.clone(),
-            hardware: Hardware { backend: placement.backend, ..hardware.clone() },
+            hardware,
             placement,
         })
     }
@@ -76,15 +76,8 @@ impl Forecast {
 
     /// The time for one sweep of all chains, from a short trial on a lattice of at most a few MiB.
     pub fn seconds_per_sweep(&self) -> Result<f64> {
-        let sites = match self.placement.backend {
-            Backend::Gpu => 1 << 26,
-            Backend::Reference => 1 << 14,
-            Backend::Cpu | Backend::Auto => 1 << 22,
-        };
-        let model = self.setup.model.shrunk(sites);
-        let chains = self.setup.chains.min((sites / model.sites()).max(self.placement.threads));
-        let trial = Setup { model, chains, start: Start::Random, ..self.setup.clone() };
-        let rate = updates_per_ns(&trial, &self.hardware, 1, Duration::from_millis(200))?;
+        let hardware = Hardware { backend: self.placement.backend, ..self.hardware.clone() };
+        let rate = trial(&self.setup, &hardware, Duration::from_millis(200))?;
         Ok(self.setup.model.sites() as f64 * self.setup.chains as f64 / rate / 1e9)
     }
 }

@@ -79,6 +79,8 @@ fn nans_constants_and_unequal_chains_are_named() {
         ("x\n1\nnan\n2\n3\n", "line 3"),
         ("x\n1\n2\n", "at least 4"),
         ("a,b\n1,2\n1,2,3\n", "line 3: it has 3 cells"),
+        ("x\n#N/A\n1\n2\n3\n4\n", "line 2"),
+        ("x\n987\n\"1,034\"\n990\n995\n", "line 3: a comma may be"),
         ("", "no columns"),
     ] {
         sandbox.write("bad.csv", content);
@@ -91,7 +93,7 @@ fn a_transient_is_pointed_out_and_can_be_dropped() {
     let (sandbox, file) =
         (Sandbox::new(), std::fs::read(data("diagnostics/transient.csv")).unwrap());
     sandbox.write("draws.csv", file);
-    assert!(sandbox.output("analyze draws.csv", 0)[0].contains("--burn-in auto"));
+    assert!(sandbox.output("analyze draws.csv", 0)[0].contains("a longer `--burn-in`"));
     let found = &sandbox.json("analyze draws.csv --burn-in auto")["observables"]["value"];
     assert!(found["mean"].as_f64().unwrap().abs() < 3.0 * found["error"].as_f64().unwrap());
 }

@@ -50,4 +50,15 @@ impl OutputOptions {
     pub fn folder(&self) -> Result<Option<Folder>> {
         Ok(self.out.as_deref().map(|path| Folder::create(path, self.force)).transpose()?)
     }
+
+    /// The same, for a command that has read `inputs`.
+    pub fn folder_apart_from<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Option<Folder>> {
+        if let Some(path) = &self.out {
+            inputs.into_iter().try_for_each(|input| Folder::require_apart(path, input))?;
+        }
+        self.folder()
+    }
 }

@@ -91,12 +91,20 @@ impl Draws {
 
     /// An exact 64-bit comparison, whose second half is drawn only if `first` is a tie.
     #[inline(always)]
-    pub(crate) fn decide(&mut self, first: u32, odds: Odds) -> bool {
+    pub(crate) fn decide(&self, first: u32, odds: Odds) -> bool {
         if u64::from(first) == odds.high {
-            self.rarely() < odds.low
+            self.second_half(first) < odds.low
         } else {
             u64::from(first) < odds.high
         }
+    }
+
+    /// It has an address of its own, so that a tie does not shift the later draws. Two coupled
+    /// chains must go on sharing them.
+    #[cold]
+    #[inline(never)]
+    fn second_half(&self, first: u32) -> u32 {
+        self.stream.digits(first, 1 << 31 | (self.word / MAX_LANES as u64) as u32)[0]
     }
 
     #[cold]

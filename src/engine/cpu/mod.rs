@@ -151,3 +151,17 @@ pub(crate) fn philox_lanes(level: VectorLevel, key: [u32; 2], counter: [u32; 4])
     let stream = Stream { key, fixed: [counter[0], counter[2]] };
     fearless_simd::dispatch!(level.0, simd => lanes(simd, stream, counter[1], counter[3]))
 }
+
+/// Draws the eager digits of `words` words, and does nothing with them.
+pub(crate) fn draw_only(level: VectorLevel, sweep: u64, words: usize) {
+    #[inline(always)]
+    fn draw<S: Simd>(simd: S, stream: Stream, words: usize) {
+        let (stream, lanes) =
+            (philox::VectorStream::new(simd, stream), S::u32s::from_fn(simd, |lane| lane as u32));
+        for at in (0..words as u32).step_by(S::u32s::LEN) {
+            std::hint::black_box(stream.digits::<2>(lanes + at, 0));
+        }
+    }
+    let stream = std::hint::black_box(Stream::new(1, 0, sweep, Purpose::EvenSites));
+    fearless_simd::dispatch!(level.0, simd => draw(simd, stream, words));
+}

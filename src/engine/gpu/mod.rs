@@ -1,6 +1,7 @@
 //! The GPU backend: WGSL kernels through wgpu, with measurements reduced on the device.
 
 mod adapters;
+mod ceilings;
 mod clusters;
 mod device;
 mod dispatcher;
@@ -10,9 +11,11 @@ mod resident;
 mod shader;
 mod storage;
 mod sweeps;
+mod tuner;
 
 pub(crate) use self::adapters::choose;
 pub use self::adapters::{Adapter, NO_ADAPTER_ADVICE, adapters};
+pub(crate) use self::ceilings::ceiling_task;
 pub(crate) use self::clusters::GpuClusters;
 pub(crate) use self::device::Device;
 use self::device::{Access, Uploads};
@@ -22,6 +25,8 @@ pub(crate) use self::resident::Resident;
 pub use self::shader::ShaderVariant;
 use self::storage::{Layout, MAX_PART_BYTES, Storage};
 use self::sweeps::Sweeps;
+use self::tuner::Tuner;
+use super::oracle::require_trust;
 use super::{Batch, Engine, Setup, Survey, Tuning, Window};
 use crate::Result;
 use crate::model::{Lattice, Measurement};
@@ -33,6 +38,9 @@ pub(crate) struct Gpu {
     sweeps: Sweeps,
     inspector: Inspector,
     uploads: Uploads,
+    tuning: Tuning,
+    /// Unless the variant was given.
+    tuner: Option<Tuner>,
 }
 
 impl Gpu {
@@ -43,6 +51,10 @@ impl Gpu {
         tuning: &Tuning,
     ) -> Result<Self> {
         let variant = tuning.shader(&device.adapter);
+        let candidates = ShaderVariant::available(&device.adapter)
+            .into_iter()
+            .filter(|variant| !variant.checked);
+        let tuner = tuning.shader.is_none().then(|| Tuner::new(candidates));
         let storage = Storage::new(
             device,
             lattice,
@@ -56,6 +68,8 @@ impl Gpu {
             sweeps,
             inspector: Inspector { variant },
             uploads: Uploads::default(),
+            tuning: tuning.clone(),
+            tuner,
         })
     }
 
@@ -69,7 +83,24 @@ impl Gpu {
 
 impl Engine for Gpu {
     fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        self.sweeps.run(&self.setup.model, self.setup.chains, batch)
+        if let Some(tuner) = &mut self.tuner {
+            while let Err(cause) = require_trust(
+                self.device,
+                &self.setup,
+                &Tuning { shader: Some(tuner.variant()), ..self.tuning.clone() },
+            ) {
+                if !tuner.discard() {
+                    return Err(cause);
+                }
+            }
+            self.sweeps.variant = tuner.variant();
+        }
+        let started = std::time::Instant::now();
+        let series = self.sweeps.run(&self.setup.model, self.setup.chains, batch)?;
+        self.tuner.iter_mut().for_each(|tuner| {
+            tuner.note(batch.sweeps.end - batch.sweeps.start, started.elapsed().as_secs_f64())
+        });
+        Ok(series)
     }
 
     fn unlike_pairs(&mut self, survey: &Survey, _: usize) -> Result<Vec<u64>> {

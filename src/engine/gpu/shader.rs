@@ -29,18 +29,41 @@ pub struct ShaderVariant {
     pub(super) wide_multiply: bool,
     pub(super) checked: bool,
     pub(super) workgroup: u32,
+    /// The quads that a thread of `sweep.wgsl` updates.
+    pub(super) quads: u32,
+    /// The blocks of four digits that are drawn for every word.
+    eager_blocks: u32,
 }
 
 impl ShaderVariant {
     /// Every variant that `adapter` can run, the default first.
     pub fn available(adapter: &Adapter) -> Vec<Self> {
-        let mut variants = Vec::new();
-        for wide_multiply in [true, false].into_iter().filter(|&wide| adapter.int64 || !wide) {
-            for (workgroup, checked) in [(256, false), (64, false), (256, true)] {
-                variants.push(Self { wide_multiply, checked, workgroup });
-            }
-        }
+        Self::all(adapter.int64)
+    }
+
+    pub(super) fn all(int64: bool) -> Vec<Self> {
+        let usual = Self {
+            wide_multiply: int64,
+            checked: false,
+            workgroup: 256,
+            quads: 1,
+            eager_blocks: 2,
+        };
+        let limbs = Self { wide_multiply: false, ..usual };
+        let mut variants = vec![
+            usual,
+            Self { workgroup: 64, ..usual },
+            Self { workgroup: 128, quads: 2, ..usual },
+            Self { eager_blocks: 3, ..usual },
+        ];
+        variants.extend(int64.then_some(limbs));
+        variants.push(Self { checked: true, ..usual });
         variants
+    }
+
+    pub(super) fn ceiling(self, draw: bool) -> String {
+        let constants = format!("const DRAW = {draw};\nconst WORKGROUP = {}u;\n", self.workgroup);
+        [&constants, self.philox(), wgsl!("counts", "ceilings")].concat()
     }
 
     fn philox(self) -> &'static str {
@@ -101,6 +124,8 @@ impl ShaderVariant {
     fn grid(self, layout: &Layout) -> String {
         let constants = [
             ("WORKGROUP", self.workgroup as usize),
+            ("THREAD_QUADS", self.quads as usize),
+            ("EAGER_BLOCKS", self.eager_blocks as usize),
             ("DIMENSION", layout.dimension),
             ("WIDTH", layout.shape.width),
             ("LAYER_ROWS", layout.layer_rows),
@@ -116,7 +141,11 @@ impl fmt::Display for ShaderVariant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let multiply = if self.wide_multiply { "u64" } else { "limbs" };
         let checked = if self.checked { "-checked" } else { "" };
-        f.pad(&format!("{multiply}-{}{checked}", self.workgroup))
+        let (words, digits) = (
+            if self.quads > 1 { "-w8" } else { "" },
+            if self.eager_blocks > 2 { "-d12" } else { "" },
+        );
+        f.pad(&format!("{multiply}-{}{words}{digits}{checked}", self.workgroup))
     }
 }
 
@@ -153,4 +182,64 @@ pub(super) fn table_words(table: &Table) -> Vec<u32> {
         .chain(table.classes.iter().map(|class| class.1))
         .flat_map(entry_words)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use naga::back::{hlsl, msl};
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    use super::*;
+    use crate::model::{Boundary, Lattice, LatticeKind};
+
+    fn translate(source: &str) {
+        let module = naga::front::wgsl::parse_str(source)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+        let info = Validator::new(ValidationFlags::all(), Capabilities::SHADER_INT64)
+            .validate(&module)
+            .unwrap();
+        let options = msl::Options { lang_version: (2, 3), ..Default::default() };
+        let (metal, entries) =
+            msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+        assert!(
+            metal.contains("kernel void") && entries.entry_point_names.iter().all(Result::is_ok)
+        );
+        let (mut direct, options) = (
+            String::new(),
+            hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() },
+        );
+        let entries = hlsl::Writer::new(&mut direct, &options, &Default::default())
+            .write(&module, &info, None)
+            .unwrap();
+        assert!(
+            direct.contains("numthreads") && entries.entry_point_names.iter().all(Result::is_ok)
+        );
+    }
+
+    #[test]
+    fn every_shader_translates_to_msl_and_hlsl() {
+        let layout = Layout::from(&Lattice::new(LatticeKind::Cubic, &[9], Boundary::Open).unwrap());
+        let classes = [
+            Class { unlike: 1, edge: false, up: false },
+            Class { unlike: 6, edge: true, up: true },
+        ];
+        for variant in ShaderVariant::all(true) {
+            let sweeps = [Counting::Nothing, Counting::SpinsAndBonds]
+                .map(|counting| variant.sweep(&layout, &classes, counting));
+            let others = [
+                variant.known_answers(),
+                variant.resident(&layout, &classes),
+                variant.pairs(&layout),
+                variant.overview(&layout),
+            ];
+            let clusters = (0..4).map(|stage| variant.clusters(&layout, stage, true));
+            let ceilings = [true, false].map(|draw| variant.ceiling(draw));
+            sweeps
+                .into_iter()
+                .chain(others)
+                .chain(clusters)
+                .chain(ceilings)
+                .for_each(|source| translate(&source));
+        }
+    }
 }

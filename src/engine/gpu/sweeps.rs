@@ -24,7 +24,7 @@ pub(super) struct Sweeps {
     seed: u64,
     chains: usize,
     dispatcher: Dispatcher,
-    pipelines: HashMap<(Vec<Class>, Counting), wgpu::ComputePipeline>,
+    pipelines: HashMap<(Vec<Class>, Counting, ShaderVariant), wgpu::ComputePipeline>,
     /// For each part and colour.
     bind_groups: Vec<[wgpu::BindGroup; 2]>,
 }
@@ -57,7 +57,11 @@ impl Sweeps {
     }
 
     fn pipeline(&mut self, table: &Table, counting: Counting) -> Result<wgpu::ComputePipeline> {
-        let key = (table.classes.iter().map(|&(class, _)| class).collect::<Vec<_>>(), counting);
+        let key = (
+            table.classes.iter().map(|&(class, _)| class).collect::<Vec<_>>(),
+            counting,
+            self.variant,
+        );
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
@@ -69,7 +73,7 @@ impl Sweeps {
     fn groups(&self, part: &Part) -> [u32; 3] {
         workgroups(
             part.layers.len() * self.storage.layout.layer_quads(),
-            self.variant.workgroup,
+            self.variant.workgroup * self.variant.quads,
             part.chains.len(),
         )
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::{Active, Outcome, Study};
 use crate::engine::{Backend, Hardware, Setup, Simulation};
 use crate::error::{Result, invalid};
+use crate::study::choice::resolve;
 use crate::study::{Job, Run};
 
 /// The chains that run together on a GPU.
@@ -14,6 +15,8 @@ const BATCHED_CHAINS: usize = 4096;
 
 /// The points that a worker has finished, and the one that it has not.
 type Shift = (Vec<(usize, Outcome)>, Option<Active>);
+
+const TYPICAL_SWEEPS: u64 = 100_000;
 
 impl Study {
     /// Whether two points can share the dispatches of a GPU.
@@ -32,7 +35,13 @@ impl Study {
             chains: (companions * setup.chains).min(BATCHED_CHAINS).max(setup.chains),
             ..setup.clone()
         };
-        Ok(Hardware { backend: self.hardware.place(&together)?.backend, ..self.hardware.clone() })
+        // Most points converge within this many sweeps, and a small study must start at once.
+        Ok(Hardware {
+            backend: resolve(&self.hardware, &together, Some(TYPICAL_SWEEPS))?
+                .place(&together)?
+                .backend,
+            ..self.hardware.clone()
+        })
     }
 
     fn start(&self, index: usize) -> Result<Active> {

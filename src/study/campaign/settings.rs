@@ -104,6 +104,14 @@ impl StudySettings {
                 require!(self.dynamics.len() <= 1, "a scan has one algorithm");
             }
         }
+        let shape = |model: &Model| {
+            let sides = model.lattice().map_or(Vec::new(), |lattice| lattice.sides().to_vec());
+            sides.into_iter().map(|side| side as f64 / size_of(model) as f64).collect::<Vec<_>>()
+        };
+        require!(
+            self.models.iter().all(|model| shape(model) == shape(&self.models[0])),
+            "scaling needs one aspect ratio for all sizes; make a study for each shape"
+        );
         let runs = self.runs();
         for (index, run) in runs.iter().enumerate() {
             run.validate()?;

@@ -80,7 +80,7 @@ struct QuenchState {
 impl Quench {
     /// Allocates the chains and takes the measurements of time 0.
     pub fn new(settings: QuenchSettings, hardware: &Hardware) -> Result<Self> {
-        settings.forecast(hardware)?;
+        let hardware = &settings.forecast(hardware)?.hardware;
         let mut simulation = Simulation::new(&settings.setup, hardware)?;
         let first = simulation.measure()?;
         let state = QuenchState {

@@ -28,6 +28,8 @@ pub(super) struct Analysis<'a> {
     records: &'a [Record],
     /// The blocks dropped as burn-in.
     first: usize,
+    /// Whether the measurements are known to be independent.
+    independent: bool,
     errors: [OnceCell<Option<f64>>; CHANNELS],
     r_hats: [OnceCell<Option<f64>>; CHANNELS],
 }
@@ -38,6 +40,7 @@ impl<'a> Analysis<'a> {
             settings,
             records,
             first,
+            independent: false,
             errors: Default::default(),
             r_hats: Default::default(),
         };
@@ -57,6 +60,10 @@ impl<'a> Analysis<'a> {
         let settled =
             (BURN_IN_TIMES * times.fold(0.0, f64::max) / blocks.length() as f64).ceil() as usize;
         if settled.min(half) > cut.first { dropping(settled.min(half)) } else { cut }
+    }
+
+    pub(super) fn independent(self) -> Self {
+        Self { independent: true, ..self }
     }
 
     /// The channels that decide convergence.
@@ -110,6 +117,10 @@ impl<'a> Analysis<'a> {
     /// The standard error of the mean, if the channel varies. Blocking does not change it.
     pub(super) fn error(&self, channel: Channel) -> Option<f64> {
         *self.errors[channel as usize].get_or_init(|| {
+            if self.independent {
+                let all = self.moments(channel);
+                return (all.squares > 0.0).then(|| (all.sample_variance() / all.count).sqrt());
+            }
             let means = self.block_means(channel);
             let spread: Moments = means.iter().map(|means| Moments::of(means)).sum();
             Some((spread.sample_variance() / effective_sample_size(&means)?).sqrt())
@@ -126,7 +137,8 @@ impl<'a> Analysis<'a> {
     }
 
     pub(super) fn r_hat(&self, channel: Channel) -> Option<f64> {
-        *self.r_hats[channel as usize].get_or_init(|| r_hat(&self.block_means(channel)))
+        *self.r_hats[channel as usize]
+            .get_or_init(|| r_hat(&self.block_means(channel)).filter(|_| !self.independent))
     }
 
     pub(super) fn is_constant(&self, channel: Channel) -> bool {
@@ -134,7 +146,8 @@ impl<'a> Analysis<'a> {
     }
 
     pub(super) fn passes(&self, channel: Channel) -> bool {
-        self.is_constant(channel)
+        self.independent
+            || self.is_constant(channel)
             || self.ess(channel).is_some_and(|ess| ess >= MIN_ESS)
                 && self.r_hat(channel).is_some_and(|r_hat| r_hat < MAX_R_HAT)
     }

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod digest;
+mod independent;
 mod observables;
 mod record;
 mod series;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::analysis::Analysis;
 pub(super) use self::digest::WINDOW;
+pub(crate) use self::independent::Independent;
 pub use self::observables::{Estimate, Observable};
 use self::record::Record;
 pub use self::summary::RunSummary;
@@ -160,7 +162,7 @@ impl Run {
     /// Allocates and starts the chains.
     pub fn new(settings: impl Into<RunSettings>, hardware: &Hardware) -> Result<Self> {
         let settings = settings.into();
-        settings.forecast(hardware)?;
+        let hardware = &settings.forecast(hardware)?.hardware;
         let Setup { model, chains, .. } = &settings.setup;
         let simulation = Simulation::new(&settings.setup, hardware)?;
         let records = vec![Record::new(model, *chains); *chains];

@@ -92,6 +92,18 @@ impl Record {
         chains as u64 * (blocks + 40 * kept(series_capacity(chains)) + 1024)
     }
 
+    /// The thinned series with its times, ending with time `end`.
+    pub(crate) fn rows(
+        &self,
+        measure_every: u64,
+        end: u64,
+    ) -> impl Iterator<Item = (u64, Measurement)> + '_ {
+        let stride = self.series.stride() * measure_every;
+        let kept =
+            self.series.kept().iter().zip(1..).map(move |(&row, index)| (index * stride, row));
+        kept.chain((!end.is_multiple_of(stride)).then_some((end, self.last)))
+    }
+
     /// Adds a measurement to the series and, if it `counts`, to the statistics.
     pub(crate) fn push(&mut self, measurement: Measurement, counts: bool, setup: &Setup) {
         self.series.push(measurement);

@@ -8,11 +8,7 @@ impl Run {
     /// The sweep numbers and measurements of one chain. A long series is thinned evenly, to about
     /// a million rows over all chains, and always ends with the last sweep.
     pub fn series(&self, chain: usize) -> impl Iterator<Item = (u64, Measurement)> + '_ {
-        let (record, end) = (&self.state.records[chain], self.simulation.sweeps());
-        let stride = record.series.stride() * self.state.settings.measure_every;
-        let kept =
-            record.series.kept().iter().zip(1..).map(move |(&row, index)| (index * stride, row));
-        kept.chain((!end.is_multiple_of(stride)).then_some((end, record.last)))
+        self.state.records[chain].rows(self.state.settings.measure_every, self.simulation.sweeps())
     }
 
     /// The points (lag, ρ) of the energy or of the modulus of the order parameter, up to `reach`

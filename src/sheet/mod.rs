@@ -1,89 +1,18 @@
 //! Reads text tables as people save them: any usual separator, comments, empty rows, decimal commas.
 
+mod cells;
+mod lines;
+
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::error::{Error, Result, invalid};
+pub(crate) use self::cells::{Cells, is_missing};
+pub(crate) use self::lines::Lines;
+use crate::error::Result;
 
 /// Lines from which the separator is found.
 const SAMPLE: usize = 200;
-const MAX_LINE_BYTES: u64 = 64 << 20;
-
-/// The lines of a text file, numbered from 1, whatever its byte-order mark and line ends.
-pub(crate) struct Lines {
-    path: PathBuf,
-    reader: Box<dyn BufRead + Send>,
-    number: usize,
-    /// Whether the last line had an end. A file that was cut short has none.
-    pub ended: bool,
-}
-
-impl Lines {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path)
-            .map_err(|cause| invalid!("{} cannot be read: {cause}", path.display()))?;
-        let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(file);
-        Ok(Self {
-            path: path.to_owned(),
-            reader: Box::new(BufReader::with_capacity(1 << 16, text)),
-            number: 0,
-            ended: true,
-        })
-    }
-
-    /// An error in the file, at `line` unless that is 0.
-    pub(crate) fn error(&self, line: usize, cause: impl Display) -> Error {
-        let place = if line > 0 { format!(", line {line}") } else { String::new() };
-        invalid!("{}{place}: {cause}", self.path.display())
-    }
-
-    /// Replaces `line` with the next one, and returns its number.
-    pub(crate) fn next(&mut self, line: &mut String) -> Result<Option<usize>> {
-        let mut bytes = std::mem::take(line).into_bytes();
-        bytes.clear();
-        let read = self
-            .read_line(&mut bytes)
-            .map_err(|cause| self.error(0, format_args!("it cannot be read: {cause}")))?;
-        self.number += 1;
-        if bytes.contains(&0) || bytes.len() as u64 > MAX_LINE_BYTES {
-            return Err(
-                self.error(self.number, "this is not a text table; save it as CSV or plain text")
-            );
-        }
-        *line = String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        Ok(read.then_some(self.number))
-    }
-
-    fn read_line(&mut self, line: &mut Vec<u8>) -> std::io::Result<bool> {
-        while line.len() as u64 <= MAX_LINE_BYTES {
-            let buffer = self.reader.fill_buf()?;
-            let Some(end) = buffer.iter().position(|byte| b"\r\n".contains(byte)) else {
-                let length = buffer.len() as u64;
-                if self.reader.by_ref().take(length).read_to_end(line)? == 0 {
-                    break;
-                }
-                continue;
-            };
-            let carriage_return = buffer[end] == b'\r';
-            line.extend(&buffer[..end]);
-            self.reader.consume(end + 1);
-            if carriage_return && self.reader.fill_buf()?.first() == Some(&b'\n') {
-                self.reader.consume(1);
-            }
-            return Ok(true);
-        }
-        self.ended &= line.is_empty();
-        Ok(!line.is_empty())
-    }
-}
 
 /// A table, read row by row.
 pub(crate) struct Sheet {
@@ -95,9 +24,32 @@ pub(crate) struct Sheet {
     marks: Cell<[usize; 2]>,
 }
 
+/// Whether this starts with what a spreadsheet writes for a failed formula.
+fn is_error_value(text: &str) -> bool {
+    let values = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"];
+    text.starts_with('#') && values.iter().any(|value| text.starts_with(value))
+}
+
+/// Whether this could be 1,234 for a thousand and more.
+fn may_group_thousands(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '+']).split_once(',').is_some_and(|(high, low)| {
+        (1..=3).contains(&high.len()) && !high.starts_with('0') && low.len() == 3
+    })
+}
+
+/// Whether the first line is 0,1,2,… above floats, as pandas heads columns without names.
+fn has_counted_header(lines: &[&str]) -> bool {
+    let [first, rest @ ..] = lines else { return false };
+    rest.len() >= if first.contains(',') { 8 } else { SAMPLE - 1 }
+        && first.split(',').zip(0..).all(|(cell, column)| cell == format!("{column}"))
+        && rest.iter().flat_map(|line| line.split(',')).all(|cell| cell.contains(['.', 'e']))
+}
+
 fn is_comment(line: &str) -> bool {
     let line = line.trim_start().trim_start_matches('"');
-    line.starts_with(['#', '%']) || line.starts_with("//") || line.starts_with("sep=")
+    line.starts_with(['#', '%']) && !is_error_value(line)
+        || line.starts_with("//")
+        || line.starts_with("sep=")
 }
 
 impl Sheet {
@@ -114,8 +66,11 @@ impl Sheet {
                 sample.push_back((number, line.clone()));
             }
         }
-        let separator =
-            separator(&sample.iter().map(|line| line.1.trim_matches(' ')).collect::<Vec<_>>());
+        let texts: Vec<&str> = sample.iter().map(|line| line.1.trim_matches(' ')).collect();
+        let separator = separator(&texts);
+        if has_counted_header(&texts) {
+            sample.pop_front();
+        }
         Ok(Self { lines, sample, separator, marks: Cell::default() })
     }
 
@@ -125,14 +80,16 @@ impl Sheet {
         &mut self,
         mut visit: impl FnMut(&Self, usize, &[&str]) -> Result<()>,
     ) -> Result<()> {
-        let mut line = String::new();
+        // Semicolons, or any other number with a comma, show that the comma is a decimal one.
+        let (mut line, mut grouped, mut decimal) =
+            (String::new(), None, self.separator == Some(';'));
         loop {
             let number = match self.sample.pop_front() {
                 Some(sampled) => (sampled.0, line = sampled.1).0,
                 None => match self.lines.next(&mut line)? {
                     Some(_) if is_comment(&line) => continue,
                     Some(number) => number,
-                    None => return Ok(()),
+                    None => break,
                 },
             };
             let quoted = if line.contains('"') {
@@ -154,10 +111,20 @@ impl Sheet {
             cells.truncate(
                 cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1),
             );
+            for cell in
+                cells.iter().filter(|cell| cell.contains(',') && parse_number(cell).is_some())
+            {
+                decimal |= !may_group_thousands(cell);
+                grouped = grouped.or(Some(number));
+            }
             if !cells.is_empty() {
                 visit(self, number, &cells)?;
             }
         }
+        grouped.filter(|_| !decimal).map_or(Ok(()), |line| {
+            let cause = "a comma may be a decimal one or group thousands; write 1.234 or 1234";
+            Err(self.lines.error(line, cause))
+        })
     }
 
     fn quoted_cells(&self, line: &str) -> csv::StringRecord {

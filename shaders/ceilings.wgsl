@@ -1,0 +1,30 @@
+// The two limits of a sweep, each alone: a thread draws the 8 eager blocks of a quad, or moves one.
+
+@group(0) @binding(0) var<uniform> stream: Stream;
+@group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read_write> own: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read> other: array<vec4<u32>>;
+
+fn both_blocks(word: u32) -> vec4<u32> {
+    return digits(stream, word, 0u) ^ digits(stream, word, 1u);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn main(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) groups: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let quad = min((group.y * groups.x + group.x) * WORKGROUP + thread, arrayLength(&own) - 1u);
+    if DRAW {
+        let word = 4u * quad;
+        let bits = both_blocks(word) ^ both_blocks(word + 1u) ^ both_blocks(word + 2u) ^ both_blocks(word + 3u);
+        // Hardly ever true, but the compiler cannot know.
+        if (bits.x ^ bits.y ^ bits.z ^ bits.w) == 0u {
+            own[quad] = bits;
+        }
+    } else {
+        own[quad] ^= other[quad];
+    }
+    sign_dispatch(thread, group, groups);
+}

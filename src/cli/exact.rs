@@ -1,0 +1,95 @@
+//! `isinglass exact`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Algorithm, Budget, ExactSamples, ExactSettings, Route, Start, Style, fresh_seed, number,
+    sample_exactly,
+};
+
+use super::Status;
+use super::options::{ModelOptions, OutputOptions, PictureOptions, TemperatureOptions, values};
+use super::run::estimates;
+use super::search::{conclude, watch};
+use super::terminal::note;
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  isinglass exact --size 64 --beta critical --samples 100 --save --out samples"
+)]
+pub struct Options {
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    temperature: TemperatureOptions,
+    /// The number of samples [default: 1, unless there is a time limit]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Sampling")]
+    samples: Option<u64>,
+    /// Start no sample after this long; those under way still finish
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Sampling")]
+    time_limit: Option<Duration>,
+    /// The monotone chain [default: the quicker valid one]
+    #[arg(long, alias = "algorithm", value_enum, help_heading = "Sampling")]
+    route: Option<Route>,
+    /// Write every sample into samples/, as PNG and with --npy as an array
+    #[arg(long, requires = "out", help_heading = "Sampling")]
+    save: bool,
+    /// The key of all random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Sampling")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    pictures: PictureOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (model, style) =
+            (self.model.model(&Start::Mixed)?, self.pictures.over(Style::default()));
+        let (beta, seed) = (self.temperature.beta(&model)?, self.seed.unwrap_or_else(fresh_seed));
+        let budget =
+            Budget::new(self.samples.or(self.time_limit.is_none().then_some(1)), self.time_limit);
+        let settings =
+            ExactSettings { model, beta, route: self.route, budget, keep_all: self.save, seed };
+        style.validate(&settings.model)?;
+        let unbiased = isinglass::Model { field: 0.0, ..settings.model.clone() };
+        if settings.validate()? == Route::Glauber
+            && Algorithm::automatic(&unbiased, 0.9 * beta) == Algorithm::SwendsenWang
+        {
+            note!("At so low a temperature the Glauber chains may take very long to meet.");
+        }
+        let folder = self.output.folder()?;
+        let mut samples = watch(&settings.budget, || sample_exactly(&settings))?;
+        let text = text(&samples);
+        conclude(&mut samples, text, folder, &style, json)?;
+        Ok(if samples.exact { Status::Done } else { Status::Failed })
+    }
+}
+
+fn text(samples: &ExactSamples) -> String {
+    let times: Vec<_> = samples
+        .coalescence_times
+        .iter()
+        .map(|(time, count)| format!("{count} from {time}"))
+        .collect();
+    let verdict = match samples.exact {
+        true => "The samples are exact and independent.",
+        false => {
+            "Interrupted, so NOT exact: the samples that finished are biased towards quick ones."
+        }
+    };
+    format!(
+        "{}, T = {}\n{} sample(s) by the {} chain in {} s, seed {}\n\n{}\nSamples that met from so many sweeps back: {}.\n{verdict}",
+        samples.model,
+        samples.temperature.map_or("∞".into(), |temperature| number(temperature, 7)),
+        samples.samples,
+        samples.route,
+        number(samples.seconds, 3),
+        samples.seed,
+        estimates(&samples.observables, "no error"),
+        times.join(", "),
+    )
+}

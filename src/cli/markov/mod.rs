@@ -1,0 +1,85 @@
+//! `isinglass markov`.
+
+mod build;
+mod sample;
+mod walk;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Subcommand;
+use isinglass::{Folder, read_vector};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Status;
+use super::options::OutputOptions;
+use super::terminal::{note, show};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build a kernel for a target law, and report its properties
+    Build(build::Options),
+    /// Exact samples of a finite chain's invariant law, by regeneration
+    Exact(sample::Exact),
+    /// Simulate a finite chain, and diagnose it
+    Run(sample::Run),
+    /// Random-walk Metropolis for a typed log-density
+    Walk(walk::Options),
+}
+
+impl Command {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        match self {
+            Self::Build(options) => options.execute(json),
+            Self::Exact(options) => options.execute(json),
+            Self::Run(options) => options.execute(json),
+            Self::Walk(options) => options.execute(json),
+        }
+    }
+}
+
+/// The values in a file, or else the number of each state.
+fn observable(path: Option<&Path>, states: usize) -> isinglass::Result<Vec<f64>> {
+    path.map_or_else(|| Ok((1..=states).map(|state| state as f64).collect()), read_vector)
+}
+
+/// The fields of `parts` in one object, the later taking precedence.
+fn summary(command: &str, parts: &[Value]) -> Value {
+    let fields = parts.iter().filter_map(Value::as_object).flatten();
+    let mut summary = json!({"version": env!("CARGO_PKG_VERSION")});
+    fields.for_each(|(name, value)| summary[name] = value.clone());
+    summary["command"] = format!("markov {command}").into();
+    summary
+}
+
+/// A result that is shown, and then written with its `files`.
+struct Output {
+    folder: Option<Folder>,
+    json: bool,
+}
+
+impl Output {
+    fn new<'a>(
+        options: &OutputOptions,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+        json: bool,
+    ) -> Result<Self> {
+        Ok(Self { folder: options.folder_apart_from(inputs)?, json })
+    }
+
+    fn conclude(
+        self,
+        summary: &impl Serialize,
+        text: String,
+        files: impl FnOnce(&Folder) -> isinglass::Result<()>,
+    ) -> Result<Status> {
+        show(self.json, summary, || text)?;
+        if let Some(folder) = self.folder {
+            files(&folder)?;
+            folder.write_summary(summary)?;
+            note!("Results are in {}.", folder.path().display());
+        }
+        Ok(Status::Done)
+    }
+}

@@ -1,0 +1,160 @@
+//! `isinglass markov exact` and `markov run`: the commands that sample a given chain.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Draws, MarkovChain, Regeneration, Table, fresh_seed, number, read_matrix, write_counts,
+};
+use serde_json::json;
+
+use super::{Output, observable, summary};
+use crate::cli::options::{OutputOptions, bad, values};
+use crate::cli::{Status, analyze};
+
+/// The states of a larger chain are left to the files.
+const STATES_PRINTED: usize = 30;
+
+#[derive(Args)]
+struct Common {
+    /// The transition matrix, whose rows sum to 1
+    #[arg(value_name = "FILE")]
+    matrix: PathBuf,
+    /// The key of all random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
+    seed: Option<u64>,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Common {
+    /// The chain, its invariant law, and the seed.
+    fn read(&self) -> Result<(MarkovChain, Vec<f64>, u64)> {
+        let rows = read_matrix(&self.matrix)?;
+        let solved =
+            MarkovChain::new(rows).and_then(|chain| chain.stationary().map(|law| (chain, law)));
+        let (chain, law) = solved.map_err(|cause| bad!("{}: {cause}", self.matrix.display()))?;
+        Ok((chain, law, self.seed.unwrap_or_else(fresh_seed)))
+    }
+}
+
+fn frequencies(counts: &[u64], law: &[f64]) -> Table {
+    let (mut table, total) = (
+        Table::new(&["state", "count", "frequency", "invariant law"]),
+        counts.iter().sum::<u64>() as f64,
+    );
+    for (state, (&count, &law)) in counts.iter().zip(law).enumerate().take(STATES_PRINTED) {
+        table.row([
+            (state + 1).to_string(),
+            count.to_string(),
+            number(count as f64 / total, 6),
+            number(law, 6),
+        ]);
+    }
+    if counts.len() > STATES_PRINTED {
+        table.row(["…".into()]);
+    }
+    table
+}
+
+#[derive(Args)]
+pub struct Exact {
+    /// The number of samples
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = values::count::<u64>)]
+    samples: u64,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Exact {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let ((chain, law, seed), samples) = (self.common.read()?, self.samples);
+        let (output, started) =
+            (Output::new(&self.common.output, [&self.common.matrix], json)?, Instant::now());
+        let sampler @ Regeneration { epsilon, power, lazy, .. } =
+            &Regeneration::new(&chain, samples)?;
+        let (counts, seconds) = (sampler.counts(samples, seed)?, started.elapsed().as_secs_f64());
+        let own = json!({"seed": seed, "samples": samples, "epsilon": epsilon, "power": power, "lazy": lazy, "seconds": seconds, "counts": counts, "stationary": law});
+        let matrix = if *lazy { "((P + I) / 2)" } else { "P" };
+        let text = format!(
+            "{samples} exact samples from {matrix}^{power}, with ε = {}, seed {seed}\n\n{}",
+            number(*epsilon, 6),
+            frequencies(&counts, &law)
+        );
+        output.conclude(&summary("exact", &[own]), text.trim_end().into(), |folder| {
+            write_counts(folder, &counts, &law, seed)
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The steps of each chain, burn-in included
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = values::count::<u64>)]
+    steps: u64,
+    /// Chains, which start evenly spread over the states
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = values::count::<usize>)]
+    chains: usize,
+    /// Steps to leave out, or `auto` to find them from the data
+    #[arg(long, value_name = "N", default_value = "auto", value_parser = values::auto_count)]
+    burn_in: values::Auto<u64>,
+    /// The function to average, with one value a state [default: the number of the state]
+    #[arg(long, value_name = "FILE")]
+    observable: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Run {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (chain, law, seed) = self.common.read()?;
+        let values = observable(self.observable.as_deref(), law.len())?;
+        if values.len() != law.len() {
+            return Err(bad!(
+                "the observable has {} values, and there are {} states",
+                values.len(),
+                law.len()
+            ));
+        }
+        let (output, paths) = (
+            Output::new(
+                &self.common.output,
+                self.observable.iter().chain([&self.common.matrix]),
+                json,
+            )?,
+            chain.simulate(self.chains, self.steps, seed)?,
+        );
+        let name = if self.observable.is_some() { "observable" } else { "state" };
+        let draws = Draws::new([(
+            name.into(),
+            paths
+                .iter()
+                .map(|path| path.iter().map(|&state| values[usize::from(state)]).collect())
+                .collect(),
+        )]);
+        let mut found = draws.diagnose(
+            self.burn_in.0.map_or_else(|| draws.automatic_burn_in(), |steps| steps as usize),
+        )?;
+        let mut counts = vec![0; law.len()];
+        paths
+            .iter()
+            .flat_map(|path| &path[found.burn_in..])
+            .for_each(|&state| counts[usize::from(state)] += 1);
+        let exact: f64 = law.iter().zip(&values).map(|(m, f)| m * f).sum();
+        found.compare_with(exact);
+        let text =
+            format!("{}\nSeed {seed}. {}", frequencies(&counts, &law), analyze::text(&found));
+        let own = json!({"seed": seed, "steps": self.steps, "exact_mean": exact, "counts": counts, "stationary": law});
+        output.conclude(&summary("run", &[json!(found), own]), text, |folder| {
+            draws.write_figures(
+                folder,
+                &found,
+                &self.common.matrix.display().to_string(),
+                Some(seed),
+            )?;
+            write_counts(folder, &counts, &law, seed)
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! `isinglass tsp`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::Args;
+use isinglass::{
+    Budget, Cities, CoolingShape, Metric, Move, Solution, Style, Table, TspSettings, fresh_seed,
+    number,
+};
+
+use super::Status;
+use super::options::{OutputOptions, values};
+use super::search::{conclude, watch};
+use super::terminal::note;
+
+const EXAMPLES: &str = "\
+Examples:
+  isinglass tsp cities.csv --time-limit 10s --out route
+  isinglass tsp --random 50 --compare --out moves";
+
+/// A longer tour is left to the files.
+const CITIES_PRINTED: usize = 200;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Options {
+    /// A TSPLIB file, a table of coordinates with optional names, or a cost matrix
+    #[arg(value_name = "FILE", required_unless_present = "random")]
+    file: Option<PathBuf>,
+    /// This many random cities in the unit square instead
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>, conflicts_with = "file")]
+    random: Option<usize>,
+    /// The cost between points [default: euclidean; great-circle for latitude and longitude]
+    #[arg(long, value_enum)]
+    metric: Option<Metric>,
+    /// How the tour changes
+    #[arg(long = "move", value_enum, value_name = "MOVE", default_value = "auto")]
+    kind: Move,
+    /// Run swap, adjacent and reverse under three ranges of β
+    #[arg(long, conflicts_with_all = ["kind", "chains"])]
+    compare: bool,
+    /// The range of β, or for --compare a list of ranges [default: from the costs]
+    #[arg(long, value_name = "FROM:TO", value_delimiter = ',', value_parser = values::range)]
+    beta: Vec<[f64; 2]>,
+    /// How β rises [default: geometric; linear for --compare]
+    #[arg(long, value_enum, value_name = "SHAPE")]
+    schedule: Option<CoolingShape>,
+    /// The steps of each chain; with a seed, they fix the result [default: from the cities]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
+    steps: Option<u64>,
+    /// The time for everything, such as 10s
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    time_limit: Option<Duration>,
+    /// Independent chains [default: 4, or one a thread under a time limit]
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>)]
+    chains: Option<usize>,
+    /// Film a tour as it cools, as animation.png
+    #[arg(long, requires = "out")]
+    animate: bool,
+    /// Only measure this tour
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["compare", "kind", "steps", "time_limit", "animate"])]
+    evaluate: Option<PathBuf>,
+    /// The key of all random numbers [default: a fresh one, which is printed]
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
+    seed: Option<u64>,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Options {
+    pub fn execute(self, json: bool) -> Result<Status> {
+        let (started, seed) = (Instant::now(), self.seed.unwrap_or_else(fresh_seed));
+        let cities = match &self.file {
+            Some(path) => Cities::read(path, self.metric)?,
+            None => Cities::random(
+                self.random.unwrap_or(0),
+                self.metric.unwrap_or(Metric::Euclidean),
+                seed,
+            )?,
+        };
+        let given = self.evaluate.as_deref().map(|path| cities.read_tour(path)).transpose()?;
+        let folder = self.output.folder_apart_from(self.file.iter().chain(&self.evaluate))?;
+        let budget = Budget::new(
+            self.steps,
+            self.time_limit.map(|limit| limit.saturating_sub(started.elapsed())),
+        );
+        let Self { kind, compare, beta: betas, schedule: shape, chains, animate, .. } = self;
+        let settings = TspSettings { kind, compare, betas, shape, budget, chains, animate, seed };
+        let mut solution = match given {
+            Some(tour) => Solution::of(&cities, tour),
+            None => watch(&settings.budget, || settings.solve(&cities))?,
+        };
+        if !cities.honours_fixed_edges(&solution.tour) {
+            note!("This tour lacks some of the fixed edges.");
+        }
+        let text = text(&solution);
+        conclude(&mut solution, text, folder, &Style::default(), json)
+    }
+}
+
+fn text(solution: &Solution) -> String {
+    let (cities, length) = (solution.instance, number(solution.length, 12));
+    let heading = format!("{} cities, {}", cities.count(), cities.costs());
+    if solution.attempts.is_empty() {
+        return format!("{heading}\nLength: {length}");
+    }
+    let mut table = Table::new(&["move", "β", "steps", "seconds", "length"]);
+    for attempt in &solution.attempts {
+        let beta = format!(
+            "{} to {}, {}",
+            number(attempt.beta.from, 3),
+            number(attempt.beta.to, 3),
+            attempt.beta.shape
+        );
+        table.row([
+            attempt.kind.to_string(),
+            beta,
+            attempt.steps.to_string(),
+            number(attempt.seconds, 3),
+            number(attempt.length, 10),
+        ]);
+    }
+    let names =
+        || solution.tour.iter().map(|&city| cities.name_of(city)).collect::<Vec<_>>().join(", ");
+    let tour = if cities.count() <= CITIES_PRINTED {
+        names()
+    } else {
+        "in the files of `--out`, and in `--json`".into()
+    };
+    let stopped = if solution.interrupted { ", before the search was interrupted" } else { "" };
+    format!(
+        "{heading}, seed {}\n\n{table}\nTour: {tour}\nShortest length found{stopped}: {length}",
+        solution.seed
+    )
+}

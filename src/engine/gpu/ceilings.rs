@@ -1,0 +1,37 @@
+//! Dispatches `ceilings.wgsl`.
+
+use super::device::{Access, Device, workgroups};
+use super::dispatcher::{COMMON, Dispatcher};
+use super::shader::ShaderVariant;
+use super::storage::{MAX_PART_BYTES, QUAD_BYTES};
+use crate::Result;
+
+const BINDINGS: [Access; 4] = [COMMON[0], COMMON[1], Access::Write, Access::Read];
+
+/// A task that either draws random bits or moves memory so many times, and returns the bits.
+pub(crate) fn ceiling_task(
+    device: &'static Device,
+    variant: ShaderVariant,
+    draw: bool,
+) -> Result<impl FnMut(u64) -> Result<f64>> {
+    let bytes = MAX_PART_BYTES.min(device.adapter.max_binding_bytes)
+        >> if device.adapter.is_software() { 1 } else { 0 };
+    let (quads, buffers) = (bytes / QUAD_BYTES, [device.storage(bytes)?, device.storage(bytes)?]);
+    let (pipeline, mut dispatcher) = (
+        device.pipeline(&variant.ceiling(draw), &BINDINGS, variant.checked)?,
+        Dispatcher::new(device, 0)?,
+    );
+    let bind_group = dispatcher.bind(&BINDINGS, &buffers.each_ref());
+    Ok(move |times: u64| {
+        for time in 0..times {
+            dispatcher.dispatch(
+                &pipeline,
+                &bind_group,
+                &[1, 2, time as u32, 3],
+                workgroups(quads as usize, variant.workgroup, 1),
+            )?;
+        }
+        dispatcher.collect(0)?;
+        Ok((times * quads * 128 * if draw { 8 } else { 3 }) as f64)
+    })
+}

@@ -1,0 +1,76 @@
+//! Finds the fastest shader variant during the first sweeps of a long job.
+
+use super::ShaderVariant;
+
+/// The seconds of sweeps after which a job counts as long.
+const LONG: f64 = 2.0;
+/// Shorter batches say more about the host than about the kernel.
+const SHORTEST: f64 = 0.02;
+/// The batches of each variant. The first also compiles it.
+const BATCHES: usize = 3;
+
+/// All variants give the same bits, so the trials are ordinary sweeps of the job.
+pub(super) struct Tuner {
+    /// Each variant with its best sweeps a second.
+    rates: Vec<(ShaderVariant, f64)>,
+    seconds: f64,
+    batches: usize,
+}
+
+impl Tuner {
+    /// The first of `variants` runs until the job has proved long.
+    pub(super) fn new(variants: impl IntoIterator<Item = ShaderVariant>) -> Self {
+        Self {
+            rates: variants.into_iter().map(|variant| (variant, 0.0)).collect(),
+            seconds: 0.0,
+            batches: 0,
+        }
+    }
+
+    /// The variant for the next batch.
+    pub(super) fn variant(&self) -> ShaderVariant {
+        let fastest = || {
+            self.rates
+                .iter()
+                .fold(self.rates[0], |best, &rate| if rate.1 > best.1 { rate } else { best })
+        };
+        self.rates.get(self.batches / BATCHES).copied().unwrap_or_else(fastest).0
+    }
+
+    /// Gives up the present variant, unless it is the only one.
+    pub(super) fn discard(&mut self) -> bool {
+        let (present, others) = (self.variant(), self.rates.len() > 1);
+        self.rates.retain(|rate| !others || rate.0 != present);
+        others
+    }
+
+    pub(super) fn note(&mut self, sweeps: u64, seconds: f64) {
+        self.seconds += seconds;
+        if let Some((_, rate)) = self
+            .rates
+            .get_mut(self.batches / BATCHES)
+            .filter(|_| self.seconds > LONG && seconds > SHORTEST)
+        {
+            *rate = rate.max(sweeps as f64 / seconds);
+            self.batches += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_job_tries_every_variant_and_keeps_the_fastest() {
+        let variants = ShaderVariant::all(true);
+        let (mut tuner, mut tried) = (Tuner::new(variants.clone()), Vec::new());
+        for _ in 0..100 {
+            tried.push(tuner.variant());
+            tuner.note(if tuner.variant() == variants[2] { 11 } else { 10 }, 0.25);
+        }
+        assert!(tried[..8].iter().all(|&variant| variant == variants[0]));
+        tried.dedup();
+        assert_eq!(tried, [&variants[..], &variants[2..3]].concat());
+    }
+}

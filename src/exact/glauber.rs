@@ -1,0 +1,91 @@
+//! Coupling from the past with Glauber sweeps, on whichever engine is the fastest for the model.
+
+use super::Sample;
+use crate::Result;
+use crate::anneal::Budget;
+use crate::engine::{Backend, Setup, Simulation};
+use crate::model::Start;
+use crate::rng::MAX_SWEEPS;
+
+/// One sample from each chain of `setup`, or `None` if stopped.
+///
+/// Time 0 is the last sweep that can be numbered, so that a start further back meets the same
+/// random numbers again. `seed` must therefore not depend on how far back; only a test lets it.
+pub(super) fn samples(
+    setup: &Setup,
+    seed: impl Fn(u64) -> u64,
+    budget: &Budget,
+) -> Result<Option<Vec<Sample>>> {
+    let (model, mut samples) = (&setup.model, Vec::from_iter((0..setup.chains).map(|_| None)));
+    let stretch = ((1 << 26) / (model.sites() * setup.chains) as u64).max(1);
+    for past in (0..MAX_SWEEPS.ilog2()).map(|doublings| 1 << doublings) {
+        let setup = Setup { seed: seed(past), ..setup.clone() };
+        // The two ordered states bound all others, and the sweeps keep that order.
+        let bound = |ordered: usize| -> Result<_> {
+            let mut source = Start::Mixed.source(model, 0, None);
+            let mut chains = Simulation::filled(
+                &setup,
+                &Backend::Cpu.into(),
+                MAX_SWEEPS - past,
+                |_, first, words| source(ordered, first, words),
+            )?;
+            let mut ends = Vec::new();
+            while chains.sweeps() < MAX_SWEEPS && !budget.is_stopped() {
+                ends = chains.advance(stretch.min(MAX_SWEEPS - chains.sweeps()), u64::MAX)?;
+            }
+            Ok((chains, ends))
+        };
+        let ((mut top, ends), (mut bottom, other_ends)) = (bound(0)?, bound(1)?);
+        if budget.is_stopped() {
+            break;
+        }
+        for (chain, sample) in samples.iter_mut().enumerate() {
+            // Since one state lies above the other, they are equal when their order parameters are.
+            if sample.is_none()
+                && model.order(&ends[chain][0]) == model.order(&other_ends[chain][0])
+            {
+                let words = top.words(chain)?;
+                assert!(words == bottom.words(chain)?, "Glauber sweeps are monotone");
+                let measurement = crate::Measurement { acceptance: 0.0, ..ends[chain][0] };
+                *sample = Some(Sample { words, measurement, coalescence_time: past });
+            }
+        }
+        if samples.iter().all(Option::is_some) {
+            break;
+        }
+    }
+    Ok(samples.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use statrs::distribution::{ChiSquared, ContinuousCDF};
+
+    use super::*;
+    use crate::rng::derived_seed;
+    use crate::{Algorithm, Boundary, Lattice, LatticeKind, Model};
+
+    #[test]
+    fn the_test_that_passes_reused_numbers_rejects_fresh_ones() {
+        let model = Model::new(Lattice::new(LatticeKind::Square, &[2, 2], Boundary::Open).unwrap());
+        let setup =
+            Setup { chains: 60_000, ..Setup::new(model.clone(), Algorithm::Glauber, 0.5, 0) };
+        let spins = |state: usize| [0, 1, 2, 3].map(|site| 2 * (state >> site & 1) as i8 - 1);
+        let weights = (0..16).map(|state| (-0.5 * model.energy(&spins(state))).exp());
+        let scale = 60_000.0 / weights.clone().sum::<f64>();
+        let p_value = |seed: &dyn Fn(u64) -> u64| {
+            let mut counts = [0.0; 16];
+            for Sample { words, .. } in samples(&setup, seed, &Budget::default()).unwrap().unwrap()
+            {
+                counts[(words[0] | words[1] << 2) as usize] += 1.0;
+            }
+            let terms = counts
+                .iter()
+                .zip(weights.clone())
+                .map(|(count, weight)| (count - scale * weight).powi(2) / (scale * weight));
+            ChiSquared::new(15.0).unwrap().sf(terms.sum())
+        };
+        assert!(p_value(&|_| 1) > 1e-3);
+        assert!(p_value(&|past| derived_seed(1, &[past])) < 1e-9);
+    }
+}

@@ -1,0 +1,65 @@
+//! The files of finite Markov chains.
+
+use serde_json::json;
+
+use super::figure::{Figure, Panel, Series, write_figures};
+use super::png::Provenance;
+use super::table::write_csv;
+use crate::Result;
+use crate::markov::{MarkovChain, Properties};
+use crate::stats::Measured;
+use crate::study::Folder;
+
+/// Writes the first of these named kernels as `kernel.csv`, and how fast each nears its target.
+pub fn write_kernels(folder: &Folder, kernels: &[(String, MarkovChain, Properties)]) -> Result<()> {
+    if let Some((_, chain, _)) = kernels.first() {
+        let header: Vec<_> = (1..=chain.rows().len()).map(|state| format!("to_{state}")).collect();
+        write_csv(folder, "kernel.csv", &header, chain.rows())?;
+    }
+    let rows = kernels.iter().flat_map(|(name, _, found)| {
+        found.distances.iter().enumerate().map(move |(step, distance)| (name, step, distance))
+    });
+    write_csv(folder, "distance.csv", &["kernel", "step", "distance"], rows)?;
+    let curve = |(index, (name, _, found)): (usize, &(String, _, Properties))| {
+        Series::line(
+            (0..).map(f64::from).zip(found.distances.iter().map(|distance| distance.max(1e-9))),
+        )
+        .colour(index)
+        .label(name)
+    };
+    let panel =
+        Panel::new("steps", "total variation distance", kernels.iter().enumerate().map(curve))
+            .log_y();
+    let figure = Figure::new("distance", "Distance from the target, from the worst start", [panel]);
+    write_figures(folder, &[figure], &Provenance::new(&json!({"command": "markov build"})))
+        .map(drop)
+}
+
+/// Writes how often each state came up, beside the invariant law.
+pub fn write_counts(folder: &Folder, counts: &[u64], law: &[f64], seed: u64) -> Result<()> {
+    let total = counts.iter().sum::<u64>() as f64;
+    let rows = (1..)
+        .zip(counts)
+        .zip(law)
+        .map(|((state, &count), law)| (f64::from(state), count, count as f64 / total, *law));
+    write_csv(
+        folder,
+        "counts.csv",
+        &["state", "count", "frequency", "stationary"],
+        rows.clone().map(|row| (row.0 as u32, row.1, row.2, row.3)),
+    )?;
+    let binomial = |share: f64| Measured::new(share, (share * (1.0 - share) / total).sqrt());
+    let sampled =
+        Series::points(rows.clone().map(|row| (row.0, binomial(row.2)))).colour(0).label("sampled");
+    let panel = Panel::new(
+        "state",
+        "probability",
+        [Series::dashed(rows.map(|row| (row.0, row.3))).label("invariant law"), sampled],
+    );
+    write_figures(
+        folder,
+        &[Figure::new("counts", format!("{total} samples"), [panel])],
+        &Provenance::new(&json!({"command": "markov", "seed": seed})),
+    )
+    .map(drop)
+}

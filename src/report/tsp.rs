@@ -1,0 +1,135 @@
+//! The files of a tour.
+
+use serde_json::json;
+
+use super::figure::{Figure, Panel, Series, write_figures};
+use super::film::write_animation;
+use super::png::Provenance;
+use super::table::{as_text, write_csv};
+use super::{Report, number};
+use crate::Result;
+use crate::anneal::Moment;
+use crate::stats::Measured;
+use crate::study::{Folder, Style};
+use crate::tsp::{Attempt, Cities, Solution};
+
+/// More cities than this are not marked.
+const MAX_DOTS: usize = 1200;
+const CHAINS_DRAWN: usize = 6;
+
+fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
+    let points = tour
+        .iter()
+        .chain(tour.first())
+        .filter_map(|&city| cities.points.get(city))
+        .map(|&[x, y, _]| (x, y));
+    let dots = points
+        .clone()
+        .filter(|_| tour.len() <= MAX_DOTS)
+        .map(|(x, y)| (x, Measured::new(y, f64::NAN)));
+    let [x, y] = if cities.is_spherical() { ["longitude", "latitude"] } else { ["x", "y"] };
+    let series = [Series::line(points).thin().colour(0), Series::points(dots).thin()];
+    Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))
+}
+
+impl Report for Solution<'_> {
+    fn report(&mut self, folder: &Folder, _: &Style) -> Result<()> {
+        let (cities, count) = (self.instance, self.tour.len());
+        let name = cities.name.escape_debug();
+        let list: String = self.tour.iter().map(|city| format!("{}\n", city + 1)).collect();
+        let tour = format!(
+            "NAME : {name}\nCOMMENT : Length {}\nTYPE : TOUR\nDIMENSION : {count}\nTOUR_SECTION\n{list}-1\nEOF\n",
+            self.length
+        );
+        folder.write_bytes("best.tour", tour.as_bytes())?;
+        let stop = |(index, &city): (usize, &usize)| {
+            let (name, point) =
+                (cities.names.get(city).map(|name| as_text(name)), cities.points.get(city));
+            let leg =
+                if count > 1 { cities.cost(city, self.tour[(index + 1) % count]) } else { 0.0 };
+            (
+                index + 1,
+                city + 1,
+                name,
+                point.map(|point| point[0]),
+                point.map(|point| point[1]),
+                leg,
+            )
+        };
+        write_csv(
+            folder,
+            "tour.csv",
+            &["order", "city", "name", "x", "y", "cost_to_next"],
+            self.tour.iter().enumerate().map(stop),
+        )?;
+        let looks = self.attempts.iter().enumerate().flat_map(|(chain, attempt)| {
+            attempt
+                .history
+                .iter()
+                .map(move |now| (chain, attempt.kind, now.steps, now.seconds, now.cost, now.best))
+        });
+        write_csv(
+            folder,
+            "convergence.csv",
+            &["chain", "move", "steps", "seconds", "cost", "best_cost"],
+            looks,
+        )?;
+
+        let title = format!("{name}: {count} cities, {}", cities.costs());
+        let provenance =
+            Provenance::new(&json!({"command": "tsp", "instance": title, "seed": self.seed}));
+        let groups: Vec<&[Attempt]> = self.attempts.chunk_by(|a, b| a.kind == b.kind).collect();
+        let mut figures = vec![
+            Figure::new("tour", &title, [map(cities, &self.tour, "")]),
+            self.convergence(&title, &groups),
+        ];
+        if self.compare {
+            let best = groups
+                .iter()
+                .filter_map(|group| group.iter().min_by(|a, b| a.length.total_cmp(&b.length)));
+            figures.push(Figure::new(
+                "moves",
+                &title,
+                best.map(|best| map(cities, &best.tour, &format!("{}, ", best.kind))),
+            ));
+        }
+        write_figures(folder, &figures, &provenance)?;
+        if let Some(filmed) = self.attempts.iter().rfind(|attempt| !attempt.film.is_empty()) {
+            let frames: Vec<_> = filmed
+                .film
+                .iter()
+                .map(|tour| Figure::new("tour", &title, [map(cities, tour, "")]))
+                .collect();
+            write_animation(folder, &frames, &provenance)?;
+        }
+        folder.write_summary(self)
+    }
+}
+
+impl Solution<'_> {
+    fn convergence(&self, title: &str, groups: &[&[Attempt]]) -> Figure {
+        let panel = |attempts: &[Attempt], label, x: fn(&Moment) -> f64| {
+            let curve = |(index, attempt): (usize, &Attempt)| {
+                let range = || {
+                    format!("β {} to {}", number(attempt.beta.from, 3), number(attempt.beta.to, 3))
+                };
+                let name = if self.compare { range() } else { format!("chain {index}") };
+                Series::line(attempt.history.iter().map(|now| (x(now), now.cost)))
+                    .colour(index)
+                    .label(name)
+            };
+            Panel::new(
+                label,
+                format!("cost, {}", attempts[0].kind),
+                attempts.iter().take(CHAINS_DRAWN).enumerate().map(curve),
+            )
+        };
+        let panels = groups.iter().flat_map(|group| {
+            [
+                panel(group, "steps", |now| now.steps as f64),
+                panel(group, "time (s)", |now| now.seconds),
+            ]
+        });
+        Figure::new("convergence", title, panels)
+    }
+}

@@ -1,0 +1,58 @@
+//! Decides whether `--backend auto` should take the GPU.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::bench::updates_per_ns;
+use crate::Result;
+use crate::engine::{Backend, Hardware, Setup};
+
+/// So few updates a thread take the CPU less time than opening a GPU does.
+const SHORT_JOB: f64 = 2e9;
+const TRIAL: Duration = Duration::from_millis(100);
+
+/// `hardware`, with `Auto` turned into `Cpu` unless a GPU works and is faster.
+pub(super) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -> Result<Hardware> {
+    static TRIED: Mutex<Vec<(String, bool)>> = Mutex::new(Vec::new());
+    let cpu = Hardware { backend: Backend::Cpu, ..hardware.clone() };
+    if hardware.backend != Backend::Auto || hardware.device.is_some() {
+        return Ok(hardware.clone());
+    }
+    setup.validate()?;
+    let weight = if setup.dynamics.algorithm.is_single_spin() { 1.0 } else { 20.0 };
+    let updates = sweeps.map_or(f64::INFINITY, |sweeps| {
+        weight * sweeps as f64 * setup.model.sites() as f64 * setup.chains as f64
+    });
+    if updates < SHORT_JOB * rayon::current_num_threads() as f64
+        || hardware.place(setup)?.backend != Backend::Gpu
+    {
+        return Ok(cpu);
+    }
+    let job = format!("{} {:?} {}", setup.chains, setup.model.lattice(), setup.dynamics);
+    let known = TRIED
+        .lock()
+        .ok()
+        .and_then(|tried| tried.iter().find(|tried| tried.0 == job).map(|tried| tried.1));
+    let faster = known.unwrap_or_else(|| {
+        let [on_gpu, on_cpu] = [Backend::Gpu, Backend::Cpu].map(|backend| {
+            trial(setup, &Hardware { backend, ..cpu.clone() }, TRIAL).unwrap_or(0.0)
+        });
+        TRIED.lock().into_iter().for_each(|mut tried| tried.push((job.clone(), on_gpu > on_cpu)));
+        on_gpu > on_cpu
+    });
+    Ok(if faster { hardware.clone() } else { cpu })
+}
+
+/// The updates/ns of the job, shrunk to a few MiB.
+pub(super) fn trial(setup: &Setup, hardware: &Hardware, duration: Duration) -> Result<f64> {
+    let sites = match hardware.backend {
+        Backend::Gpu if setup.dynamics.algorithm.is_single_spin() => 1 << 26,
+        Backend::Reference => 1 << 14,
+        _ if setup.dynamics.is_ordered() => 1 << 22,
+        _ => 1 << 20,
+    };
+    let mut trial = setup.shrunk(sites);
+    trial.chains =
+        setup.chains.min((sites / trial.model.sites()).max(rayon::current_num_threads()));
+    updates_per_ns(&trial, hardware, 1, duration)
+}

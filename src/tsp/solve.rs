@@ -1,0 +1,321 @@
+//! Anneals tours: one move, or the classic ones side by side.
+
+use std::time::Instant;
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::candidates::Candidates;
+use super::greedy::greedy_tour;
+use super::instance::Rule;
+use super::large_step::LargeStep;
+use super::{Cities, ClassicChain, Metric, Move};
+use crate::anneal::{Annealed, Budget, Cooling, CoolingShape, Moment, Problem, cool};
+use crate::engine::require_memory;
+use crate::error::{Result, require};
+use crate::rng::{Purpose, Stream};
+
+/// The linear ranges of β that are compared, for cities in the unit square.
+const COMPARED: [[f64; 2]; 3] = [[1.0, 10.0], [0.1, 50.0], [0.01, 100.0]];
+/// Points of the history between two frames of a film.
+const FRAME_EVERY: usize = 4;
+const MAX_FILMED_CITIES: usize = 100_000;
+
+/// How a tour is sought.
+#[derive(Clone, Debug)]
+pub struct TspSettings {
+    /// The move.
+    pub kind: Move,
+    /// Run each classic move under each range of β instead.
+    pub compare: bool,
+    /// The ranges of β. If empty, they follow from the costs. Only a comparison has several.
+    pub betas: Vec<[f64; 2]>,
+    /// By default geometric, and linear in a comparison.
+    pub shape: Option<CoolingShape>,
+    /// The steps are those of each chain, and a step of `Auto` is a kick with its descent. With no
+    /// limit at all, the steps follow from the number of cities.
+    pub budget: Budget,
+    /// Independent chains, of which the best counts. By default 4, or under a time limit alone,
+    /// one a thread.
+    pub chains: Option<usize>,
+    /// Keep the tours of one chain as it cools.
+    pub animate: bool,
+    /// The key of all random numbers.
+    pub seed: u64,
+}
+
+/// One chain.
+#[derive(Clone, Debug, Serialize)]
+pub struct Attempt {
+    /// The move.
+    #[serde(rename = "move")]
+    pub kind: Move,
+    /// The schedule.
+    pub beta: Cooling,
+    /// The length of its best tour, recounted.
+    pub length: f64,
+    /// The steps that it did.
+    pub steps: u64,
+    /// The time that they took.
+    pub seconds: f64,
+    /// Its best tour, with cities from 0.
+    #[serde(skip)]
+    pub tour: Vec<usize>,
+    /// Its costs over time.
+    #[serde(skip)]
+    pub history: Vec<Moment>,
+    #[serde(skip)]
+    pub(crate) film: Vec<Vec<usize>>,
+}
+
+/// The shortest tour that was found, which need not be the shortest there is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Solution<'a> {
+    version: &'static str,
+    command: &'static str,
+    /// The instance.
+    #[serde(skip)]
+    pub instance: &'a Cities,
+    name: &'a str,
+    cities: usize,
+    costs: String,
+    /// The key of all random numbers.
+    pub seed: u64,
+    /// Whether the attempts are a comparison of moves.
+    pub compare: bool,
+    /// The cost of the tour.
+    pub length: f64,
+    /// The time that everything took.
+    pub seconds: f64,
+    /// Whether the search was stopped before its end.
+    pub interrupted: bool,
+    /// The chains.
+    pub attempts: Vec<Attempt>,
+    /// The tour from city 0 on. JSON numbers the cities from 1.
+    #[serde(serialize_with = "from_one")]
+    pub tour: Vec<usize>,
+}
+
+fn from_one<S: serde::Serializer>(tour: &[usize], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(tour.iter().map(|city| city + 1))
+}
+
+impl TspSettings {
+    /// The large-step chain, for a number of steps that follows from the cities.
+    pub fn new(seed: u64) -> Self {
+        Self {
+            kind: Move::Auto,
+            compare: false,
+            betas: Vec::new(),
+            shape: None,
+            budget: Budget::default(),
+            chains: None,
+            animate: false,
+            seed,
+        }
+    }
+
+    /// Searches for a short tour.
+    ///
+    /// ```
+    /// use isinglass::{Cities, Metric, TspSettings};
+    ///
+    /// let grid: Vec<_> = (0..9).map(|i| [f64::from(i % 3), f64::from(i / 3)]).collect();
+    /// let cities = Cities::from_points(&grid, Metric::Euclidean)?;
+    /// assert!((TspSettings::new(1).solve(&cities)?.length - 9.41421).abs() < 1e-5);
+    /// # Ok::<(), isinglass::Error>(())
+    /// ```
+    pub fn solve<'a>(&self, cities: &'a Cities) -> Result<Solution<'a>> {
+        let (started, count, large_step) =
+            (Instant::now(), cities.count, self.kind == Move::Auto && !self.compare);
+        let mut budget = self.budget.clone();
+        let usual_steps = if large_step {
+            (20 * count).clamp(2000, 50_000)
+        } else {
+            (100 * count * count).clamp(100_000, 10_000_000)
+        };
+        budget.steps = budget.steps.or(budget.time.is_none().then_some(usual_steps as u64));
+        budget.validate()?;
+        let chains = self.chains.unwrap_or(if budget.steps.is_some() {
+            4
+        } else {
+            rayon::current_num_threads()
+        });
+        require!((1..=4096).contains(&chains), "`--chains` must be from 1 to 4096");
+        require!(self.compare || self.betas.len() <= 1, "several ranges of β need `--compare`");
+        require!(
+            !self.animate || !cities.points.is_empty() && count <= MAX_FILMED_CITIES,
+            "`--animate` needs coordinates, and at most {MAX_FILMED_CITIES} cities"
+        );
+        require_memory(count as u64 * (450 + 40 * chains as u64))?;
+        let candidates = (large_step || !cities.fixed.is_empty()).then(|| Candidates::new(cities));
+        let mut start =
+            candidates.as_ref().map(|candidates| greedy_tour(cities, candidates)).transpose()?;
+        if let (Some(candidates), Some(start), true) = (&candidates, &mut start, large_step) {
+            let (mut first, mut looks) =
+                (LargeStep::new(cities, candidates, start, false), 0..1000 * count);
+            first.descend(|tour| {
+                tour.keep();
+                looks.next().is_some()
+                    && !budget.is_stopped()
+                    && budget.time.is_none_or(|time| started.elapsed() < time)
+            });
+            *start = first.state();
+        }
+        let plans = self.plans(cities, start.as_deref().filter(|_| large_step), chains, &budget)?;
+        budget.time = budget.time.map(|time| time.saturating_sub(started.elapsed()));
+        let searching = Instant::now();
+        let attempt = |(index, &(kind, beta)): (usize, &(Move, Cooling))| {
+            let (timer, mut generator) = (
+                budget.share(plans.len(), searching),
+                Stream::new(self.seed, index, 0, Purpose::Serial).generator(),
+            );
+            let mut order: Vec<usize> = start.clone().unwrap_or_else(|| (0..count).collect());
+            if start.is_none() {
+                order.shuffle(&mut generator);
+            }
+            let (mut film, mut looks) = (Vec::new(), 0);
+            let mut shoot = |state: &dyn Fn() -> Vec<usize>| {
+                film.extend(
+                    (self.animate
+                        && (index == 0 || self.compare && index + 1 == plans.len())
+                        && looks % FRAME_EVERY == 0)
+                        .then(state),
+                );
+                looks += 1;
+            };
+            let Annealed { best: tour, end, history } =
+                match candidates.as_ref().filter(|_| kind == Move::Auto) {
+                    Some(candidates) => cool(
+                        &mut LargeStep::new(cities, candidates, &order, true),
+                        beta,
+                        timer,
+                        generator,
+                        |now| shoot(&|| now.state()),
+                    ),
+                    None => cool(
+                        &mut ClassicChain::new(cities, kind, order)?,
+                        beta,
+                        timer,
+                        generator,
+                        |now| shoot(&|| now.state()),
+                    ),
+                };
+            film.extend((!film.is_empty()).then(|| tour.clone()));
+            Ok(Attempt {
+                kind,
+                beta,
+                length: cities.length(&tour),
+                steps: end.steps,
+                seconds: end.seconds,
+                tour,
+                history,
+                film,
+            })
+        };
+        let attempts: Vec<Attempt> =
+            plans.par_iter().enumerate().with_max_len(1).map(attempt).collect::<Result<_>>()?;
+        let best = attempts
+            .iter()
+            .min_by(|a, b| a.length.total_cmp(&b.length))
+            .map(|best| best.tour.clone());
+        let (seconds, interrupted) = (started.elapsed().as_secs_f64(), budget.is_stopped());
+        Ok(Solution {
+            seed: self.seed,
+            compare: self.compare,
+            seconds,
+            interrupted,
+            attempts,
+            ..Solution::of(cities, best.unwrap_or_default())
+        })
+    }
+
+    /// The move and the schedule of each chain.
+    fn plans(
+        &self,
+        cities: &Cities,
+        descended: Option<&[usize]>,
+        chains: usize,
+        budget: &Budget,
+    ) -> Result<Vec<(Move, Cooling)>> {
+        let count = cities.count as f64;
+        let ranges = match descended {
+            _ if !self.betas.is_empty() => self.betas.clone(),
+            Some(tour) => {
+                // Heat pays only where there are enough kicks to cool down again.
+                let kicks = budget.steps.map_or_else(
+                    || budget.time.unwrap_or_default().as_secs_f64() * 3e4,
+                    |steps| steps as f64,
+                );
+                let heat =
+                    (kicks / count / 60.0).clamp(0.01, 0.6) * positive(cities.length(tour) / count);
+                vec![[1.0 / heat, 10.0 / heat]]
+            }
+            None if self.compare => {
+                COMPARED.map(|range| range.map(|beta| beta / scale(cities))).to_vec()
+            }
+            None => vec![[2.0, 40.0 * count.sqrt()].map(|beta| beta / scale(cities))],
+        };
+        let shape = self.shape.unwrap_or(if self.compare {
+            CoolingShape::Linear
+        } else {
+            CoolingShape::Geometric
+        });
+        let coolings: Vec<_> =
+            ranges.into_iter().map(|[from, to]| Cooling { from, to, shape }).collect();
+        coolings.iter().try_for_each(Cooling::validate)?;
+        let classic = [Move::Swap, Move::Adjacent, Move::Reverse];
+        let moves = if self.compare {
+            classic[..2 + usize::from(cities.symmetric)].to_vec()
+        } else {
+            vec![self.kind; chains]
+        };
+        Ok(moves
+            .into_iter()
+            .flat_map(|kind| coolings.iter().map(move |&cooling| (kind, cooling)))
+            .collect())
+    }
+}
+
+fn positive(scale: f64) -> f64 {
+    if scale.abs() > 1e-100 { scale.abs() } else { 1.0 }
+}
+
+/// How much a typical pair of these cities costs, against a pair in the unit square.
+fn scale(cities: &Cities) -> f64 {
+    let in_unit_square = match cities.rule {
+        _ if cities.unit_square => return 1.0,
+        Rule::Plain(Metric::Squared) => 1.0 / 3.0,
+        Rule::Plain(Metric::Manhattan) | Rule::Manhattan => 2.0 / 3.0,
+        _ => 0.521_405,
+    };
+    let sample = || (0..cities.count).step_by(cities.count.div_ceil(200));
+    let costs: Vec<f64> = sample()
+        .flat_map(|a| sample().filter(move |&b| a != b).map(move |b| cities.cost(a, b).abs()))
+        .collect();
+    positive(costs.iter().sum::<f64>() / costs.len().max(1) as f64 / in_unit_square)
+}
+
+impl<'a> Solution<'a> {
+    /// Measures a given tour.
+    pub fn of(instance: &'a Cities, mut tour: Vec<usize>) -> Self {
+        let first = tour.iter().position(|&city| city == 0).unwrap_or(0);
+        tour.rotate_left(first);
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            command: "tsp",
+            instance,
+            name: &instance.name,
+            cities: instance.count,
+            costs: instance.costs(),
+            seed: 0,
+            compare: false,
+            length: instance.length(&tour),
+            seconds: 0.0,
+            interrupted: false,
+            attempts: Vec::new(),
+            tour,
+        }
+    }
+}

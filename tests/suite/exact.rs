@@ -1,0 +1,82 @@
+//! Coupling from the past against enumeration and Kaufman.
+
+use std::time::Duration;
+
+use isinglass::{Boundary, Budget, ExactSettings, Model, Observable, Route, sample_exactly};
+
+use crate::checkpoints::results;
+use crate::support::{BETA_C, Sandbox, gibbs, index_of, model, p_value, random_graph, sigmas};
+
+#[test]
+fn both_routes_have_the_gibbs_law_with_and_without_a_field() {
+    let both = &[Route::Glauber, Route::RandomCluster][..];
+    for (model, beta, routes) in [
+        (model(&[2, 4], Boundary::Periodic, 1.0, 0.0), 0.3, both),
+        (model(&[3, 3], Boundary::Periodic, 1.0, -0.3), 0.25, both),
+        (model(&[3, 2], Boundary::Open, -1.0, 0.0), 0.6, both),
+        (model(&[3, 2], Boundary::Open, -1.0, 0.8), 0.6, &both[..1]),
+        (random_graph(2, true), 0.7, both),
+        (Model { field: -0.25, ..random_graph(3, true) }, 0.7, &both[..1]),
+    ] {
+        for &route in routes {
+            let settings = ExactSettings {
+                route: Some(route),
+                keep_all: true,
+                ..ExactSettings::new(model.clone(), beta, 60_000, 1)
+            };
+            let (samples, mut counts) =
+                (sample_exactly(&settings).unwrap(), vec![0; 1 << model.sites()]);
+            (0..60_000).for_each(|sample| counts[index_of(&samples.spins(sample).unwrap())] += 1);
+            assert!(p_value(&counts, &gibbs(&model, beta)) > 5e-4, "{route} on {model}");
+        }
+    }
+}
+
+#[test]
+fn both_routes_match_kaufman_closely_enough_to_show_1_percent_of_beta() {
+    let torus = model(&[16, 16], Boundary::Periodic, 1.0, 0.0);
+    for (beta, count, route) in
+        [(0.3, 50_000, Route::Glauber), (BETA_C, 6000, Route::RandomCluster)]
+    {
+        let samples = sample_exactly(&ExactSettings::new(torus.clone(), beta, count, 1)).unwrap();
+        let [energy, heat] = [Observable::Energy, Observable::SpecificHeat]
+            .map(|observable| samples.observables[&observable]);
+        assert!(
+            samples.route == route
+                && sigmas(&energy, energy.exact.unwrap()) < 4.0
+                && sigmas(&heat, heat.exact.unwrap()) < 4.0
+        );
+        assert!(sigmas(&energy, torus.exact(1.01 * beta).unwrap().energy) > 8.0);
+    }
+}
+
+#[test]
+fn a_time_limit_lets_started_samples_finish_and_an_interruption_is_not_exact() {
+    let settings =
+        ExactSettings::new(model(&[32, 32], Boundary::Periodic, 1.0, 0.0), BETA_C, 1_000_000, 1);
+    let limited = sample_exactly(&ExactSettings {
+        budget: Budget::new(Some(1_000_000), Some(Duration::ZERO)),
+        ..settings.clone()
+    })
+    .unwrap();
+    assert!(limited.exact && (1..100).contains(&limited.samples));
+    settings.budget.stop.store(true, std::sync::atomic::Ordering::Relaxed);
+    assert!(!sample_exactly(&settings).unwrap().exact);
+}
+
+#[test]
+fn samples_are_saved_can_start_a_run_and_do_not_depend_on_the_threads() {
+    let (sandbox, job) = (Sandbox::new(), "exact --size 96 -T 3 --samples 5 --seed 1");
+    let summary = sandbox.json(&format!("{job} --save --npy --out perfect"));
+    assert_eq!(results(sandbox.json(&format!("{job} --threads 3"))), results(summary));
+    let energy = crate::support::table(sandbox.path("perfect/series.csv"))[4].get("energy");
+    for ending in ["png", "npy"] {
+        sandbox.json(&format!("quench --start perfect/samples/sample-000004.{ending} -T 3 --sweeps 1 --out next --force"));
+        assert_eq!(crate::support::table(sandbox.path("next/series.csv"))[0].get("energy"), energy);
+    }
+    sandbox.refuses("exact --size 5 --coupling -1 -T 3", "frustrated");
+    sandbox.refuses(
+        "exact --size 4 --coupling -1 --field 1 -T 3 --route random-cluster",
+        "both signs",
+    );
+}

@@ -1,0 +1,315 @@
+//! The travelling salesman: moves, files and hard cases.
+
+use std::collections::HashMap;
+
+use isinglass::{
+    Annealer, Budget, Cities, ClassicChain, Cooling, CoolingShape, Metric, Move, Philox, Problem,
+    TspSettings,
+};
+use rand::{RngExt, SeedableRng};
+
+use crate::checkpoints::results;
+use crate::support::{Sandbox, corpus, p_value, table};
+
+const CLASSIC: [Move; 3] = [Move::Swap, Move::Adjacent, Move::Reverse];
+
+fn asymmetric(count: usize, seed: u64) -> Cities {
+    let mut generator = Philox::seed_from_u64(seed);
+    Cities::from_matrix(
+        &(0..count).map(|_| (0..count).map(|_| generator.random()).collect()).collect::<Vec<_>>(),
+    )
+    .unwrap()
+}
+
+fn permutations(count: usize) -> Vec<Vec<usize>> {
+    let insert = |shorter: Vec<usize>| {
+        (0..count).map(move |place| [&shorter[..place], &[count - 1], &shorter[place..]].concat())
+    };
+    if count == 0 {
+        vec![vec![]]
+    } else {
+        permutations(count - 1).into_iter().flat_map(insert).collect()
+    }
+}
+
+fn steps(kind: Move, steps: u64) -> TspSettings {
+    TspSettings { kind, budget: Budget::new(Some(steps), None), ..TspSettings::new(1) }
+}
+
+#[test]
+fn the_change_of_every_move_equals_a_recount() {
+    for count in 2..=8 {
+        let points = [Metric::Euclidean, Metric::Squared, Metric::Manhattan]
+            .map(|metric| Cities::random(count, metric, 1).unwrap());
+        for (cities, kind) in points
+            .iter()
+            .chain([&asymmetric(count, 1)])
+            .flat_map(|cities| CLASSIC.map(|kind| (cities, kind)))
+        {
+            let Ok(mut chain) = ClassicChain::new(cities, kind, (0..count).collect()) else {
+                assert!(kind == Move::Reverse && cities.costs().contains("asymmetric"));
+                continue;
+            };
+            for positions in (0..count).flat_map(|j| (0..j).map(move |i| (i, j))) {
+                let (before, change) = (chain.cost(), chain.change(positions));
+                chain.accept(positions);
+                assert!(
+                    (chain.cost() - before - change).abs() < 1e-12,
+                    "{kind} at {positions:?} of {count}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn each_classic_chain_has_the_gibbs_law_at_a_fixed_temperature() {
+    let (cities, beta) = (Cities::random(6, Metric::Euclidean, 1).unwrap(), 2.0);
+    // Tours that differ only by their start or direction have one length, and count as one.
+    let key = |length: f64| (length * 1e9).round() as u64;
+    let lengths: HashMap<u64, f64> = permutations(6)
+        .iter()
+        .map(|tour| cities.length(tour))
+        .map(|length| (key(length), length))
+        .collect();
+    assert_eq!(lengths.len(), 60);
+    for kind in CLASSIC {
+        let (mut chain, mut counts) =
+            (ClassicChain::new(&cities, kind, (0..6).collect()).unwrap(), HashMap::new());
+        for seed in 0..if kind == Move::Adjacent { 100_000 } else { 200_000 } {
+            let budget = Budget::new(Some(if kind == Move::Adjacent { 100 } else { 50 }), None);
+            Annealer {
+                cooling: Cooling { from: beta, to: beta, shape: CoolingShape::Linear },
+                budget,
+                seed,
+            }
+            .run(&mut chain)
+            .unwrap();
+            *counts.entry(key(chain.cost())).or_insert(0) += 1;
+        }
+        let (counts, weights): (Vec<u64>, Vec<f64>) = lengths
+            .iter()
+            .map(|(key, length)| (counts.get(key).copied().unwrap_or(0), (-beta * length).exp()))
+            .unzip();
+        assert!(p_value(&counts, &weights) > 1e-3, "{kind}");
+    }
+}
+
+#[test]
+fn the_large_step_chain_finds_small_optima_and_keeps_count_of_its_cost() {
+    for seed in 0..30 {
+        let count = 1 + seed as usize % 8;
+        for cities in
+            [asymmetric(count, seed), Cities::random(count, Metric::Squared, seed).unwrap()]
+        {
+            let optimum =
+                permutations(count).iter().map(|tour| cities.length(tour)).fold(f64::MAX, f64::min);
+            assert!(
+                (steps(Move::Auto, 1000).solve(&cities).unwrap().length - optimum).abs() < 1e-12,
+                "{count} {}",
+                cities.costs()
+            );
+        }
+    }
+    for cities in [asymmetric(200, 1), Cities::random(500, Metric::Euclidean, 1).unwrap()] {
+        for attempt in steps(Move::Auto, 1000).solve(&cities).unwrap().attempts {
+            assert!((attempt.history.last().unwrap().best - attempt.length).abs() < 1e-6);
+        }
+    }
+}
+
+#[test]
+fn degenerate_instances_finish_with_every_move() {
+    let line: Vec<_> = (0..30).map(|i| [f64::from(i * 7 % 30), 0.0]).collect();
+    for (points, optimum) in [
+        (&line[..1], 0.0),
+        (&line[..2], 14.0),
+        (&line[..3], 28.0),
+        (&[[1.0, 2.0]; 100][..], 0.0),
+        (&line[..], 58.0),
+    ] {
+        let cities = Cities::from_points(points, Metric::Euclidean).unwrap();
+        for kind in CLASSIC.into_iter().chain([Move::Auto]) {
+            let found =
+                steps(kind, if kind == Move::Auto { 100 } else { 50_000 }).solve(&cities).unwrap();
+            assert!(
+                found.tour.len() == points.len()
+                    && (found.length == optimum
+                        || points.len() == 30 && ![Move::Auto, Move::Reverse].contains(&kind))
+            );
+        }
+    }
+}
+
+#[test]
+fn tsplib_files_give_their_canonical_lengths_and_optima() {
+    let Some(folder) = corpus("tsplib") else { return };
+    let read = |name: &str| {
+        ["tsp", "atsp"]
+            .iter()
+            .find_map(|ending| Cities::read(&folder.join(format!("{name}.{ending}")), None).ok())
+            .expect(name)
+    };
+    for row in table(folder.join("canonical.csv")) {
+        let cities = read(row.text("name"));
+        assert_eq!(
+            cities.length(&(0..cities.count()).collect::<Vec<_>>()),
+            row.get("canonical_length"),
+            "{row:?}"
+        );
+    }
+    assert_eq!(read("gr666").cost(1, 607), 7590.0);
+    for row in table(folder.join("optima.csv")) {
+        let (name, optimum) = (row.text("name"), row.get("optimum"));
+        let (cities, tour) = (read(name), folder.join(format!("{name}.opt.tour")));
+        assert!(
+            !tour.exists() || cities.length(&cities.read_tour(&tour).unwrap()) == optimum,
+            "{name}"
+        );
+        if cities.count() <= 1002 {
+            let found =
+                TspSettings { chains: Some(2), ..steps(Move::Auto, 4000) }.solve(&cities).unwrap();
+            // This optimum is that of a path, which the fixed edge closes.
+            let excess = found.length / if name == "linhp318" { 45_214.0 } else { optimum } - 1.0;
+            assert!(
+                cities.honours_fixed_edges(&found.tour) && (0.0..0.025).contains(&excess),
+                "{name}: {excess}"
+            );
+        }
+    }
+}
+
+fn length_of(text: &str, options: &str) -> f64 {
+    let sandbox = Sandbox::new();
+    sandbox.write("cities", text);
+    sandbox.json(&format!("tsp cities --steps 300 {options}"))["length"].as_f64().unwrap()
+}
+
+#[test]
+fn the_weight_types_and_formats_that_no_real_file_uses_are_read() {
+    for (kind, points, length) in [
+        ("EUC_3D", "1 0 0 0\n2 1 2 2.4", 6.0),
+        ("MAN_2D", "1 0 0\n2 1.3 2.3", 8.0),
+        ("MAN_3D", "2 0 0 0\n1 1 2 -3", 12.0),
+        ("MAX_2D", "1 0 0\n2 1 2.5", 6.0),
+        ("MAX_3D", "1 0 0 0\n2 1 2 7", 14.0),
+    ] {
+        assert_eq!(
+            length_of(
+                &format!(
+                    "type: tsp\r\nDIMENSION: 2\nEDGE_WEIGHT_TYPE : {kind}\nNODE_COORD_SECTION\n{points}\n"
+                ),
+                ""
+            ),
+            length
+        );
+    }
+    let sandbox = Sandbox::new();
+    for (format, weights) in [
+        ("LOWER_ROW", "1 2 4 3 5 6"),
+        ("UPPER_COL", "1 2 4 3 5 6"),
+        ("LOWER_COL", "1 2 3 4 5 6"),
+        ("UPPER_DIAG_COL", "0 1 0 2 4 0 3 5 6 0"),
+        ("LOWER_DIAG_COL", "0 1 2 3 0 4 5 0 6 0"),
+    ] {
+        sandbox.write("cities", format!("DIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {format}\nEDGE_WEIGHT_SECTION\n{weights}\nEOF"));
+        let cities = Cities::read(&sandbox.path("cities"), None).unwrap();
+        assert_eq!(
+            [(1, 0), (0, 2), (3, 0), (1, 2), (3, 1), (2, 3)].map(|(a, b)| cities.cost(a, b)),
+            [1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
+            "{format}"
+        );
+    }
+    let square = "DIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nFIXED_EDGES_SECTION\n3 1\n-1\nNODE_COORD_SECTION\n1 0 0\n2 0 3\n3 4 3\n4 4 0\n";
+    assert_eq!(
+        ["auto", "swap", "reverse"].map(|kind| length_of(square, &format!("--move {kind}"))),
+        [16.0; 3]
+    );
+}
+
+#[test]
+fn tables_are_read_as_people_save_them() {
+    for text in [
+        "0 0\n0 1.5\n2 1.5\n2 0\n",
+        "1,0,0\n2,0,1.5\n3,2,1.5\n4,2,0\n",
+        "\u{feff}My trip;;\r\n\r\nY (km);Name;X (km)\r\n0;\"A; a\";0\r\n1,5;B;0\r\n;;\r\n1,5;C;2\r\n0;D;2\r\n",
+        "New York\t0\t0\nB\t0\t1.5\nC\t2\t1.5\nD\t2\t0\n",
+        ",A,B,C,D\nA,,1.5,2.5,2\nB,1.5,,2,2.5\nC,2.5,2,,1.5\nD,2,2.5,1.5,\n",
+        "0 1 9\n9 0 2\n4 9 0\n",
+        "id,x,y,demand\n1,0,0,5\n2,0,1.5,6\n3,2,1.5,7\n4,2,0,8\n",
+        "X,x,y,z_score\n1,0,0,5\n2,0,1.5,6\n3,2,1.5,7\n4,2,0,9\n",
+        "Trip of 2024\nname x y\nA 0 0\nB 0 1.5\nC 2 1.5\nD 2 0\n",
+        "id,2,1,4,3\n1,1.5,0,2,2.5\n2,0,1.5,2.5,2\n3,2,2.5,1.5,0\n4,2.5,2,0,1.5\n",
+    ] {
+        assert_eq!(length_of(text, ""), 7.0, "{text}");
+    }
+    assert!(
+        (length_of("stop_name,stop_lat,stop_lon\npole,90,0\nequator,0,77\n", "") - 20_015.1).abs()
+            < 0.1
+    );
+}
+
+#[test]
+fn bad_instances_are_refused_with_the_cause() {
+    let (sandbox, head) = (Sandbox::new(), "TYPE: TSP\nEDGE_WEIGHT_TYPE: EUC_2D\nDIMENSION:");
+    for (text, options, cause) in [
+        (format!("{head} 3\nNODE_COORD_SECTION\n1 0 0\n2 1"), "", "truncated"),
+        (format!("{head} 2\nNODE_COORD_SECTION\n1 0 0\n2 NaN 1"), "", "line 6: `NaN`"),
+        (
+            format!("{head} 1000000000000\nNODE_COORD_SECTION\n1 0 0"),
+            "",
+            "DIMENSION `1000000000000`",
+        ),
+        (format!("{head} 2\nNODE_COORD_SECTION\n1 0 0\n1 1 1"), "", "listed twice"),
+        (
+            format!(
+                "{head} 4\nFIXED_EDGES_SECTION\n1 2 1 3 1 4 -1\nNODE_COORD_SECTION\n1 0 0 2 1 1 3 2 2 4 3 3\n"
+            ),
+            "",
+            "fixed edges",
+        ),
+        (format!("{head} 1").replace("EUC_2D", "XRAY1"), "", "XRAY1"),
+        (format!("{head} 1").replace("EUC_2D", "SPECIAL"), "", "SPECIAL"),
+        (format!("{head} 1").replace("TSP", "CVRP"), "", "CVRP"),
+        ("0 1 9\n9 0 2\n4 9 0\n".into(), "--move reverse", "symmetric costs"),
+        ("x,y\n1,2\n3,nan\n".into(), "", "line 3: the coordinate `nan`"),
+        (format!("{head} 2\nNODE_COORD_SECTION\n1 0 0\n2 1 2"), "", "truncated"),
+        ("A,3,0\nB,0,0\nD,NA,NA\nE,1,1\nF,2,2\n".into(), "", "line 3: the coordinate `NA`"),
+        ("name,x,y\nA,,\nB,3,0\nC,1,1\n".into(), "", "line 2: the coordinate"),
+        ("0 1 9\n0 0 2\n0 0 0\n".into(), "", "one triangle"),
+        ("5 1 2\n9 3 4\n".into(), "", "name the coordinates"),
+    ] {
+        sandbox.write("cities", text);
+        sandbox.refuses(&format!("tsp cities {options}"), cause);
+    }
+}
+
+#[test]
+fn a_seed_and_steps_fix_the_tour_and_its_files_give_its_length() {
+    let (sandbox, job) = (Sandbox::new(), "tsp --random 300 --seed 5");
+    let found = results(sandbox.json(&format!("{job} --steps 200 --threads 1 --out route")));
+    assert_eq!(results(sandbox.json(&format!("{job} --steps 200 --threads 3"))), found);
+    for file in ["best.tour", "tour.csv"] {
+        assert_eq!(
+            sandbox.json(&format!("{job} --evaluate route/{file}"))["length"],
+            found["length"]
+        );
+    }
+}
+
+#[test]
+fn a_comparison_puts_reverse_ahead_of_swap_and_adjacent_last() {
+    let sandbox = Sandbox::new();
+    let summary =
+        sandbox.json("tsp --random 50 --compare --steps 1e5 --seed 1 --animate --out moves");
+    let [swap, adjacent, reverse] =
+        [2, 5, 8].map(|attempt| summary["attempts"][attempt]["length"].as_f64().unwrap());
+    assert!(reverse < swap && swap < adjacent && summary["attempts"][8]["beta"]["to"] == 100.0);
+    let film = png::Decoder::new(std::io::Cursor::new(sandbox.read("moves/animation.png")))
+        .read_info()
+        .unwrap();
+    assert!(
+        film.info().animation_control.unwrap().num_frames > 20
+            && sandbox.path("moves/moves.svg").exists()
+    );
+}
