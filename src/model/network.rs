@@ -32,6 +32,13 @@ pub(crate) trait Network: Send + Sync {
         self.bonds(site).map(|(other, _)| isize::from(spins[other])).sum()
     }
 
+    /// Adds that sum for every site of a uniform network.
+    fn add_spin_sums(&self, spins: &[i8], sums: &mut [i8]) {
+        sums.iter_mut()
+            .enumerate()
+            .for_each(|(site, sum)| *sum += self.spin_sum(spins, site) as i8);
+    }
+
     #[inline(always)]
     fn weighted_sum(&self, spins: &[i8], site: usize) -> f64 {
         self.bonds(site).map(|(other, weight)| weight * f64::from(spins[other])).sum()

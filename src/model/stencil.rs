@@ -68,6 +68,18 @@ impl Stencil {
         };
         &to[..*count.min(&MAX_NEIGHBOURS)]
     }
+
+    /// Calls `visit(first, length)` for each run of sites that have the same offsets.
+    #[inline(always)]
+    fn for_stretches(&self, mut visit: impl FnMut(usize, usize)) {
+        let Some(stretches) = &self.stretches else {
+            return (0..self.kinds.len()).for_each(|site| visit(site, 1));
+        };
+        stretches.iter().fold(0, |site, &length| {
+            visit(site, length as usize);
+            site + length as usize
+        });
+    }
 }
 
 impl Network for Stencil {
@@ -110,21 +122,26 @@ impl Network for Stencil {
         }
     }
 
+    fn add_spin_sums(&self, spins: &[i8], sums: &mut [i8]) {
+        self.for_stretches(|site, length| {
+            for &offset in self.offsets(site) {
+                let others = &spins[site.wrapping_add_signed(offset)..];
+                let pairs = sums[site..site + length].iter_mut().zip(others);
+                pairs.for_each(|(sum, &spin)| *sum = sum.wrapping_add(spin));
+            }
+        });
+    }
+
     fn sums(&self, spins: &[i8]) -> (f64, f64) {
-        let (mut site, mut bonds) = (0, 0i64);
-        let mut add = |length: usize| {
+        let mut bonds = 0i64;
+        self.for_stretches(|site, length| {
             for &offset in self.offsets(site).iter().filter(|&&offset| offset > 0) {
                 let pairs = spins[site..site + length].iter().zip(&spins[site + offset as usize..]);
                 bonds += i64::from(
                     pairs.map(|(&a, &b)| i32::from(a.wrapping_mul(b))).fold(0, i32::wrapping_add),
                 );
             }
-            site += length;
-        };
-        match &self.stretches {
-            Some(stretches) => stretches.iter().for_each(|&length| add(length as usize)),
-            None => (0..spins.len()).for_each(|_| add(1)),
-        }
+        });
         (bonds as f64, 0.0)
     }
 }

@@ -44,6 +44,7 @@ struct Chain {
 struct Workspace {
     forest: Forest,
     cluster: Vec<u32>,
+    classes: Vec<i8>,
 }
 
 impl<N: Network> General<N> {
@@ -101,7 +102,9 @@ impl<N: Network> Common<N> {
                 return [flipped, grown];
             }
             (_, Order::Checkerboard) => moves::in_order(network, rules, spins, draws, &self.order),
-            (_, Order::Random) => moves::at_random(network, rules, spins, draws),
+            (_, Order::Random) => {
+                moves::at_random(network, rules, spins, draws, &mut workspace.classes)
+            }
         };
         [changed, sites]
     }

@@ -16,7 +16,8 @@ pub(super) struct Rules {
     conditions: Conditions,
     /// Whether the event of [`Self::single`] flips the spin, rather than sets it.
     pub flips: bool,
-    single: [[Odds; SUMS]; 2],
+    /// By [`Self::class`].
+    single: [Odds; 2 * SUMS],
     swap: [Odds; 2 * SUMS],
     /// For a bond and for the ghost: the odds, and the product of spins that satisfies it.
     activation: [Odds; 2],
@@ -27,10 +28,9 @@ impl Rules {
     pub(super) fn new(model: &Model, dynamics: Dynamics, stage: &Stage) -> Self {
         let (coupling, conditions @ Conditions { beta, field }) =
             (model.coupling, stage.conditions);
-        let single = |spin| {
-            std::array::from_fn(|sum| {
-                stage.update.chance(spin, sum as i8 - MAX_NEIGHBOURS as i8).into()
-            })
+        let single = |class: usize| {
+            let (spin, sum) = (2 * (class % 2) as i8 - 1, (class / 2) as i8 - MAX_NEIGHBOURS as i8);
+            stage.update.chance(spin, sum).into()
         };
         let swap = |loss: usize| {
             Chance::boltzmann(in_thermal_units(beta, 2.0 * coupling * (loss as f64 - SUMS as f64)))
@@ -40,7 +40,7 @@ impl Rules {
             coupling,
             conditions,
             flips: stage.update.flips,
-            single: [-1, 1].map(single),
+            single: std::array::from_fn(single),
             swap: std::array::from_fn(|loss| swap(loss).into()),
             activation: [coupling, field].map(|strength| activation(beta, strength).into()),
             satisfied: [coupling, field]
@@ -48,12 +48,21 @@ impl Rules {
         }
     }
 
+    /// All that the odds of a lattice site depend on: twice its neighbours' sum, and its spin.
+    #[inline(always)]
+    pub(super) fn class(spin: i8, sum: i8) -> i8 {
+        sum.wrapping_add(MAX_NEIGHBOURS as i8) << 1 | i8::from(spin > 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn of_class(&self, class: i8) -> Odds {
+        self.single[class as usize]
+    }
+
     #[inline(always)]
     pub(super) fn single<N: Network>(&self, network: &N, spins: &[i8], site: usize) -> Odds {
         if N::UNIFORM {
-            let sum = network.spin_sum(spins, site);
-            return self.single[usize::from(spins[site] > 0)]
-                [(sum + MAX_NEIGHBOURS as isize) as usize];
+            return self.of_class(Self::class(spins[site], network.spin_sum(spins, site) as i8));
         }
         let field = local_field(
             self.coupling * network.weighted_sum(spins, site),
