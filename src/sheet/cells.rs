@@ -47,7 +47,7 @@ fn named_columns(top: &[String], below: &[Row]) -> Option<Vec<usize>> {
 
 /// Which row is the header, with nothing but a title above it.
 fn header_row(rows: &[Row]) -> Option<usize> {
-    let width = rows.last()?.1.len();
+    let width = rows.iter().rev().take(3).map(|row| row.1.len()).max()?;
     let numbers = |row: &Row| row.1.iter().filter(|cell| !is_word(cell)).count();
     let heads = |row: &Row| {
         let is_value = if width == 1 && row.1.len() == 1 { is_spoilt } else { is_missing };
@@ -82,6 +82,8 @@ impl Cells {
         })?;
         let header = header_row(&rows).and_then(|top| rows.drain(..=top).next_back());
         let (line, header) = header.unwrap_or_default();
+        // A spreadsheet's row of sums is no city or state.
+        rows.pop_if(|row| ["total", "totals", "sum"].contains(&&*row.1[0].to_lowercase()));
         if rows.is_empty() {
             let example = header.last().map(|cell| format!("; `{cell}` is not one"));
             let example = example.unwrap_or_default();

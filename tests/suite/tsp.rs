@@ -238,7 +238,7 @@ fn tables_are_read_as_people_save_them() {
         "0 1 9\n9 0 2\n4 9 0\n",
         "id,x,y,demand\n1,0,0,5\n2,0,1.5,6\n3,2,1.5,7\n4,2,0,8\n",
         "X,x,y,z_score\n1,0,0,5\n2,0,1.5,6\n3,2,1.5,7\n4,2,0,9\n",
-        "Trip of 2024\nname x y\nA 0 0\nB 0 1.5\nC 2 1.5\nD 2 0\n",
+        "Trip of 2024\nname x y\nA 0 0\nB 0 1.5\nC 2 1.5\nD 2 0\nTotal 4 3\n",
         "id,2,1,4,3\n1,1.5,0,2,2.5\n2,0,1.5,2.5,2\n3,2,2.5,1.5,0\n4,2.5,2,0,1.5\n",
     ] {
         assert_eq!(length_of(text, ""), 7.0, "{text}");
