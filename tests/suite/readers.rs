@@ -121,3 +121,12 @@ fn checkpoints_survive_damage_even_under_a_matching_checksum() {
         });
     }
 }
+
+/// Each of these looks at its file twice, and would lose the start of a stream.
+#[cfg(unix)]
+#[test]
+fn a_stream_is_refused_by_the_readers_that_look_twice() {
+    for command in ["anneal --graph", "analyze", "tsp"] {
+        Sandbox::new().refuses(&format!("{command} /dev/stdin"), "is a pipe");
+    }
+}

@@ -38,7 +38,7 @@ impl Graph {
     /// Reads lines `u v J` or `u v`, where `v v h` sets a field and `v` alone adds a vertex.
     /// Vertices are named, or numbered from 0 or 1. CSV and Gset's first line `n m` are understood.
     pub fn read(path: &Path) -> Result<Self> {
-        let (mut lines, mut banner) = (Lines::open(path)?, String::new());
+        let (mut lines, mut banner) = (Lines::preview(path)?, String::new());
         if lines.next(&mut banner)?.is_some() && banner.starts_with("%%MatrixMarket") {
             return Err(lines.error(
                 1,
