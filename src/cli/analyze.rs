@@ -8,7 +8,8 @@ use isinglass::{Draws, DrawsSummary};
 
 use super::Status;
 use super::options::{OutputOptions, values};
-use super::terminal::{note, show};
+use super::search::write_results;
+use super::terminal::show;
 
 #[derive(Args)]
 pub struct Options {
@@ -30,12 +31,10 @@ impl Options {
             self.burn_in.0.map_or_else(|| draws.automatic_burn_in(), |count| count as usize),
         )?;
         show(json, &summary, || text(&summary))?;
-        if let Some(folder) = folder {
-            draws.write_figures(&folder, &summary, &self.files[0].display().to_string(), None)?;
-            folder.write_summary(&summary)?;
-            note!("Results are in {}.", folder.path().display());
-        }
-        Ok(Status::Done)
+        write_results(folder, |folder| {
+            draws.write_figures(folder, &summary, &self.files[0].display().to_string(), None)?;
+            folder.write_summary(&summary)
+        })
     }
 }
 

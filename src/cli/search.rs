@@ -40,8 +40,16 @@ pub fn conclude(
     json: bool,
 ) -> Result<Status> {
     show(json, result, || text)?;
+    write_results(folder, |folder| result.report(folder, style))
+}
+
+/// Writes `files` if there is a folder, and says where they are.
+pub fn write_results(
+    folder: Option<Folder>,
+    files: impl FnOnce(&Folder) -> isinglass::Result<()>,
+) -> Result<Status> {
     if let Some(folder) = folder {
-        result.report(&folder, style)?;
+        files(&folder)?;
         note!("Results are in {}.", folder.path().display());
     }
     Ok(Status::Done)

@@ -14,7 +14,8 @@ use super::Status;
 use super::job::{JobOptions, Plan, Presented};
 use super::options::values::{self, Grid, Size};
 use super::options::{ChainOptions, ModelOptions, OutputOptions, TemperatureOptions, bad};
-use super::terminal::{note, show};
+use super::search::write_results;
+use super::terminal::show;
 
 #[derive(Args)]
 struct Common {
@@ -197,9 +198,9 @@ impl Merge {
             .ok_or_else(|| bad!("the whole study needs a folder; add `--out DIR`"))?;
         let (summary, text) = study.present()?;
         show(json, &summary, || text)?;
-        folder.save(&mut study, &style)?;
-        study.report(&folder, &style)?;
-        note!("Results are in {}.", folder.path().display());
-        Ok(Status::Done)
+        write_results(Some(folder), |folder| {
+            folder.save(&mut study, &style)?;
+            study.report(folder, &style)
+        })
     }
 }

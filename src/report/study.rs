@@ -120,15 +120,13 @@ impl StudySummary {
             "",
         ]);
         for point in &self.points {
-            let time = |wanted: [Observable; 2]| {
-                wanted.iter().find_map(|observable| point.times.get(observable)).copied()
-            };
             let kinds = [
-                [Observable::abs_order(&self.model); 2],
-                [Observable::Energy; 2],
-                [Observable::Magnetization, Observable::StaggeredMagnetization],
+                Observable::abs_order(&self.model),
+                Observable::Energy,
+                Observable::order(&self.model),
             ];
-            let times = kinds.map(|wanted| time(wanted).map_or(String::new(), measured));
+            let times =
+                kinds.map(|kind| point.times.get(&kind).copied().map_or(String::new(), measured));
             let labels =
                 [point.algorithm.to_string(), point.size.to_string(), point.sweeps.to_string()];
             table.row(labels.into_iter().chain(times).chain([
@@ -164,15 +162,10 @@ fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
         row.extend([(name.clone(), json!(value.mean)), (name + "_error", json!(value.error))])
     };
     if summary.command == "slowing" {
-        let signed = if summary.model.is_staggered() {
-            Observable::StaggeredMagnetization
-        } else {
-            Observable::Magnetization
-        };
         for (kind, observable) in [
             ("int", Observable::abs_order(&summary.model)),
             ("int", Observable::Energy),
-            ("exp", signed),
+            ("exp", Observable::order(&summary.model)),
         ] {
             add(
                 format!("tau_{kind}_{observable}"),

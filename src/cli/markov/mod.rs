@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use super::Status;
 use super::options::OutputOptions;
-use super::terminal::{note, show};
+use super::search::write_results;
+use super::terminal::show;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -75,11 +76,9 @@ impl Output {
         files: impl FnOnce(&Folder) -> isinglass::Result<()>,
     ) -> Result<Status> {
         show(self.json, summary, || text)?;
-        if let Some(folder) = self.folder {
-            files(&folder)?;
-            folder.write_summary(summary)?;
-            note!("Results are in {}.", folder.path().display());
-        }
-        Ok(Status::Done)
+        write_results(self.folder, |folder| {
+            files(folder)?;
+            folder.write_summary(summary)
+        })
     }
 }

@@ -43,7 +43,7 @@ pub(super) fn in_order<N: Network>(
     bulks.sum()
 }
 
-/// The same on a lattice, from each site's stored class. Most attempts change nothing, and then
+/// [`update`] on a lattice, from each site's stored class. Most attempts change nothing, and then
 /// read one byte instead of three rows.
 #[inline(never)]
 fn update_classes<N: Network>(

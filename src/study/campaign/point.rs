@@ -78,12 +78,7 @@ impl Outcome {
                 );
             }
             if summary.converged && exponential.mean.is_some() {
-                let signed = if model.is_staggered() {
-                    Observable::StaggeredMagnetization
-                } else {
-                    Observable::Magnetization
-                };
-                times.insert(signed, exponential);
+                times.insert(Observable::order(model), exponential);
             }
             let points =
                 run.autocorrelation(&summary, modulus, 5.0 * times[&modulus].mean.unwrap_or(0.0));

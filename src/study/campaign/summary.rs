@@ -105,12 +105,7 @@ impl Study {
 }
 
 fn dynamic_exponents(points: &[Point], model: &Model, fit_from: usize) -> Vec<Fit> {
-    let observables = [
-        Observable::abs_order(model),
-        Observable::Energy,
-        Observable::Magnetization,
-        Observable::StaggeredMagnetization,
-    ];
+    let observables = [Observable::abs_order(model), Observable::Energy, Observable::order(model)];
     let mut fits = Vec::new();
     for points in points.chunk_by(|a, b| a.algorithm == b.algorithm) {
         for observable in observables

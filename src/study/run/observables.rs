@@ -44,6 +44,11 @@ impl Observable {
     pub(crate) fn abs_order(model: &Model) -> Self {
         if model.is_staggered() { Self::AbsStaggeredMagnetization } else { Self::AbsMagnetization }
     }
+
+    /// The signed order parameter.
+    pub(crate) fn order(model: &Model) -> Self {
+        if model.is_staggered() { Self::StaggeredMagnetization } else { Self::Magnetization }
+    }
 }
 
 impl std::fmt::Display for Observable {
