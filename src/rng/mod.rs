@@ -4,7 +4,7 @@ mod philox;
 mod stream;
 
 pub use philox::Philox;
-pub(crate) use philox::{KNOWN_ANSWERS, MULTIPLIERS, ROUNDS, philox, round_keys};
+pub(crate) use philox::{KNOWN_ANSWERS, MULTIPLIERS, philox, round_keys};
 pub(crate) use stream::{MAX_CHAINS, MAX_SWEEPS, MAX_WORDS, Purpose, Stream};
 
 /// A seed of its own for each list of `labels`, below 2^53 like a fresh one.

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-pub(crate) const ROUNDS: usize = 10;
+const ROUNDS: usize = 10;
 pub(crate) const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
 const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
 
@@ -19,9 +19,12 @@ pub(crate) const KNOWN_ANSWERS: [([u32; 4], [u32; 2], [u32; 4]); 3] = [
 
 #[inline(always)]
 pub(crate) fn round_keys(key: [u32; 2]) -> [[u32; 2]; ROUNDS] {
-    std::array::from_fn(|round| {
-        [0, 1].map(|i| key[i].wrapping_add(KEY_STEPS[i].wrapping_mul(round as u32)))
-    })
+    let mut keys = [key; ROUNDS];
+    for round in 1..ROUNDS {
+        let [low, high] = keys[round - 1];
+        keys[round] = [low.wrapping_add(KEY_STEPS[0]), high.wrapping_add(KEY_STEPS[1])];
+    }
+    keys
 }
 
 #[inline(always)]

@@ -134,18 +134,31 @@ fn the_gpu_equals_the_reference_in_every_variant_and_with_any_slabs() {
     });
 }
 
+/// These have several tiles, with rows and layers both shorter and longer than one.
 #[test]
 fn threads_within_one_lattice_change_nothing() {
     for (sides, boundary) in [
         (&[1030, 200][..], Boundary::Periodic),
         (&[131, 30, 31], Boundary::Open),
         (&[200_001], Boundary::Open),
+        (&[70_002, 4], Boundary::Periodic),
+        (&[20, 1200], Boundary::Periodic),
+        (&[192, 200, 4], Boundary::Periodic),
+        (&[34, 6, 200], Boundary::Periodic),
+        (&[1024, 101], Boundary::Open),
     ] {
-        let setup = Setup::new(model(sides, boundary, 1.0, 0.1), Algorithm::Metropolis, 0.4, 3);
-        let setup = Setup { chains: 1, start: Start::Random, ..setup };
-        let expected = trajectory(&setup, &Backend::Reference.into(), 1);
-        for threads in [1, 2, 3, 7] {
-            assert!(in_pool(threads, || trajectory(&setup, &Backend::Cpu.into(), 1)) == expected);
+        for (algorithm, beta) in [(Algorithm::Metropolis, 0.4), (Algorithm::Glauber, f64::INFINITY)]
+        {
+            let field = if beta.is_finite() { 0.1 } else { 0.0 };
+            let setup = Setup::new(model(sides, boundary, 1.0, field), algorithm, beta, 3);
+            let setup = Setup { chains: 1, start: Start::Random, ..setup };
+            let expected = trajectory(&setup, &Backend::Reference.into(), 1);
+            for (threads, level) in
+                [1, 2, 3, 7].into_iter().zip(VectorLevel::available().into_iter().cycle())
+            {
+                let found = in_pool(threads, || trajectory(&setup, &cpu(level), 1));
+                assert!(found == expected, "{sides:?} {algorithm} {threads} {level}");
+            }
         }
     }
 }

@@ -4,12 +4,12 @@ use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::VectorLevel;
-use super::seam::{Seam, Thresholds};
+use super::seam::Seam;
+use super::thresholds::Thresholds;
 use super::vector::{MAX_LANES, TILE};
 use crate::Result;
 use crate::engine::forest::{Forest, GHOST};
 use crate::engine::packed::{FIELD, Packed};
-use crate::engine::table::Entry;
 use crate::engine::{Batch, Engine, Setup};
 use crate::model::{Conditions, Lattice, Measurement, Model, activation};
 use crate::rng::{Purpose, Stream};
@@ -35,16 +35,16 @@ struct Workspace {
 
 impl Workspace {
     /// Keeps each of the satisfied bonds with the chance that `thresholds` holds.
-    #[inline(never)]
     fn activate(&mut self, level: VectorLevel, thresholds: &Thresholds, stream: Stream) {
-        self.seam.prepare(1);
+        self.seam.prepare(thresholds);
         for (tile, bonds) in self.bonds.chunks_mut(TILE / 2).enumerate() {
             let (seam, words) = (&mut self.seam, 2 * bonds.len());
-            for (halves, bonds) in seam.sites.0.as_chunks_mut().0.iter_mut().zip(&*bonds) {
+            let (sites, _) = seam.inputs();
+            for (halves, bonds) in sites.0.as_chunks_mut().0.iter_mut().zip(&*bonds) {
                 *halves = [*bonds as u32, (bonds >> 32) as u32];
             }
-            seam.sites.0[words..words + MAX_LANES].fill(0);
-            fearless_simd::dispatch!(level.0, simd => seam.decide(simd, thresholds, stream, tile * TILE, words));
+            sites.0[words..words + MAX_LANES].fill(0);
+            seam.decide(level, thresholds, stream, tile * TILE, words);
             for (bonds, &[low, high]) in bonds.iter_mut().zip(seam.hits.0.as_chunks().0) {
                 *bonds = u64::from(high) << 32 | u64::from(low);
             }
@@ -211,7 +211,7 @@ impl Engine for Clusters {
         let Self { lattice, model, seed, level, spins, workspaces } = self;
         let thresholds = |Conditions { beta, field }| {
             [model.coupling, field]
-                .map(|strength| Thresholds::new(activation(beta, strength).into(), &[Entry::ZERO]))
+                .map(|strength| Thresholds::new(activation(beta, strength).into(), &[]))
         };
         let rules: Vec<_> = batch.stages.iter().map(|stage| thresholds(stage.conditions)).collect();
         let words = lattice.shape.words();

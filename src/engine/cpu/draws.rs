@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::philox::VectorStream;
-use super::vector::{MAX_LANES, VectorLevel};
+use super::philox::{self, Scratch};
+use super::vector::{MAX_LANES, VectorLevel, lane_numbers};
 use crate::model::Chance;
 use crate::rng::Stream;
 
@@ -16,32 +16,39 @@ pub(crate) struct Draws {
     word: u64,
     used: usize,
     buffer: [u32; BULK],
+    scratch: Scratch<MAX_LANES>,
 }
 
 impl Draws {
     pub(crate) fn new(level: VectorLevel, stream: Stream) -> Self {
-        Self { level, stream, word: 0, used: BULK, buffer: [0; BULK] }
+        Self { level, stream, word: 0, used: BULK, buffer: [0; BULK], scratch: Scratch::NEW }
     }
 
     #[cold]
     #[inline(never)]
     fn refill(&mut self) {
         #[inline(always)]
-        fn fill<S: Simd>(simd: S, stream: Stream, word: u64, buffer: &mut [u32; BULK]) {
-            let (stream, lanes) =
-                (VectorStream::new(simd, stream), S::u32s::from_fn(simd, |lane| lane as u32));
-            for at in (0..MAX_LANES).step_by(S::u32s::LEN) {
+        fn fill<S: Simd>(simd: S, draws: &mut Draws) {
+            let Draws { stream, word, scratch, buffer, .. } = draws;
+            let words = lane_numbers(simd) + *word as u32;
+            philox::draw::<S, 2, _>(
+                simd,
+                scratch,
+                *stream,
                 // Beyond 2^32 words, the count carries into the block.
-                let outputs =
-                    stream.digits::<2>(lanes + (word as u32 + at as u32), 2 * (word >> 32) as u32);
-                for (output, place) in
-                    outputs.as_flattened().iter().zip(buffer.chunks_exact_mut(MAX_LANES))
-                {
-                    output.store_slice(&mut place[at..at + S::u32s::LEN]);
-                }
-            }
+                (2 * (*word >> 32) as u32, MAX_LANES),
+                #[inline(always)]
+                |at| words + at as u32,
+                #[inline(always)]
+                |at, outputs| {
+                    let places = buffer.chunks_exact_mut(MAX_LANES);
+                    for (output, place) in outputs.as_flattened().iter().zip(places) {
+                        output.store_slice(&mut place[at..at + S::u32s::LEN]);
+                    }
+                },
+            );
         }
-        fearless_simd::dispatch!(self.level.0, simd => fill(simd, self.stream, self.word, &mut self.buffer));
+        fearless_simd::dispatch!(self.level.0, simd => fill(simd, self));
         self.word += MAX_LANES as u64;
     }
 

@@ -6,6 +6,7 @@ mod neighbours;
 mod philox;
 mod seam;
 mod sweep;
+mod thresholds;
 mod vector;
 
 use fearless_simd::prelude::*;
@@ -14,9 +15,10 @@ use rayon::prelude::*;
 pub(crate) use self::clusters::Clusters;
 pub(crate) use self::draws::{BULK, Draws, Odds};
 use self::neighbours::Grid;
+use self::philox::Scratch;
 use self::sweep::{HalfSweep, Rule, Workspace};
-use self::vector::TILE;
 pub use self::vector::VectorLevel;
+use self::vector::{TILE, lane_numbers};
 use super::colours::{self, Counts};
 use super::{Batch, Engine, Setup, Survey};
 use crate::Result;
@@ -144,9 +146,12 @@ impl Engine for Cpu {
 pub(crate) fn philox_lanes(level: VectorLevel, key: [u32; 2], counter: [u32; 4]) -> Vec<[u32; 4]> {
     #[inline(always)]
     fn lanes<S: Simd>(simd: S, stream: Stream, word: u32, block: u32) -> Vec<[u32; 4]> {
-        let words = S::u32s::simd_from(simd, word);
-        let [digits] = philox::VectorStream::new(simd, stream).digits(words, block);
-        (0..S::u32s::LEN).map(|lane| digits.map(|vector| vector[lane])).collect()
+        let (mut outputs, mut scratch) = (Vec::new(), <Scratch>::NEW);
+        let words = |_| S::u32s::simd_from(simd, word);
+        philox::draw(simd, &mut scratch, stream, (block, 1), words, |_, [digits]| {
+            outputs.extend((0..S::u32s::LEN).map(|lane| digits.map(|vector| vector[lane])));
+        });
+        outputs
     }
     let stream = Stream { key, fixed: [counter[0], counter[2]] };
     fearless_simd::dispatch!(level.0, simd => lanes(simd, stream, counter[1], counter[3]))
@@ -156,10 +161,19 @@ pub(crate) fn philox_lanes(level: VectorLevel, key: [u32; 2], counter: [u32; 4])
 pub(crate) fn draw_only(level: VectorLevel, sweep: u64, words: usize) {
     #[inline(always)]
     fn draw<S: Simd>(simd: S, stream: Stream, words: usize) {
-        let (stream, lanes) =
-            (philox::VectorStream::new(simd, stream), S::u32s::from_fn(simd, |lane| lane as u32));
-        for at in (0..words as u32).step_by(S::u32s::LEN) {
-            std::hint::black_box(stream.digits::<2>(lanes + at, 0));
+        let mut scratch = <Scratch>::NEW;
+        for first in (0..words).step_by(TILE) {
+            let firsts = lane_numbers(simd) + first as u32;
+            philox::draw::<S, 2, _>(
+                simd,
+                std::hint::black_box(&mut scratch),
+                stream,
+                (0, TILE),
+                #[inline(always)]
+                |at| firsts + at as u32,
+                #[inline(always)]
+                |_, _| std::hint::black_box(()),
+            );
         }
     }
     let stream = std::hint::black_box(Stream::new(1, 0, sweep, Purpose::EvenSites));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::vector::{MAX_LANES, Plane, vectors};
+use super::vector::{MAX_LANES, Plane, TILE, Words, lane_numbers, load, vectors};
 use crate::model::{Lattice, MAX_NEIGHBOURS, Shape};
 
 /// What the kernels need to know of a lattice.
@@ -29,138 +29,221 @@ impl From<&Lattice> for Grid {
 const LEVEL: usize = 0;
 const SIDE: usize = 1;
 
+/// Some words of one colour, and what they are compared with.
+pub(crate) struct Tile<'a> {
+    pub grid: Grid,
+    pub colour: usize,
+    pub words: Range<usize>,
+    /// All words of the other colour.
+    pub other: &'a [u32],
+    /// A missing neighbour is given this spin, and the next one the opposite.
+    pub like: &'a Words,
+}
+
 pub(crate) struct Neighbours {
-    pub planes: [Plane; MAX_NEIGHBOURS],
-    /// The sites that lack an odd number of neighbours.
+    /// Those that cannot be read where they lie.
+    copies: [Plane; MAX_NEIGHBOURS],
+    /// The sites that lack an odd number of neighbours, if the edges are open.
     pub edge: Plane,
-    /// The level plane one word later, between the words before and after the tile.
+    /// The level words, between the words before and after the tile.
     padded: Plane,
 }
 
 impl Neighbours {
     pub(crate) fn new() -> Self {
-        Self { planes: [Plane::ZERO; MAX_NEIGHBOURS], edge: Plane::ZERO, padded: Plane::ZERO }
+        Self { copies: [Plane::ZERO; MAX_NEIGHBOURS], edge: Plane::ZERO, padded: Plane::ZERO }
     }
 
-    /// Fills the planes for the words `tile` of `colour`, and marks the real ones in `sites`.
-    /// A missing neighbour is given the spin in `like`, and the next one the opposite.
+    /// A plane for each neighbour. Marks the real sites in `sites`.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "one call site; a struct would only rename them")]
-    pub(crate) fn gather<S: Simd>(
-        &mut self,
+    pub(crate) fn gather<'a, S: Simd>(
+        &'a mut self,
         simd: S,
-        grid: Grid,
-        colour: usize,
-        other: &[u32],
-        tile: Range<usize>,
-        like: &Plane,
+        tile: &Tile<'a>,
         sites: &mut Plane,
-    ) {
-        let words = tile.len();
-        self.planes[LEVEL].0[..words].copy_from_slice(&other[tile.clone()]);
-        for at in vectors::<S>(words) {
-            sites.store::<S>(at, S::u32s::simd_from(simd, !0));
-            self.edge.store::<S>(at, S::u32s::simd_from(simd, 0));
+    ) -> [&'a Words; MAX_NEIGHBOURS] {
+        let (Grid { shape, dimension, periodic }, words) = (tile.grid, tile.words.len());
+        let mut in_place = [None; MAX_NEIGHBOURS];
+        in_place[LEVEL] = tile.other[tile.words.start..].first_chunk().filter(|_| periodic);
+        if in_place[LEVEL].is_none() {
+            self.copies[LEVEL].0[..words].copy_from_slice(&tile.other[tile.words.clone()]);
         }
-        sites.0[words..words + MAX_LANES].fill(0);
-        self.along_rows(simd, grid, colour, other, tile.clone(), like, sites);
-        let mut stride = grid.shape.row_words();
-        for axis in 1..grid.dimension {
-            let period = stride * grid.shape.sides()[axis];
-            // Each word looks `stride` back, unless it is in the first layer, and likewise ahead.
-            for (plane, outer) in [(2 * axis, 0..stride), (2 * axis + 1, period - stride..period)] {
-                let (mut word, mut phase) = (tile.start, tile.start % period);
-                while word < tile.end {
-                    let outside = outer.contains(&phase);
-                    let end = [outer.start, outer.end, period].into_iter().find(|&end| end > phase);
-                    let run = (end.unwrap_or(period) - phase).min(tile.end - word);
-                    let at = word - tile.start;
-                    if outside && !grid.periodic {
-                        (at..at + run).for_each(|at| self.miss(plane, at, !0, like));
-                    } else {
-                        let ahead =
-                            if plane % 2 == 0 { word + period - stride } else { word + stride };
-                        let from = ahead - if outside == (plane % 2 == 0) { 0 } else { period };
-                        self.planes[plane].0[at..at + run]
-                            .copy_from_slice(&other[from..from + run]);
-                    }
-                    word += run;
-                    phase = if phase + run == period { 0 } else { phase + run };
-                }
+        if !periodic {
+            self.edge.0[..words].fill(0);
+        }
+        self.along_rows(simd, tile, sites);
+        let mut stride = shape.row_words();
+        for axis in 1..dimension {
+            let period = stride * shape.sides()[axis];
+            for plane in [2 * axis, 2 * axis + 1] {
+                in_place[plane] = self.across(tile, plane, stride, period);
             }
             stride = period;
         }
+        let mut planes = [tile.like; MAX_NEIGHBOURS];
+        for ((plane, in_place), copy) in planes.iter_mut().zip(in_place).zip(&self.copies) {
+            *plane = in_place.unwrap_or(&copy.0);
+        }
+        planes
     }
 
+    /// The words `stride` back for an even `plane`, or else ahead, if they lie in one piece.
+    /// Otherwise they are copied.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "the arguments of `gather`")]
-    fn along_rows<S: Simd>(
+    fn across<'a>(
         &mut self,
-        simd: S,
-        grid: Grid,
-        colour: usize,
-        other: &[u32],
-        tile: Range<usize>,
-        like: &Plane,
-        sites: &mut Plane,
-    ) {
-        let (shape, row_words) = (grid.shape, grid.shape.row_words());
-        if row_words > 1 {
-            let from = tile.start.saturating_sub(1);
-            let around = &other[from..other.len().min(tile.end + 1)];
-            self.padded.0[from + 1 - tile.start..][..around.len()].copy_from_slice(around);
+        tile: &Tile<'a>,
+        plane: usize,
+        stride: usize,
+        period: usize,
+    ) -> Option<&'a Words> {
+        let (Range { start, end }, back) = (tile.words.clone(), plane.is_multiple_of(2));
+        let outer = if back { 0..stride } else { period - stride..period };
+        let (mut word, mut phase) = (start, if start < period { start } else { start % period });
+        while word < end {
+            let outside = outer.contains(&phase);
+            let stop = [outer.start, outer.end].into_iter().find(|&stop| stop > phase);
+            let (at, run) = (word - start, (stop.unwrap_or(period) - phase).min(end - word));
+            if outside && !tile.grid.periodic {
+                (at..at + run).for_each(|at| self.miss(plane, at, !0, tile.like));
+            } else {
+                let ahead = if back { word + period - stride } else { word + stride };
+                let from = &tile.other[ahead - if outside == back { 0 } else { period }..];
+                if let (Some(words), true) = (from.first_chunk(), run == end - start) {
+                    return Some(words);
+                }
+                self.copies[plane].0[at..at + run].copy_from_slice(&from[..run]);
+            }
+            word += run;
+            phase = if phase + run == period { 0 } else { phase + run };
         }
-        // A row's sites of one colour are at x = 2i + offset. Its last word has these lanes.
+        None
+    }
+
+    /// A row's sites of one colour are at x = 2i + offset, and the offset alternates by row. With
+    /// offset 0 the side neighbour is a lane lower, and with offset 1 a lane higher.
+    #[inline(always)]
+    fn along_rows<S: Simd>(&mut self, simd: S, tile: &Tile, sites: &mut Plane) {
+        let (Grid { shape, periodic, .. }, other) = (tile.grid, tile.other);
+        let (Range { start, end }, row_words) = (tile.words.clone(), shape.row_words());
         let last_places = shape.width - 64 * (row_words - 1);
-        let last_lanes =
-            [0, 1].map(|offset| ((1u64 << ((last_places + 1 - offset) / 2)) - 1) as u32);
-        let top = (last_places - 1) / 2;
-        let row = tile.start / row_words;
-        let (mut y, mut offset) = (row % shape.height, shape.parity(row) ^ colour);
-        let mut row_start = row * row_words;
-        while row_start < tile.end {
-            let row_end = row_start + row_words;
-            let (start, end) =
-                (row_start.max(tile.start) - tile.start, row_end.min(tile.end) - tile.start);
-            if row_words > 1 {
-                for at in vectors::<S>(end - start) {
-                    let (at, padded) = (start + at, &self.padded);
-                    let side = if offset == 0 {
-                        (padded.load(simd, at + 1) << 1) | (padded.load(simd, at) >> 31)
-                    } else {
-                        (padded.load(simd, at + 1) >> 1) | (padded.load(simd, at + 2) << 31)
-                    };
-                    self.planes[SIDE].store::<S>(at, side);
-                }
+        let last_lanes = |offset: usize| ((1u64 << ((last_places + 1 - offset) / 2)) - 1) as u32;
+        let top = (last_places as u32 - 1) / 2;
+        // A periodic row of one word is its own neighbour on both sides, and needs no mending.
+        let ring = periodic && row_words == 1;
+        for at in vectors::<S>(end - start) {
+            sites.store::<S>(at, S::u32s::simd_from(simd, if ring { last_lanes(0) } else { !0 }));
+        }
+        sites.0[end - start..][..MAX_LANES].fill(0);
+
+        let Self { copies, padded, .. } = self;
+        let around = match start.checked_sub(1).and_then(|from| other[from..].first_chunk()) {
+            Some(around) => around,
+            None => {
+                let from = start.saturating_sub(1);
+                let around = &other[from..other.len().min(end + 1)];
+                padded.0[from + 1 - start..][..around.len()].copy_from_slice(around);
+                &padded.0
             }
-            let (first, last) = (other[row_start], other[row_end - 1]);
-            if offset == 0 && row_start >= tile.start {
-                self.planes[SIDE].0[start] = first << 1 | last >> top & 1;
-                if !grid.periodic {
-                    self.miss(SIDE, start, 1, like);
-                }
+        };
+        for (words, phase) in layers(tile) {
+            let side = &mut copies[SIDE];
+            if ring {
+                shift(simd, around, (1, 1, top), words, (phase, 1), side);
+            } else {
+                shift(simd, around, (0, 2, 31), words, (phase, row_words), side);
             }
-            if row_end <= tile.end {
-                sites.0[end - 1] = last_lanes[offset];
-                if offset == 1 {
-                    let wrapped = if grid.periodic { first & 1 } else { 0 };
-                    self.planes[SIDE].0[end - 1] = last >> 1 | wrapped << top;
+        }
+
+        for (words, phase) in layers(tile).filter(|_| !ring) {
+            // The words at one place of every pair of rows.
+            let every = |place: usize| {
+                let wait = if place >= phase { 0 } else { 2 * row_words } + place - phase;
+                let mut next = words.start + wait;
+                std::iter::from_fn(move || {
+                    (next < words.end).then(|| {
+                        next += 2 * row_words;
+                        next - 2 * row_words
+                    })
+                })
+            };
+            let last = |offset| every((offset + 1) * row_words - 1);
+            if periodic {
+                let side = &mut self.copies[SIDE].0;
+                for at in every(0) {
+                    let row = &other[start + at..][..row_words];
+                    side[at] = row[0] << 1 | row[row_words - 1] >> top;
                 }
-                if !grid.periodic && offset != shape.width % 2 {
-                    self.miss([LEVEL, SIDE][offset], end - 1, 1 << top, like);
+                for at in last(1) {
+                    let row = &other[start + at + 1 - row_words..][..row_words];
+                    side[at] = row[row_words - 1] >> 1 | row[0] << top;
                 }
+            } else {
+                every(0).for_each(|at| self.miss(SIDE, at, 1, tile.like));
+                let offset = 1 - shape.width % 2;
+                last(offset)
+                    .for_each(|at| self.miss([LEVEL, SIDE][offset], at, 1 << top, tile.like));
             }
-            (row_start, y, offset) = (row_end, y + 1, offset ^ 1);
-            if y == shape.height {
-                (y, offset) = (0, offset ^ (shape.height + 1) & 1);
+            for offset in (0..2).filter(|_| last_places < 64) {
+                last(offset).for_each(|at| sites.0[at] = last_lanes(offset));
             }
         }
     }
 
     #[inline(always)]
-    fn miss(&mut self, plane: usize, at: usize, lanes: u32, like: &Plane) {
-        let word = &mut self.planes[plane].0[at];
-        *word = *word & !lanes | (like.0[at] ^ self.edge.0[at]) & lanes;
+    fn miss(&mut self, plane: usize, at: usize, lanes: u32, like: &Words) {
+        let word = &mut self.copies[plane].0[at];
+        *word = *word & !lanes | (like[at] ^ self.edge.0[at]) & lanes;
         self.edge.0[at] ^= lanes;
+    }
+}
+
+/// The part of the tile in each layer, and how far into a pair of rows it begins. A pair begins
+/// with a row of offset 0.
+#[inline(always)]
+fn layers(tile: &Tile) -> impl Iterator<Item = (Range<usize>, usize)> {
+    let (Range { start, end }, shape) = (tile.words.clone(), tile.grid.shape);
+    let (row_words, layer_words) = (shape.row_words(), shape.row_words() * shape.height);
+    let (mut layer, mut word, colour) = (start / layer_words, start, tile.colour);
+    let mut phase =
+        (start - layer * layer_words + (layer + colour) % 2 * row_words) % (2 * row_words);
+    std::iter::from_fn(move || {
+        layer += 1;
+        let part = (word - start..end.min(layer * layer_words) - start, phase);
+        (word, phase) = (layer * layer_words, (layer + colour) % 2 * row_words);
+        (!part.0.is_empty()).then_some(part)
+    })
+}
+
+/// Shifts `words` of the level plane by a lane, each as its row's offset demands. The bit that
+/// enters is lane `top` of the word at `before` in `around`, or lane 0 of that at `after`.
+#[inline(always)]
+fn shift<S: Simd>(
+    simd: S,
+    around: &Words,
+    (before, after, top): (usize, usize, u32),
+    words: Range<usize>,
+    (phase, row_words): (usize, usize),
+    side: &mut Plane,
+) {
+    // Within a tile, all rows longer than it are alike, and this one fits a lane.
+    let row = row_words.min(2 * TILE);
+    let row_end = if phase < row_words { 1 } else { 2 };
+    let phase = row_end * row - (row_end * row_words - phase).min(row);
+    let (row, pair) = (row as u32, 2 * row as u32);
+    let (mut phases, mut step) = (lane_numbers(simd) + phase as u32, S::u32s::LEN as u32);
+    // An unsigned difference wraps, so the smaller of the two is the remainder.
+    for multiple in [8, 4, 2, 1] {
+        phases = phases.min(phases - multiple * pair);
+        step = step.min(step.wrapping_sub(multiple * pair));
+    }
+    for at in vectors::<S>(words.len()) {
+        let at = (words.start + at) % TILE;
+        let level = load(simd, around, at + 1);
+        let lower = level << 1 | load(simd, around, at + before) >> top;
+        let higher = level >> 1 | load(simd, around, at + after) << top;
+        let first_row = phases.bitcast::<S::i32s>().simd_lt(row as i32);
+        side.store::<S>(at, first_row.select(lower, higher));
+        phases = (phases + step).min(phases + step - pair);
     }
 }

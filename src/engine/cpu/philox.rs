@@ -2,70 +2,110 @@
 
 use fearless_simd::prelude::*;
 
-use crate::rng::{MULTIPLIERS, ROUNDS, Stream, round_keys};
+use super::vector::TILE;
+use crate::rng::{MULTIPLIERS, Stream, round_keys};
 
-/// A [`Stream`] with its round keys in vectors.
-///
-/// Each 32-bit value sits in the low half of a 64-bit lane, where the widening multiply of every
-/// instruction set finds it. What the high halves hold does not matter.
-pub(crate) struct VectorStream<S: Simd> {
-    simd: S,
-    fixed: [u32; 2],
-    keys: [[S::u64s; 2]; ROUNDS],
+/// The states of a run of `RUN` words between two rounds.
+#[repr(align(64))]
+pub(crate) struct Scratch<const RUN: usize = 128>([[u32; 8]; RUN]);
+
+impl<const RUN: usize> Scratch<RUN> {
+    pub(crate) const NEW: Self = Self([[0; 8]; RUN]);
 }
 
-const LOW: u64 = 0xffff_ffff;
+/// The four words of Philox's state. Words 2 and 3 have lanes 1 and 2 of every four exchanged:
+/// each multiplication makes that exchange, and undoing it would cost an instruction.
+type State<S> = [<S as Simd>::u32s; 4];
 
-impl<S: Simd> VectorStream<S> {
-    #[inline(always)]
-    pub(crate) fn new(simd: S, stream: Stream) -> Self {
-        let mut keys = [[S::u64s::simd_from(simd, 0); 2]; ROUNDS];
-        for (vectors, key) in keys.iter_mut().zip(round_keys(stream.key)) {
-            for i in 0..2 {
-                vectors[i] = S::u32s::simd_from(simd, key[i]).bitcast();
+/// Hands [`Stream::digits`] of `BLOCKS` blocks from `block` on to `sink`, for the words that
+/// `words` gives at each vector's offset up to `count`.
+///
+/// One call of Philox is a chain that waits for each product. So a run of words goes through the
+/// rounds together, two rounds to a pass, and the processor always has independent work.
+#[inline(always)]
+pub(crate) fn draw<S: Simd, const BLOCKS: usize, const RUN: usize>(
+    simd: S,
+    scratch: &mut Scratch<RUN>,
+    stream: Stream,
+    (block, count): (u32, usize),
+    words: impl Fn(usize) -> S::u32s,
+    mut sink: impl FnMut(usize, [[S::u32s; 4]; BLOCKS]),
+) {
+    let (keys, lanes) = (round_keys(stream.key), S::u32s::LEN);
+    let vectors = count.min(TILE).div_ceil(lanes);
+    for first in (0..vectors).step_by(RUN / lanes) {
+        let run = first..vectors.min(first + RUN / lanes);
+        let states = &mut scratch.0.as_flattened_mut()[..run.len() * 4 * BLOCKS * lanes];
+        for (vector, states) in run.clone().zip(states.chunks_exact_mut(4 * BLOCKS * lanes)) {
+            let words = words(vector * lanes % TILE);
+            // Most of the first three rounds is the same for all words, or for all blocks.
+            for (b, state) in states.chunks_exact_mut(4 * lanes).enumerate() {
+                let x = [
+                    S::u32s::simd_from(simd, stream.fixed[0]),
+                    words,
+                    S::u32s::simd_from(simd, stream.fixed[1]),
+                    S::u32s::simd_from(simd, block + b as u32),
+                ];
+                let x = round(simd, round(simd, x, keys[0]), keys[1]);
+                store::<S>(round(simd, round(simd, x, keys[2]), keys[3]), state);
             }
         }
-        Self { simd, fixed: stream.fixed, keys }
-    }
-
-    /// [`Stream::digits`] of each of `words`, for `BLOCKS` blocks from `block` on.
-    #[inline(always)]
-    pub(crate) fn digits<const BLOCKS: usize>(
-        &self,
-        words: S::u32s,
-        block: u32,
-    ) -> [[S::u32s; 4]; BLOCKS] {
-        let even = self.half::<BLOCKS>(words.bitcast(), block);
-        let odd = self.half::<BLOCKS>(words.bitcast::<S::u64s>() >> 32, block);
-        let mut digits = [[words; 4]; BLOCKS];
-        for b in 0..BLOCKS {
-            for i in 0..4 {
-                digits[b][i] = ((even[b][i] & LOW) | (odd[b][i] << 32)).bitcast();
+        for keys in keys[4..].as_chunks::<2>().0 {
+            for state in states.chunks_exact_mut(4 * lanes) {
+                store::<S>(round(simd, round(simd, load(simd, state), keys[0]), keys[1]), state);
             }
         }
-        digits
+        for (vector, states) in run.zip(states.chunks_exact(4 * BLOCKS * lanes)) {
+            let mut digits = [[S::u32s::simd_from(simd, 0); 4]; BLOCKS];
+            for (digits, state) in digits.iter_mut().zip(states.chunks_exact(4 * lanes)) {
+                let [a, b, c, d] = load(simd, state);
+                *digits = [a, b, pick(simd, c, c, [0, 2, 1, 3]), pick(simd, d, d, [0, 2, 1, 3])];
+            }
+            sink(vector * lanes % TILE, digits);
+        }
     }
+}
 
-    #[inline(always)]
-    fn half<const BLOCKS: usize>(&self, words: S::u64s, block: u32) -> [[S::u64s; 4]; BLOCKS] {
-        let mut states = [[words; 4]; BLOCKS];
-        for (b, x) in states.iter_mut().enumerate() {
-            x[0] = S::u64s::simd_from(self.simd, u64::from(self.fixed[0]));
-            x[2] = S::u64s::simd_from(self.simd, u64::from(self.fixed[1]));
-            x[3] = S::u64s::simd_from(self.simd, u64::from(block) + b as u64);
-        }
-        // Unrolled in the source, so that the compiler sees what the first rounds share.
-        macro_rules! rounds {
-            ($($round:literal)*) => {$(
-                for x in &mut states {
-                    let [k0, k1] = self.keys[$round];
-                    let a = (x[0] & LOW) * u64::from(MULTIPLIERS[0]);
-                    let b = (x[2] & LOW) * u64::from(MULTIPLIERS[1]);
-                    *x = [(b >> 32) ^ (x[1] ^ k0), b, (a >> 32) ^ (x[3] ^ k1), a];
-                }
-            )*};
-        }
-        rounds!(0 1 2 3 4 5 6 7 8 9);
-        states
+#[inline(always)]
+fn round<S: Simd>(simd: S, x: State<S>, key: [u32; 2]) -> State<S> {
+    let [a_high, a_low] = multiply(simd, x[0], MULTIPLIERS[0]);
+    let [b_high, b_low] = multiply(simd, x[2], MULTIPLIERS[1]);
+    [b_high ^ (x[1] ^ key[0]), b_low, a_high ^ (x[3] ^ key[1]), a_low]
+}
+
+/// The high and the low halves of the products, with lanes 1 and 2 of every four exchanged.
+#[inline(always)]
+fn multiply<S: Simd>(simd: S, x: S::u32s, factor: u32) -> [S::u32s; 2] {
+    const { assert!(cfg!(target_endian = "little")) };
+    let (pairs, factor) = (x.bitcast::<S::u64s>(), u64::from(factor));
+    let even = ((pairs & u64::from(u32::MAX)) * factor).bitcast();
+    let odd = ((pairs >> 32) * factor).bitcast();
+    [pick(simd, even, odd, [1, 3, 1, 3]), pick(simd, even, odd, [0, 2, 0, 2])]
+}
+
+/// In every four lanes, two of `a` and then two of `b`. This compiles to one shuffle.
+#[inline(always)]
+fn pick<S: Simd>(simd: S, a: S::u32s, b: S::u32s, lanes: [usize; 4]) -> S::u32s {
+    let sources = [a.as_slice(), b.as_slice()];
+    S::u32s::from_fn(
+        simd,
+        #[inline(always)]
+        |i| sources[i / 2 % 2][i / 4 * 4 + lanes[i % 4]],
+    )
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, from: &[u32]) -> State<S> {
+    let mut state = [S::u32s::simd_from(simd, 0); 4];
+    for (word, from) in state.iter_mut().zip(from.chunks_exact(S::u32s::LEN)) {
+        *word = S::u32s::from_slice(simd, from);
+    }
+    state
+}
+
+#[inline(always)]
+fn store<S: Simd>(state: State<S>, to: &mut [u32]) {
+    for (word, to) in state.iter().zip(to.chunks_exact_mut(S::u32s::LEN)) {
+        word.store_slice(to);
     }
 }

@@ -2,113 +2,74 @@
 
 use fearless_simd::prelude::*;
 
-use super::philox::VectorStream;
-use super::vector::{Plane, TILE, vectors};
-use crate::engine::table::{EAGER_DIGITS, Entry};
+use super::philox::{self, Scratch};
+use super::thresholds::{CLASSES, SITES, Thresholds};
+use super::vector::{Plane, TILE, VectorLevel, lane_numbers, vectors};
+use crate::engine::table::EAGER_DIGITS;
 use crate::rng::Stream;
-
-/// Where the bit "certain" follows the 64 digits.
-const CERTAIN: usize = 64;
-
-/// Table entries, rearranged for the lookup of one digit at a time.
-///
-/// The planes of a group are combined into all their XORs, and each digit then picks one.
-pub(crate) struct Thresholds {
-    planes: usize,
-    /// Each digit of the base, spread over a word.
-    base: [u32; 65],
-    /// The planes in a group: 3 or 4.
-    group: usize,
-    /// For each group and digit, the planes whose entry has that digit.
-    picks: Vec<[u8; 65]>,
-}
-
-impl Thresholds {
-    pub(crate) fn new(base: Entry, entries: &[Entry]) -> Self {
-        let bit = |entry: Entry, digit| {
-            if digit == CERTAIN { entry.certain() } else { entry.digit(digit) }
-        };
-        let planes =
-            entries.iter().rposition(|&entry| entry != Entry::ZERO).map_or(1, |last| last + 1);
-        let group = if planes.div_ceil(3) == planes.div_ceil(4) { 3 } else { 4 };
-        let picks = entries[..planes].chunks(group).map(|entries| {
-            std::array::from_fn(|digit| {
-                entries.iter().rfold(0, |pick, &entry| pick << 1 | u8::from(bit(entry, digit)))
-            })
-        });
-        let base = std::array::from_fn(|digit| 0u32.wrapping_sub(bit(base, digit).into()));
-        Self { planes, base, group, picks: picks.collect() }
-    }
-
-    /// The planes of the given digits of the thresholds, for the vector at `at`.
-    #[inline(always)]
-    fn digits<S: Simd, const GROUP: usize, const N: usize>(
-        &self,
-        simd: S,
-        sums: &mut [S::u32s; 16],
-        planes: &[Plane],
-        at: usize,
-        digits: [usize; N],
-    ) -> [S::u32s; N] {
-        let zero = S::u32s::simd_from(simd, 0);
-        let mut result = [zero; N];
-        for (result, digit) in result.iter_mut().zip(digits) {
-            *result ^= self.base[digit];
-        }
-        for (group, picks) in planes.as_chunks::<GROUP>().0.iter().zip(&self.picks) {
-            for (i, plane) in group.iter().enumerate() {
-                let plane = plane.load(simd, at);
-                for j in 0..1 << i {
-                    sums[(1 << i) + j] = sums[j] ^ plane;
-                }
-            }
-            for (result, digit) in result.iter_mut().zip(digits) {
-                *result ^= sums[usize::from(picks[digit]) % (1 << GROUP)];
-            }
-        }
-        result
-    }
-}
 
 /// The workspace of the seam, for one tile.
 pub(crate) struct Seam {
-    /// In: one plane for each entry of the thresholds.
-    pub classes: Vec<Plane>,
-    /// In: the sites that take part.
-    pub sites: Plane,
-    /// Out: those of them whose uniform lies below their threshold.
+    /// As [`Thresholds`] lays them out.
+    planes: Vec<Plane>,
+    /// Out: the sites whose uniform lies below their threshold.
     pub hits: Plane,
+    /// The sites whose uniform has equalled their threshold so far.
     open: Plane,
-    /// The unfinished words: their places in the tile, their open lanes and their class planes.
-    queue: Plane,
-    queue_open: Plane,
-    queue_classes: Vec<Plane>,
+    queue: Queue,
+    scratch: Scratch,
+}
+
+/// The words with an open site, packed.
+struct Queue {
+    places: Plane,
+    /// Each used class plane, and its digits in this block.
+    classes: Vec<([u32; 4], Plane)>,
+    below: Plane,
+    unequal: Plane,
 }
 
 impl Seam {
     pub(crate) fn new() -> Self {
         let zero = Plane::ZERO;
-        let (classes, queue_classes) = (Vec::new(), Vec::new());
-        Self {
-            classes,
-            sites: zero,
-            hits: zero,
-            open: zero,
-            queue: zero,
-            queue_open: zero,
-            queue_classes,
-        }
+        let queue = Queue { places: zero, classes: Vec::new(), below: zero, unequal: zero };
+        Self { planes: Vec::new(), hits: zero, open: zero, queue, scratch: Scratch::NEW }
     }
 
-    /// Makes room for `planes` class planes, in whole groups.
-    pub(crate) fn prepare(&mut self, planes: usize) {
-        self.classes.resize(planes + 3, Plane::ZERO);
-        self.queue_classes.resize(self.classes.len(), Plane::ZERO);
+    /// Makes room for what `thresholds` needs.
+    #[inline]
+    pub(crate) fn prepare(&mut self, thresholds: &Thresholds) {
+        let (planes, classes) = (&mut self.planes, &mut self.queue.classes);
+        planes.resize_with(planes.len().max(thresholds.planes()), || Plane::ZERO);
+        classes.resize_with(classes.len().max(thresholds.used.len()), || ([0; 4], Plane::ZERO));
+    }
+
+    /// In: the sites that take part, and a class plane for each entry of the thresholds.
+    pub(crate) fn inputs(&mut self) -> (&mut Plane, &mut [Plane]) {
+        let (fixed, classes) = self.planes.split_at_mut(CLASSES);
+        (&mut fixed[SITES], classes)
+    }
+
+    /// The same, to read.
+    pub(crate) fn given(&self) -> (&Plane, &[Plane]) {
+        (&self.planes[SITES], &self.planes[CLASSES..])
     }
 
     /// Finds the hits of `words` words, of which the first is word `first` of the stream.
+    #[inline(never)]
+    pub(crate) fn decide(
+        &mut self,
+        level: VectorLevel,
+        thresholds: &Thresholds,
+        stream: Stream,
+        first: usize,
+        words: usize,
+    ) {
+        fearless_simd::dispatch!(level.0, simd => self.decide_with(simd, thresholds, stream, first, words));
+    }
+
     #[inline(always)]
-    pub(crate) fn decide<S: Simd>(
+    fn decide_with<S: Simd>(
         &mut self,
         simd: S,
         thresholds: &Thresholds,
@@ -116,14 +77,42 @@ impl Seam {
         first: usize,
         words: usize,
     ) {
-        match thresholds.group {
-            3 => self.decide_in_groups::<S, 3>(simd, thresholds, stream, first, words),
-            _ => self.decide_in_groups::<S, 4>(simd, thresholds, stream, first, words),
+        thresholds.expand(simd, &mut self.planes, words);
+        // At T = 0 only ties need a digit, and most words have none.
+        let next = if thresholds.depth <= 4 {
+            self.decide_without_digits(simd, thresholds, words);
+            0
+        } else {
+            self.decide_eagerly(simd, thresholds, stream, first, words);
+            EAGER_DIGITS / 4
+        };
+        let mut queued = self.enqueue(simd, words);
+        // A uniform that equals its threshold up to the last 1 is not below it.
+        for block in next..thresholds.depth.div_ceil(4) {
+            if queued == 0 {
+                break;
+            }
+            queued = self.deepen(simd, thresholds, stream, first, block, queued);
         }
     }
 
     #[inline(always)]
-    fn decide_in_groups<S: Simd, const GROUP: usize>(
+    fn decide_without_digits<S: Simd>(&mut self, simd: S, thresholds: &Thresholds, words: usize) {
+        let (sites, certain) = (&self.planes[SITES], &self.planes[thresholds.certain]);
+        let digits = thresholds.eager_planes(&self.planes);
+        for at in vectors::<S>(words) {
+            let (sites, certain) = (sites.load(simd, at), certain.load(simd, at));
+            let mut possible = digits[0].load(simd, at);
+            for digit in &digits[1..4] {
+                possible |= digit.load(simd, at);
+            }
+            self.hits.store::<S>(at, sites & certain);
+            self.open.store::<S>(at, sites & !certain & possible);
+        }
+    }
+
+    #[inline(always)]
+    fn decide_eagerly<S: Simd>(
         &mut self,
         simd: S,
         thresholds: &Thresholds,
@@ -131,92 +120,107 @@ impl Seam {
         first: usize,
         words: usize,
     ) {
-        let stream = VectorStream::new(simd, stream);
-        let mut sums = [S::u32s::simd_from(simd, 0); 16];
-        let lanes = S::u32s::from_fn(simd, |lane| lane as u32);
-        let mut queued = 0;
+        let Self { planes, hits, open, scratch, .. } = self;
+        let (sites, certain) = (&planes[SITES], &planes[thresholds.certain]);
+        let planes = thresholds.eager_planes(planes);
+        let firsts = lane_numbers(simd) + first as u32;
+        philox::draw::<S, { EAGER_DIGITS / 4 }, _>(
+            simd,
+            scratch,
+            stream,
+            (0, words),
+            #[inline(always)]
+            |at| firsts + at as u32,
+            #[inline(always)]
+            |at, random| {
+                let mut digits = [firsts; EAGER_DIGITS];
+                for (digit, plane) in digits.iter_mut().zip(planes) {
+                    *digit = plane.load(simd, at);
+                }
+                let [below, unequal] = compare(simd, random.as_flattened(), &digits);
+                let (sites, certain) = (sites.load(simd, at), certain.load(simd, at));
+                hits.store::<S>(at, sites & (certain | below));
+                open.store::<S>(at, sites & !(certain | unequal));
+            },
+        );
+    }
+
+    /// Lists the words with an open site, and returns how many there are.
+    #[inline(always)]
+    fn enqueue<S: Simd>(&mut self, simd: S, words: usize) -> usize {
+        let (lanes, mut queued) = (lane_numbers(simd), 0);
         for at in vectors::<S>(words) {
-            let random = stream.digits::<2>(lanes + (first + at) as u32, 0);
-            let [certain, digits @ ..] = thresholds.digits::<S, GROUP, 9>(
-                simd,
-                &mut sums,
-                &self.classes,
-                at,
-                [CERTAIN, 0, 1, 2, 3, 4, 5, 6, 7],
-            );
-            let sites = self.sites.load(simd, at);
-            let (mut hits, mut open) = (sites & certain, sites & !certain);
-            compare::<S>(random.as_flattened(), &digits, &mut hits, &mut open);
-            self.hits.store::<S>(at, hits);
-            self.open.store::<S>(at, open);
-            let unfinished = open.simd_ne(0);
-            self.queue.store::<S>(queued % TILE, (lanes + at as u32).compress(unfinished));
+            let unfinished = self.open.load(simd, at).simd_ne(0);
+            self.queue.places.store::<S>(queued % TILE, (lanes + at as u32).compress(unfinished));
             queued += unfinished.to_bitmask().count_ones() as usize;
         }
-        for block in EAGER_DIGITS / 4..16 {
-            if queued == 0 {
-                break;
-            }
-            queued = self.deepen::<S, GROUP>(simd, thresholds, &stream, first, block, queued);
-        }
+        queued
     }
 
     /// Draws one more block for the queued words, and returns how many stay in the queue.
     #[inline(always)]
-    fn deepen<S: Simd, const GROUP: usize>(
+    fn deepen<S: Simd>(
         &mut self,
         simd: S,
         thresholds: &Thresholds,
-        stream: &VectorStream<S>,
+        stream: Stream,
         first: usize,
         block: usize,
         queued: usize,
     ) -> usize {
-        let gather = |to: &mut Plane, from: &Plane| {
-            for (to, &place) in to.0.iter_mut().zip(&self.queue.0[..queued]) {
+        let Queue { places, classes, below, unequal } = &mut self.queue;
+        let (classes, (base, entries)) =
+            (&mut classes[..thresholds.used.len()], thresholds.block(block));
+        for (((digits, to), &from), entry) in classes.iter_mut().zip(&thresholds.used).zip(entries)
+        {
+            let from = &self.planes[from];
+            *digits = entry;
+            for (to, &place) in to.0.iter_mut().zip(&places.0[..queued]) {
                 *to = from.0[place as usize % TILE];
             }
-        };
-        let mut sums = [S::u32s::simd_from(simd, 0); 16];
-        gather(&mut self.queue_open, &self.open);
-        for (to, from) in self.queue_classes.iter_mut().zip(&self.classes[..thresholds.planes]) {
-            gather(to, from);
         }
-        for at in vectors::<S>(queued) {
-            let [random] = stream.digits(self.queue.load(simd, at) + first as u32, block as u32);
-            let wanted = [4 * block, 4 * block + 1, 4 * block + 2, 4 * block + 3];
-            let digits =
-                thresholds.digits::<S, GROUP, 4>(simd, &mut sums, &self.queue_classes, at, wanted);
-            let (mut hits, mut open) =
-                (S::u32s::simd_from(simd, 0), self.queue_open.load(simd, at));
-            compare::<S>(&random, &digits, &mut hits, &mut open);
-            self.queue_open.store::<S>(at, open);
-            // This vector's classes are spent, so their first plane can carry its hits.
-            self.queue_classes[0].store::<S>(at, hits);
-        }
+        philox::draw::<S, 1, _>(
+            simd,
+            &mut self.scratch,
+            stream,
+            (block as u32, queued),
+            #[inline(always)]
+            |at| places.load(simd, at) + first as u32,
+            #[inline(always)]
+            |at, [random]| {
+                let mut digits = random;
+                for (digit, base) in digits.iter_mut().zip(base) {
+                    *digit = S::u32s::simd_from(simd, base);
+                }
+                for (entry, plane) in &*classes {
+                    for (digit, &mask) in digits.iter_mut().zip(entry) {
+                        *digit ^= plane.load(simd, at) & mask;
+                    }
+                }
+                let outcome = compare(simd, &random, &digits);
+                below.store::<S>(at, outcome[0]);
+                unequal.store::<S>(at, outcome[1]);
+            },
+        );
         let mut kept = 0;
         for i in 0..queued.min(TILE) {
-            let (place, open) = (self.queue.0[i] as usize % TILE, self.queue_open.0[i]);
-            self.hits.0[place] |= self.queue_classes[0].0[i];
-            self.open.0[place] = open;
-            self.queue.0[kept % TILE] = place as u32;
-            kept += usize::from(open != 0);
+            let place = places.0[i] as usize % TILE;
+            self.hits.0[place] |= self.open.0[place] & below.0[i];
+            self.open.0[place] &= !unequal.0[i];
+            places.0[kept % TILE] = place as u32;
+            kept += usize::from(self.open.0[place] != 0);
         }
         kept
     }
 }
 
-/// A lane is settled at the first digit in which its uniform and its threshold differ.
+/// The lanes in which `random` is below `digits`, and those in which the two differ.
 #[inline(always)]
-fn compare<S: Simd>(
-    random: &[S::u32s],
-    digits: &[S::u32s],
-    hits: &mut S::u32s,
-    open: &mut S::u32s,
-) {
+fn compare<S: Simd>(simd: S, random: &[S::u32s], digits: &[S::u32s]) -> [S::u32s; 2] {
+    let [mut below, mut unequal] = [S::u32s::simd_from(simd, 0); 2];
     for (&random, &digit) in random.iter().zip(digits) {
-        let settled = *open & (random ^ digit);
-        *hits |= settled & digit;
-        *open ^= settled;
+        below |= !unequal & (!random & digit);
+        unequal |= random ^ digit;
     }
+    [below, unequal]
 }

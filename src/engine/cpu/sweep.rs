@@ -1,13 +1,17 @@
 //! The update of one colour: neighbours to class planes, through the seam, to spins and counts.
 
+use std::ops::Range;
+
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::neighbours::{Grid, Neighbours};
-use super::seam::{Seam, Thresholds};
-use super::vector::{MAX_LANES, Plane, Popcount, TILE, VectorLevel, vectors};
+use super::neighbours::{Grid, Neighbours, Tile};
+use super::seam::Seam;
+use super::thresholds::Thresholds;
+use super::vector::{Plane, Popcount, TILE, VectorLevel, Words, load, vectors};
 use crate::engine::colours::Counts;
 use crate::engine::table::{Class, Entry, Table};
-use crate::model::{Lattice, Update};
+use crate::model::{Lattice, MAX_NEIGHBOURS, Update};
 use crate::rng::Stream;
 
 /// A [`Table`] made ready for the CPU.
@@ -72,83 +76,100 @@ pub(crate) struct HalfSweep<'a> {
 impl HalfSweep<'_> {
     /// Updates `own`, the words from `first` on.
     pub(crate) fn run(&self, workspace: &mut Workspace, first: usize, own: &mut [u32]) -> Counts {
-        workspace.seam.prepare(2 * self.grid.dimension + self.rule.narrow_classes.len());
+        let (level, thresholds) = (self.level.0, &self.rule.thresholds);
         let mut counts = Counts::default();
-        for (first, own) in (first..).step_by(TILE).zip(own.chunks_mut(TILE)) {
-            let (level, words) = (self.level.0, own.len());
-            fearless_simd::dispatch!(level, simd => self.classify(simd, workspace, first, own));
-            let (seam, thresholds) = (&mut workspace.seam, &self.rule.thresholds);
-            fearless_simd::dispatch!(level, simd => seam.decide(simd, thresholds, self.stream, first, words));
-            counts =
-                counts + fearless_simd::dispatch!(level, simd => self.apply(simd, workspace, own));
+        workspace.seam.prepare(thresholds);
+        // As one function, the three stages get worse code.
+        for at in (0..own.len()).step_by(TILE) {
+            let (first, words) = (first + at, TILE.min(own.len() - at));
+            dispatch!(level, simd => self.classify(simd, workspace, first..first + words, &own[at..]));
+            workspace.seam.decide(self.level, thresholds, self.stream, first, words);
+            let own = &mut own[at..at + words];
+            dispatch!(level, simd => self.apply(simd, workspace, own, &mut counts));
         }
         counts
     }
 
+    /// Fills the seam's inputs for the `tile`, whose words begin `own`.
     #[inline(always)]
-    fn classify<S: Simd>(&self, simd: S, workspace: &mut Workspace, first: usize, own: &[u32]) {
+    fn classify<S: Simd>(
+        &self,
+        simd: S,
+        workspace: &mut Workspace,
+        tile: Range<usize>,
+        own: &[u32],
+    ) {
         let Workspace { neighbours, seam, spins, zero } = workspace;
-        let words = own.len();
-        spins.0[..words].copy_from_slice(own);
-        spins.0[words..words + MAX_LANES].fill(0);
-        let like = if self.rule.flips { &*spins } else { &*zero };
-        let tile = first..first + words;
-        neighbours.gather(simd, self.grid, self.colour, self.other, tile, like, &mut seam.sites);
-        let (counts, narrow) = seam.classes.split_at_mut(2 * self.grid.dimension);
-        match self.grid.dimension {
-            1 => sort::<S, 2>(simd, neighbours, like, &mut counts[..2], words, &[(0, 1)]),
-            2 => sort::<S, 4>(simd, neighbours, like, &mut counts[..4], words, &SORT_4),
-            _ => sort::<S, 6>(simd, neighbours, like, &mut counts[..6], words, &SORT_6),
+        let (&Self { grid, colour, other, .. }, words) = (self, tile.len());
+        let spins = own.first_chunk().unwrap_or_else(|| {
+            spins.0[..words].copy_from_slice(&own[..words]);
+            &spins.0
+        });
+        let like = if self.rule.flips { spins } else { &zero.0 };
+        let (sites, classes) = seam.inputs();
+        let planes =
+            neighbours.gather(simd, &Tile { grid, colour, words: tile, other, like }, sites);
+        let (counts, narrow) = classes.split_at_mut(2 * grid.dimension);
+        match grid.dimension {
+            1 => sort::<S, 2>(simd, planes, like, &mut counts[..2], words, &[(0, 1)]),
+            2 => sort::<S, 4>(simd, planes, like, &mut counts[..4], words, &SORT_4),
+            _ => sort::<S, 6>(simd, planes, like, &mut counts[..6], words, &SORT_6),
         }
         for (class, plane) in self.rule.narrow_classes.iter().zip(narrow) {
-            let unlike = class.unlike.checked_sub(1).map_or(&seam.sites, |n| &counts[n]);
+            let unlike = class.unlike.checked_sub(1).map_or(&*sites, |n| &counts[n]);
             let edge = if class.edge { &neighbours.edge } else { unlike };
-            let up = if class.up { &*spins } else { unlike };
+            let up = if class.up { spins } else { &unlike.0 };
             for at in vectors::<S>(words) {
-                plane.store::<S>(
-                    at,
-                    unlike.load(simd, at) & edge.load(simd, at) & up.load(simd, at),
-                );
+                let narrow = unlike.load(simd, at) & edge.load(simd, at) & load(simd, up, at);
+                plane.store::<S>(at, narrow);
             }
         }
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, workspace: &mut Workspace, own: &mut [u32]) -> Counts {
-        let Workspace { neighbours, seam, spins, zero } = workspace;
-        let like = if self.rule.flips { &*spins } else { &*zero };
-        for ((own, like), hits) in own.iter_mut().zip(&like.0).zip(&seam.hits.0) {
-            *own = like ^ hits;
+    fn apply<S: Simd>(
+        &self,
+        simd: S,
+        workspace: &mut Workspace,
+        own: &mut [u32],
+        counts: &mut Counts,
+    ) {
+        let Workspace { neighbours, seam, spins, .. } = workspace;
+        let (words, kept) = (own.len(), u32::from(self.rule.flips).wrapping_neg());
+        if self.measure {
+            // The last vector may be partly outside `own`.
+            let whole = words - words % S::u32s::LEN;
+            spins.store::<S>(0, S::u32s::simd_from(simd, 0));
+            spins.0.iter_mut().zip(&own[whole..]).for_each(|(to, &from)| *to = from);
+            let (mut up, mut flips) = (Popcount::new(simd), Popcount::new(simd));
+            for at in vectors::<S>(words) {
+                let old = if at < whole { &own[at..] } else { &spins.0 };
+                let old = S::u32s::from_slice(simd, &old[..S::u32s::LEN]);
+                let new = old & kept ^ seam.hits.load(simd, at);
+                up.add(new);
+                flips.add(new ^ old);
+            }
+            let broken =
+                if self.colour == 1 { self.broken(simd, neighbours, seam, words) } else { 0 };
+            *counts = *counts + Counts { up: up.total(), flips: flips.total(), broken };
         }
-        if !self.measure {
-            return Counts::default();
-        }
-        let (mut up, mut flips) = (Popcount::new(simd), Popcount::new(simd));
-        for at in vectors::<S>(own.len()) {
-            let new = like.load(simd, at) ^ seam.hits.load(simd, at);
-            up.add(new);
-            flips.add(new ^ spins.load(simd, at));
-        }
-        let broken =
-            if self.colour == 1 { self.broken(simd, neighbours, seam, own.len()) } else { 0 };
-        Counts { up: up.total(), flips: flips.total(), broken }
+        own.iter_mut().zip(&seam.hits.0).for_each(|(own, hits)| *own = *own & kept ^ hits);
     }
 
     /// See [`Counts::broken`]. A hit turns like neighbours into unlike ones and back.
     #[inline(always)]
     fn broken<S: Simd>(&self, simd: S, neighbours: &Neighbours, seam: &Seam, words: usize) -> u64 {
-        let mut unlike = Popcount::new(simd);
-        for plane in &seam.classes[..2 * self.grid.dimension] {
+        let ((sites, classes), mut unlike) = (seam.given(), Popcount::new(simd));
+        for plane in &classes[..2 * self.grid.dimension] {
             for at in vectors::<S>(words) {
-                unlike.add(
-                    (plane.load(simd, at) ^ seam.hits.load(simd, at)) & seam.sites.load(simd, at),
-                );
+                unlike
+                    .add((plane.load(simd, at) ^ seam.hits.load(simd, at)) & sites.load(simd, at));
             }
         }
         // An unpaired missing neighbour was counted as like, or after a hit as unlike.
         let (mut edges, mut hit_edges) = (Popcount::new(simd), Popcount::new(simd));
         for at in vectors::<S>(if self.grid.periodic { 0 } else { words }) {
-            let edge = neighbours.edge.load(simd, at) & seam.sites.load(simd, at);
+            let edge = neighbours.edge.load(simd, at) & sites.load(simd, at);
             edges.add(edge);
             hit_edges.add(edge & seam.hits.load(simd, at));
         }
@@ -167,16 +188,16 @@ const SORT_6: [(usize, usize); 12] = [
 #[inline(always)]
 fn sort<S: Simd, const N: usize>(
     simd: S,
-    neighbours: &Neighbours,
-    like: &Plane,
+    neighbours: [&Words; MAX_NEIGHBOURS],
+    like: &Words,
     sorted: &mut [Plane],
     words: usize,
     network: &[(usize, usize)],
 ) {
     for at in vectors::<S>(words) {
-        let mut unlike = [like.load(simd, at); N];
-        for (unlike, plane) in unlike.iter_mut().zip(&neighbours.planes) {
-            *unlike ^= plane.load(simd, at);
+        let mut unlike = [load(simd, like, at); N];
+        for (unlike, plane) in unlike.iter_mut().zip(neighbours) {
+            *unlike ^= load(simd, plane, at);
         }
         for &(i, j) in network {
             (unlike[i], unlike[j]) = (unlike[i] | unlike[j], unlike[i] & unlike[j]);

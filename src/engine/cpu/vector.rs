@@ -56,16 +56,24 @@ pub(crate) const TILE: usize = 512;
 pub(crate) const MAX_LANES: usize = 16;
 
 /// One bit for each site of a tile, with slack so that a last vector may run over.
+pub(crate) type Words = [u32; TILE + 2 * MAX_LANES];
+
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, words: &Words, at: usize) -> S::u32s {
+    S::u32s::from_slice(simd, &words[at..at + S::u32s::LEN])
+}
+
+/// [`Words`] of our own.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Plane(pub [u32; TILE + 2 * MAX_LANES]);
+pub(crate) struct Plane(pub Words);
 
 impl Plane {
     pub(crate) const ZERO: Self = Self([0; TILE + 2 * MAX_LANES]);
 
     #[inline(always)]
     pub(crate) fn load<S: Simd>(&self, simd: S, at: usize) -> S::u32s {
-        S::u32s::from_slice(simd, &self.0[at..at + S::u32s::LEN])
+        load(simd, &self.0, at)
     }
 
     #[inline(always)]
@@ -79,6 +87,12 @@ impl Plane {
 pub(crate) fn vectors<S: Simd>(words: usize) -> impl Iterator<Item = usize> {
     // The bound lets the compiler drop every index check on a plane.
     (0..words.min(TILE).div_ceil(S::u32s::LEN)).map(|vector| vector * S::u32s::LEN)
+}
+
+/// 0, 1, 2, …
+#[inline(always)]
+pub(crate) fn lane_numbers<S: Simd>(simd: S) -> S::u32s {
+    S::u32s::from_fn(simd, |lane| lane as u32)
 }
 
 /// Counts set bits across many vectors.
