@@ -58,7 +58,8 @@ pub use model::{
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{
-    Report, Table, measured, number, with_error, write_counts, write_kernels, write_rows,
+    Report, Table, measured, number, preload_font, with_error, write_counts, write_kernels,
+    write_rows,
 };
 pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Measured, PowerLaw, diagnose, fit_power_law};

@@ -309,6 +309,13 @@ fn raster(scene: &Scene, scale: f32) -> io::Result<Vec<u8>> {
     RasterBackend::new().with_scale(scale).render_scene(scene).map_err(io::Error::other)
 }
 
+/// Starts reading the figures' font on another thread. That takes longer than a small job does.
+pub fn preload_font() {
+    // Without the thread, the first figure reads it.
+    _ = std::thread::Builder::new()
+        .spawn(|| labels_png([1, 1], [("0".into(), [0, 0])].into_iter()));
+}
+
 /// A white PNG with each text centred on its point.
 pub(super) fn labels_png(
     size: [u32; 2],

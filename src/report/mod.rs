@@ -19,6 +19,7 @@ mod table;
 mod text;
 mod tsp;
 
+pub use figure::preload_font;
 pub use markov::{write_counts, write_kernels};
 pub use notation::{measured, number, with_error};
 pub use table::write_rows;

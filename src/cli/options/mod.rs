@@ -48,7 +48,9 @@ pub struct OutputOptions {
 
 impl OutputOptions {
     pub fn folder(&self) -> Result<Option<Folder>> {
-        Ok(self.out.as_deref().map(|path| Folder::create(path, self.force)).transpose()?)
+        let Some(path) = &self.out else { return Ok(None) };
+        isinglass::preload_font();
+        Ok(Some(Folder::create(path, self.force)?))
     }
 
     /// The same, for a command that has read `inputs`.
