@@ -40,16 +40,26 @@ impl ContextProvider for Point<'_> {
     }
 }
 
+/// Python's `**`, and `.5` for 0.5, in the form that the parser knows.
+fn respelled(formula: &str) -> String {
+    let mut text = String::new();
+    for c in formula.replace("**", "^").chars() {
+        let bare_point = c == '.' && !text.ends_with(|last: char| last.is_ascii_alphanumeric());
+        text.extend(bare_point.then_some('0').into_iter().chain([c]));
+    }
+    text
+}
+
 impl LogDensity {
     /// Parses the formula, and checks its functions.
     pub fn new(formula: &str) -> Result<Self> {
         let unreadable = |cause| {
             invalid!(
-                "the formula `{formula}` cannot be read: {cause} Write 0.5*x, not .5x, and if(x, a, b), not if(x > 0, a, b)"
+                "the formula `{formula}` cannot be read: {cause} Write 2*x, not 2x, and if(x, a, b), not if(x > 0, a, b)"
             )
         };
         require!(formula.is_ascii(), "the formula `{formula}` must be plain ASCII, such as -x^2/2");
-        let expression: Expr = formula.replace("**", "^").parse().map_err(unreadable)?;
+        let expression: Expr = respelled(formula).parse().map_err(unreadable)?;
         let name =
             |token: &Token| if let Token::Var(name) = token { Some(name.clone()) } else { None };
         let mut variables: Vec<String> = expression

@@ -38,6 +38,11 @@ fn in_place(value: f64, error: f64) -> String {
     format!("{:.decimals$}({:.0})", value * unit, digits * unit.max(1.0))
 }
 
+/// A temperature, which is `None` at β = 0.
+pub(super) fn temperature_text(temperature: Option<f64>, digits: usize) -> String {
+    temperature.map_or("∞".into(), |temperature| number(temperature, digits))
+}
+
 /// A value to `digits` significant digits, without trailing zeros.
 pub fn number(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits.max(1) - 1).parse().unwrap_or(value);

@@ -1,6 +1,7 @@
 //! The figures of a study of critical slowing down.
 
 use super::figure::{Figure, Panel, Series};
+use super::notation::temperature_text;
 use super::{measured, number};
 use crate::stats::Measured;
 use crate::study::{Observable, Outcome, Point, StudySummary};
@@ -17,11 +18,7 @@ pub(super) fn time_name(observable: Observable) -> &'static str {
 
 pub(super) fn figures(summary: &StudySummary, outcomes: &[Outcome]) -> Vec<Figure> {
     let temperature = summary.points.first().and_then(|point| point.temperature);
-    let title = format!(
-        "{}, T = {}",
-        summary.title(),
-        temperature.map_or("∞".into(), |temperature| number(temperature, 7))
-    );
+    let title = format!("{}, T = {}", summary.title(), temperature_text(temperature, 7));
     let by_algorithm = || summary.points.chunk_by(|a, b| a.algorithm == b.algorithm).enumerate();
     let times = |observable: Observable| {
         let time = |point: &Point| Some((point.size as f64, *point.times.get(&observable)?));

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::figure::write_figures;
 use super::film::strip;
+use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
 use super::table::{write_csv, write_rows};
@@ -93,8 +94,7 @@ impl StudySummary {
             "",
         ]);
         for point in &self.points {
-            let temperature =
-                point.temperature.map_or("∞".into(), |temperature| number(temperature, 6));
+            let temperature = temperature_text(point.temperature, 6);
             let labels = [
                 point.size.to_string(),
                 temperature,
@@ -237,12 +237,7 @@ impl Report for Study {
         for (name, svg) in write_figures(folder, &figures, &provenance)? {
             page.image(name, "svg+xml", svg.as_bytes());
         }
-        let label = |point: &Point| {
-            format!(
-                "T = {}",
-                point.temperature.map_or("∞".into(), |temperature| number(temperature, 5))
-            )
-        };
+        let label = |point: &Point| format!("T = {}", temperature_text(point.temperature, 5));
         let pictures: Vec<_> = outcomes
             .iter()
             .filter_map(|outcome| Some((label(&outcome.point), outcome.snapshot.as_ref()?)))

@@ -20,6 +20,8 @@ pub(crate) struct Sheet {
     sample: VecDeque<(usize, String)>,
     /// `None` for white space.
     separator: Option<char>,
+    /// Whether most rows start with a word.
+    named: bool,
     /// The first line with a decimal point, and the first with a decimal comma.
     marks: Cell<[usize; 2]>,
 }
@@ -52,6 +54,12 @@ fn is_comment(line: &str) -> bool {
         || line.starts_with("sep=")
 }
 
+/// Whether this starts like `#1 Depot`, which may be a name or a row that was commented out.
+fn is_numbered(line: &str) -> bool {
+    let line = line.trim_start().trim_start_matches('"');
+    line.strip_prefix('#').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 impl Sheet {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let (mut lines, mut sample, mut line) =
@@ -61,17 +69,34 @@ impl Sheet {
             && bytes < 1 << 22
             && let Some(number) = lines.next(&mut line)?
         {
-            if !is_comment(&line) && !line.trim().is_empty() {
+            if (!is_comment(&line) || is_numbered(&line)) && !line.trim().is_empty() {
                 bytes += line.len();
                 sample.push_back((number, line.clone()));
             }
         }
-        let texts: Vec<&str> = sample.iter().map(|line| line.1.trim_matches(' ')).collect();
-        let separator = separator(&texts);
+        let all = || sample.iter().map(|line| line.1.trim_matches(' '));
+        let texts: Vec<&str> = all().filter(|line| !is_comment(line)).collect();
+        let separator = separator(&if texts.is_empty() { all().collect() } else { texts.clone() });
+        let is_counted = |line: &&&str| {
+            line.trim_start_matches(['"', '-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+        };
+        let named = 2 * texts.iter().filter(is_counted).count() < texts.len().max(1);
         if has_counted_header(&texts) {
-            sample.pop_front();
+            let header = sample.iter().position(|line| !is_comment(&line.1));
+            sample.remove(header.unwrap_or(0));
         }
-        Ok(Self { lines, sample, separator, marks: Cell::default() })
+        Ok(Self { lines, sample, separator, named, marks: Cell::default() })
+    }
+
+    /// Among rows that start with names, `#1 Depot,3,4` is one of them.
+    fn skips(&self, line: &str) -> bool {
+        let has_number = |separator| {
+            line.split(separator)
+                .skip(1)
+                .any(|cell| parse_number(cell.trim_matches([' ', '"'])).is_some())
+        };
+        is_comment(line)
+            && !(self.named && is_numbered(line) && self.separator.is_some_and(has_number))
     }
 
     /// Calls `visit(sheet, line, cells)` for each row that is not empty or a comment. Cells are
@@ -87,11 +112,13 @@ impl Sheet {
             let number = match self.sample.pop_front() {
                 Some(sampled) => (sampled.0, line = sampled.1).0,
                 None => match self.lines.next(&mut line)? {
-                    Some(_) if is_comment(&line) => continue,
                     Some(number) => number,
                     None => break,
                 },
             };
+            if self.skips(&line) {
+                continue;
+            }
             let quoted = if line.contains('"') {
                 self.quoted_cells(&line)
             } else {

@@ -163,6 +163,7 @@ impl Reader {
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
         }
+        // The job may yet be extended, so its remaining sweeps say nothing of its length.
         let hardware = &resolve(hardware, setup, None)?;
         let mut simulation = Simulation::filled(setup, hardware, sweeps, |_, _, words| {
             self.file.read_exact(bytemuck::cast_slice_mut(words)).map_err(Error::io(&self.path))?;

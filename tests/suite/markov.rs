@@ -193,6 +193,7 @@ fn the_walk_recovers_a_normal_at_the_best_acceptance_rates() {
 fn typed_densities_follow_the_usual_precedence_and_their_faults_are_shown() {
     let density = LogDensity::new("-x10^2/2 + 2^-x2 - 2**3^2").unwrap();
     assert_eq!((density.variables().join(" "), density.at(&[1.0, 3.0])), ("x2 x10".into(), -516.0));
+    assert_eq!(LogDensity::new(".5*x - (1.5 + .25)").unwrap().at(&[4.0]), 0.25);
     let sandbox = Sandbox::new();
     for modes in ["ln(exp(-(x-10)^2/2)+exp(-(x+10)^2/2))", "ln(exp(-x^2/2)+exp(-(x-25)^2/2))"] {
         let summary = sandbox.json(&format!("markov walk --log-density {modes} --seed 1"));

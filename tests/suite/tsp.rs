@@ -313,3 +313,17 @@ fn a_comparison_puts_reverse_ahead_of_swap_and_adjacent_last() {
             && sandbox.path("moves/moves.svg").exists()
     );
 }
+
+#[test]
+fn a_name_may_start_with_a_number_sign_and_a_row_may_still_be_commented_out() {
+    for (text, length) in [
+        ("name,x,y\n#1 Depot,0,0\nMill,3,0\nPort,3,4\n", 12.0),
+        ("name;x;y\r\n\"#1; Depot\";0;0\r\n#2;3;0\r\n#3;3;4\r\n", 12.0),
+        ("#1,0,0\n#2,3,0\n#3,3,4\n", 12.0),
+        ("#3 cities\nname,x,y\n#Depot,0,0\n# 1 Depot,0,0\nMill,3,0\nPort,3,4\n", 8.0),
+        ("id,x,y\n#1,0,0\n2,3,0\n3,3,4\n", 8.0),
+        ("#0,0\n3,0\n3,4\n", 8.0),
+    ] {
+        assert_eq!(length_of(text, ""), length, "{text}");
+    }
+}

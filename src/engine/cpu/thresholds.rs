@@ -10,7 +10,7 @@ pub(crate) const ZERO: usize = 0;
 pub(crate) const SITES: usize = 1;
 pub(crate) const CLASSES: usize = 2;
 
-/// An XOR of the planes up to the last class, with a bit for each.
+/// An XOR of the planes up to the last class, with a bit for each. There are at most 29.
 type Sum = u32;
 
 /// Each digit of the sites' thresholds is an XOR of class planes. Few digits differ, so the first

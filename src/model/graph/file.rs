@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Graph, Listing, MAX_VERTICES};
 use crate::error::Result;
 use crate::model::ising::validate_energy;
-use crate::sheet::{Lines, Sheet, parse_number};
+use crate::sheet::{Lines, Sheet, is_missing, parse_number};
 
 const SOURCES: [&str; 10] =
     ["source", "from", "u", "src", "node1", "nodea", "vertex1", "v1", "tail", "i"];
@@ -123,7 +123,8 @@ impl Entries {
         let is_word = |cell: &String| {
             parse_number(cell).is_none()
                 && cell.contains(char::is_alphabetic)
-                && !["na", "n/a", "null", "none"].contains(&&**cell)
+                && !is_missing(cell)
+                && cell != "none"
         };
         if let (Some(source), Some(target), true) = (
             named(&SOURCES, None),

@@ -41,6 +41,8 @@ pub struct Study {
     state: StudyState,
     hardware: Hardware,
     runs: Vec<RunSettings>,
+    /// See [`StudySettings::queue`].
+    queue: Vec<usize>,
     active: Vec<Active>,
     pace: Pace,
 }
@@ -67,8 +69,10 @@ impl Study {
     }
 
     fn assemble(state: StudyState, hardware: &Hardware) -> Self {
+        let runs = state.settings.runs();
         Self {
-            runs: state.settings.runs(),
+            queue: state.settings.queue(&runs),
+            runs,
             state,
             hardware: hardware.clone(),
             active: Vec::new(),
@@ -170,7 +174,7 @@ impl Study {
 
     /// The points that have not been started, the longest first.
     fn waiting(&self) -> Vec<usize> {
-        let mut queue = self.settings().queue();
+        let mut queue = self.queue.clone();
         queue.retain(|index| {
             !self.state.done.contains_key(index)
                 && self.active.iter().all(|active| active.index != *index)
@@ -189,8 +193,7 @@ impl Job for Study {
     }
 
     fn progress(&self) -> Progress {
-        let (queue, cost) =
-            (self.settings().queue(), |index: &usize| expected_cost(&self.runs[*index].setup));
+        let (queue, cost) = (&self.queue, |index: &usize| expected_cost(&self.runs[*index].setup));
         let under_way: f64 = self
             .active
             .iter()

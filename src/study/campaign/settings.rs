@@ -126,10 +126,11 @@ impl StudySettings {
     /// Checks the settings, and says what the most costly point will take.
     pub fn forecast(&self, hardware: &Hardware) -> Result<Forecast> {
         self.validate()?;
-        let (runs, queue) = (self.runs(), self.queue());
-        runs.iter().try_for_each(|run| run.forecast(hardware).map(drop))?;
-        let forecast = runs[queue.first().copied().unwrap_or(0)].forecast(hardware)?;
-        Ok(forecast.for_study(queue.len()))
+        let runs = self.runs();
+        let queue = self.queue(&runs);
+        let mut forecasts =
+            runs.iter().map(|run| run.forecast(hardware)).collect::<Result<Vec<_>>>()?;
+        Ok(forecasts.swap_remove(queue.first().copied().unwrap_or(0)).for_study(queue.len()))
     }
 
     /// All points, by dynamics, then by size, then by rising temperature.
@@ -172,9 +173,9 @@ impl StudySettings {
         runs
     }
 
-    /// The points of this share, the longest first. Shares are dealt from that order in turn.
-    pub(super) fn queue(&self) -> Vec<usize> {
-        let costs: Vec<f64> = self.runs().iter().map(|run| expected_cost(&run.setup)).collect();
+    /// The places among `runs` of the points of this share, the longest first. Shares are dealt from that order in turn.
+    pub(super) fn queue(&self, runs: &[RunSettings]) -> Vec<usize> {
+        let costs: Vec<f64> = runs.iter().map(|run| expected_cost(&run.setup)).collect();
         let mut order: Vec<usize> = (0..costs.len()).collect();
         order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
         let (share, shares) = self.shard.unwrap_or((0, 1));
