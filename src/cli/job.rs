@@ -44,7 +44,7 @@ pub trait Plan: Sized {
 #[derive(Args)]
 #[command(next_help_heading = "Long jobs")]
 pub struct LimitOptions {
-    /// Stop after this long, such as 90s, 10m or 2h [default: 10m for a run without --sweeps]
+    /// Stop after this long, such as 90s, 10m or 2h [default: none; 10m for `run` without --sweeps]
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
     time_limit: Option<Duration>,
     /// The time between checkpoints [default: 5m]

@@ -79,7 +79,7 @@ enum Command {
     Markov(markov::Command),
     /// Continue a job from its checkpoint
     Resume(resume::Resume),
-    /// Redraw a folder's pictures and figures
+    /// Redraw the pictures and figures of a run, a quench or a study
     Render(resume::Render),
     /// List the GPUs and the CPU's vector level
     Devices,

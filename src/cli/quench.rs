@@ -16,8 +16,9 @@ const EXAMPLES: &str = "\
 Examples:
   isinglass quench --size 2048 --temperature 1.5 --sweeps 1e3 --out coarsening
   isinglass quench --size 2048 --beta critical --start up --sweeps 1e3 --out relaxation
-  isinglass quench --size 128 -T 1.8 --start up --field-schedule 0:1,500:-1,1000:1 --cycles 4 --out loop
-  isinglass quench --size 64 -T 1.7 --field -0.15 --start up --chains 100 --stop-at-magnetization 0 --sweeps 1e5";
+  isinglass quench --size 128 -T 1.8 --start up --field-schedule 0:1,500:-1,1000:1 --cycles 4
+  isinglass quench --size 64 -T 1.7 --field -0.15 --start up --chains 100 \\
+      --stop-at-magnetization 0 --sweeps 1e5";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -125,11 +126,14 @@ impl Presented for Quench {
 }
 
 fn text(quench: &Quench, summary: &QuenchSummary) -> String {
-    let mut table = Table::new(&["sweep", "energy", "magnetization", "domain size"]);
+    // An ordered state that relaxes has no domains.
+    let header = &["sweep", "energy", "magnetization", "domain size"]
+        [..4 - usize::from(summary.z.is_some())];
+    let mut table = Table::new(header);
     let rows = quench.series();
     for row in rows.iter().rev().step_by(rows.len().div_ceil(9)).rev() {
         let values = [row.energy, row.magnetization, row.domain_size].map(measured);
-        table.row([row.sweep.to_string()].into_iter().chain(values));
+        table.row([row.sweep.to_string()].into_iter().chain(values).take(header.len()));
     }
     let mut lines = vec![heading(&summary.parameters, &summary.effort), table.to_string()];
     let exponent = |name, exponent: &Exponent| match exponent.window.zip(exponent.halves) {

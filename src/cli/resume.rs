@@ -41,7 +41,11 @@ impl Resume {
             (Saved::Quench(quench), Some(Length::Sweeps(sweeps))) => {
                 quench.extend(QuenchSettings { sweeps, ..quench.settings().clone() })?;
             }
-            _ => return Err(bad!("this job's length cannot be changed with that option")),
+            _ => {
+                return Err(bad!(
+                    "only a run takes `--ess`, and only a run or a quench takes `--sweeps`"
+                ));
+            }
         }
         self.limits.drive(
             presented(&mut saved),

@@ -123,7 +123,7 @@ fn text(solution: &Solution) -> String {
         ]);
     }
     let names =
-        || solution.tour.iter().map(|&city| cities.name_of(city)).collect::<Vec<_>>().join(", ");
+        || solution.tour.iter().map(|&city| cities.name_of(city)).collect::<Vec<_>>().join(" → ");
     let tour = if cities.count() <= CITIES_PRINTED {
         names()
     } else {

@@ -44,12 +44,21 @@ pub(super) struct Series {
     /// A place in the palette, or black.
     colour: Option<usize>,
     thin: bool,
+    /// Written beside the points.
+    names: Vec<String>,
 }
 
 impl Series {
     pub(super) fn line(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let points = points.into_iter().map(|(x, y)| (x, y, 0.0)).collect();
-        Self { stroke: Stroke::Line, points, label: None, colour: None, thin: false }
+        Self {
+            stroke: Stroke::Line,
+            points,
+            label: None,
+            colour: None,
+            thin: false,
+            names: Vec::new(),
+        }
     }
 
     /// A thin line through at most [`MAX_POINTS`] evenly chosen points.
@@ -76,7 +85,14 @@ impl Series {
             .into_iter()
             .filter_map(|(x, y)| Some((x, y.mean?, y.error.unwrap_or(0.0))))
             .collect();
-        Self { stroke: Stroke::Points, points, label: None, colour: None, thin: false }
+        Self {
+            stroke: Stroke::Points,
+            points,
+            label: None,
+            colour: None,
+            thin: false,
+            names: Vec::new(),
+        }
     }
 
     /// For values that have not converged.
@@ -86,6 +102,10 @@ impl Series {
 
     pub(super) fn thin(self) -> Self {
         Self { thin: true, ..self }
+    }
+
+    pub(super) fn named(self, names: impl IntoIterator<Item = String>) -> Self {
+        Self { names: names.into_iter().collect(), ..self }
     }
 
     pub(super) fn label(self, label: impl Into<String>) -> Self {
@@ -115,6 +135,9 @@ impl Series {
                     (if log_y { error.min(0.9 * y) } else { error }, error)
                 };
                 plot = plot.with_y_err_asymmetric(self.points.iter().map(bar));
+            }
+            if !self.names.is_empty() {
+                plot = plot.with_labels(&self.names).with_repel_labels();
             }
             return ScatterPlot { legend_label, ..plot }.into();
         }
@@ -170,15 +193,7 @@ impl Panel {
             series.points.retain(|&(x, y, _)| shown(x, self.log[0]) && shown(y, self.log[1]));
         }
         self.series.retain(|series| !series.points.is_empty());
-        if self.series.is_empty() {
-            return None;
-        }
-        // A logarithmic axis has ticks only at 1, 2 and 5, and a short one might have none.
-        for axis in 0..2 {
-            let (low, high) = self.range(axis);
-            self.log[axis] &= high >= 5.0 * low;
-        }
-        Some(self)
+        (!self.series.is_empty()).then_some(self)
     }
 
     /// The data's range with a margin, on the scale of the axis.
@@ -193,10 +208,14 @@ impl Panel {
         let (low, high) =
             ends.fold((f64::MAX, f64::MIN), |(low, high), x| (low.min(x), high.max(x)));
         let flat = high - low <= 1e-12 * high.abs();
-        let margin = if flat { 0.1 * high.abs().max(1.0) } else { 0.04 * (high - low) };
-        let [low, high] =
-            [low - margin, high + margin].map(|x| if log { 10f64.powf(x) } else { x });
-        (low, high)
+        let named = self.series.iter().any(|series| !series.names.is_empty());
+        let margin = if flat {
+            0.1 * high.abs().max(1.0)
+        } else {
+            (high - low) * if named { 0.15 } else { 0.04 }
+        };
+        let (low, high) = (low - margin, high + margin);
+        if log { with_two_ticks(10f64.powf(low), 10f64.powf(high)) } else { (low, high) }
     }
 
     fn layout(&self, plots: &[Plot]) -> Layout {
@@ -227,6 +246,14 @@ impl Panel {
             None => layout,
         }
     }
+}
+
+/// A logarithmic axis has ticks only at 1, 2 and 5, so a short one is widened to the next ones.
+fn with_two_ticks(low: f64, high: f64) -> (f64, f64) {
+    let decade = 10f64.powf(low.log10().floor());
+    let ticks = [1.0, 2.0, 5.0, 10.0, 20.0].map(|tick| tick * decade);
+    let first = ticks.partition_point(|&tick| tick <= low).clamp(1, 3);
+    if ticks[first + 1] <= high { (low, high) } else { (ticks[first - 1], high.max(ticks[first])) }
 }
 
 /// Panels under one title.

@@ -39,10 +39,13 @@ impl Provenance {
         })?)
     }
 
-    /// Adds the chunks to a finished PNG.
+    /// Adds the chunks to a finished PNG, in place of the plotting library's own.
     pub(super) fn stamp(&self, png: &[u8]) -> io::Result<Vec<u8>> {
         // The signature and the header chunk have a fixed length.
-        let (header, rest) = png.split_at(33);
+        let (header, mut rest) = png.split_at(33);
+        while let [a, b, c, d, b't', b'E', b'X', b't', ..] = *rest {
+            rest = &rest[12 + u32::from_be_bytes([a, b, c, d]) as usize..];
+        }
         let mut stamped = header.to_vec();
         self.0.iter().try_for_each(|chunk| chunk.encode(&mut stamped))?;
         stamped.extend(rest);

@@ -87,11 +87,13 @@ impl Figures<'_> {
             [size, fit(&self.summary.growth_exponent, "ℓ ∝ tⁿ, n")],
         );
         let [correlation, collapse] = self.correlations();
+        // An ordered state that relaxes has no domains.
+        let of_domains = |panel| if self.summary.z.is_some() { Vec::new() } else { vec![panel] };
         vec![
             figure("trace", self.trace()),
-            figure("growth", vec![growth.log_x().log_y()]),
+            figure("growth", of_domains(growth.log_x().log_y())),
             figure("correlation", vec![correlation]),
-            figure("collapse", vec![collapse]),
+            figure("collapse", of_domains(collapse)),
             figure("relaxation", self.relaxation().into_iter().collect()),
             figure("hysteresis", self.hysteresis().into_iter().collect()),
             figure("first_passage", self.first_passage().into_iter().collect()),

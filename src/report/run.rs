@@ -78,7 +78,9 @@ fn trace(run: &Run, summary: &RunSummary) -> Figure {
         }
         if summary.burn_in > 0 {
             series.push(
-                Series::dashed(range.map(|y| (summary.burn_in as f64, y))).label("end of burn-in"),
+                Series::dashed(range.map(|y| (summary.burn_in as f64, y)))
+                    .colour(CHAINS_DRAWN)
+                    .label("end of burn-in"),
             );
         }
         series.extend(exact.map(|exact| {
@@ -87,11 +89,13 @@ fn trace(run: &Run, summary: &RunSummary) -> Figure {
         Panel::new(TIME, label, series)
     };
     let energy = panel(ENERGY, &|row| row.energy, summary.observables[&Observable::Energy].exact);
-    Figure::new(
-        "trace",
-        &summary.parameters,
-        [energy, panel(order_label(model), &|row| model.order(row), None)],
-    )
+    // Clusters reverse the whole lattice all the time, and the signed value would fill the panel.
+    let order = if summary.parameters.dynamics.algorithm.is_local() || !model.is_unbiased() {
+        panel(order_label(model), &|row| model.order(row), None)
+    } else {
+        panel("order parameter |m|", &|row| model.order(row).abs(), None)
+    };
+    Figure::new("trace", &summary.parameters, [energy, order])
 }
 
 fn autocorrelation(run: &Run, summary: &RunSummary) -> Figure {

@@ -1,8 +1,8 @@
 //! The figures of a study of critical slowing down.
 
 use super::figure::{Figure, Panel, Series};
+use super::measured;
 use super::notation::temperature_text;
-use super::{measured, number};
 use crate::stats::Measured;
 use crate::study::{Observable, Outcome, Point, StudySummary};
 

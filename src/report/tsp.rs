@@ -15,6 +15,7 @@ use crate::tsp::{Attempt, Cities, Solution};
 
 /// More cities than this are not marked.
 const MAX_DOTS: usize = 1200;
+const MAX_NAMES: usize = 40;
 const CHAINS_DRAWN: usize = 6;
 
 fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
@@ -25,10 +26,16 @@ fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
         .map(|&[x, y, _]| (x, y));
     let dots = points
         .clone()
+        .take(tour.len())
         .filter(|_| tour.len() <= MAX_DOTS)
         .map(|(x, y)| (x, Measured::new(y, f64::NAN)));
     let [x, y] = if cities.is_spherical() { ["longitude", "latitude"] } else { ["x", "y"] };
-    let series = [Series::line(points).thin().colour(0), Series::points(dots).thin()];
+    let names =
+        tour.iter().zip(1..).filter(|_| !cities.names.is_empty() && tour.len() <= MAX_NAMES);
+    let names = names.map(|(&city, stop)| {
+        format!("{stop}. {}", cities.name_of(city).chars().take(20).collect::<String>())
+    });
+    let series = [Series::line(points).thin().colour(0), Series::points(dots).thin().named(names)];
     Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::Path;
 
-use super::{Sheet, is_error_value, parse_number};
+use super::{Sheet, is_missing, parse_number};
 use crate::error::{Error, Result};
 
 /// A line number, and the cells there.
@@ -26,11 +26,6 @@ fn fraction(cell: &str) -> Option<f64> {
 
 fn is_word(cell: &str) -> bool {
     parse_number(cell).or_else(|| fraction(cell)).is_none()
-}
-
-/// Whether this stands where a number should, as `NA` and `#DIV/0!` do.
-pub(crate) fn is_missing(cell: &str) -> bool {
-    is_error_value(cell) || ["na", "n/a", "null"].contains(&&*cell.to_lowercase())
 }
 
 /// Whether this word is more likely a mistyped number than a name.
@@ -73,6 +68,36 @@ fn header_row(rows: &[Row]) -> Option<usize> {
         .or_else(|| titled.into_iter().position(|row| row.1.len() > 1 && heads(row)))
 }
 
+/// A spreadsheet's last rows of sums or means are no cities or states.
+fn drop_summaries(sheet: &Sheet, rows: &mut Vec<Row>) -> Result<()> {
+    let is_mean = |row: &Row| match &*row.1[0].to_lowercase() {
+        "total" | "totals" | "sum" => Some(false),
+        "average" | "mean" => Some(true),
+        _ => None,
+    };
+    let summaries = rows
+        .split_off(rows.iter().rposition(|row| is_mean(row).is_none()).map_or(0, |last| last + 1));
+    let value = |cell: &String| parse_number(cell).or_else(|| fraction(cell));
+    for summary @ (line, cells) in &summaries {
+        let count = if is_mean(summary) == Some(true) { rows.len() as f64 } else { 1.0 };
+        let fits = |(column, shown): &(usize, f64)| {
+            let values = || rows.iter().filter_map(|row| value(row.1.get(*column)?));
+            // The cells may be shown rounded.
+            (values().sum::<f64>() / count - shown).abs()
+                <= 0.02 * values().map(f64::abs).sum::<f64>() / count + 0.5
+        };
+        let shown: Vec<_> = cells
+            .iter()
+            .enumerate()
+            .filter_map(|(column, cell)| Some((column, value(cell)?)))
+            .collect();
+        if !shown.iter().all(fits) {
+            return Err(sheet.lines.error(*line, format_args!("`{}` is not that of the rows above; remove the row, or if it is a name, rename it", cells[0])));
+        }
+    }
+    Ok(())
+}
+
 impl Cells {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let (mut sheet, mut rows) = (Sheet::open(path)?, Vec::<Row>::new());
@@ -81,13 +106,18 @@ impl Cells {
             Ok(())
         })?;
         let header = header_row(&rows).and_then(|top| rows.drain(..=top).next_back());
-        let (line, header) = header.unwrap_or_default();
-        // A spreadsheet's row of sums is no city or state.
-        rows.pop_if(|row| ["total", "totals", "sum"].contains(&&*row.1[0].to_lowercase()));
+        let (_, mut header) = header.unwrap_or_default();
+        // Above a matrix without labels, a few words are more likely a title than its names.
+        let is_matrix =
+            rows.len() == sheet.commented_header.len() && rows.len() > 3 && !is_word(&rows[0].1[0]);
+        if header.is_empty() && !is_matrix {
+            header.clone_from(&sheet.commented_header);
+        }
+        drop_summaries(&sheet, &mut rows)?;
         if rows.is_empty() {
             let example = header.last().map(|cell| format!("; `{cell}` is not one"));
             let example = example.unwrap_or_default();
-            return Err(sheet.lines.error(line, format_args!("it holds no numbers{example}")));
+            return Err(sheet.lines.error(0, format_args!("it holds no numbers{example}")));
         }
         let is_label = |cell: &str| is_word(cell) && (rows.len() > 1 || !is_spoilt(cell));
         let words = rows.iter().filter(|row| is_label(&row.1[0])).count();

@@ -148,7 +148,7 @@ impl Draws {
     fn read_table(path: &Path) -> Result<Self> {
         let (mut draws, mut header, mut chains) =
             (Self::default(), Vec::<String>::new(), HashMap::new());
-        let (comment, first_draw) = preamble(path)?;
+        let first_draw = end_of_warm_up(path)?;
         // The cell of each column, and that of the chain.
         let (mut places, mut chain_place, mut width) = (Vec::new(), None, 0);
         Sheet::open(path)?.for_rows(|sheet, line, cells| {
@@ -161,7 +161,7 @@ impl Draws {
                     return Ok(());
                 }
                 (places, chain_place, width) = draws
-                    .lay_out(&header, &comment, cells)
+                    .lay_out(&header, &sheet.commented_header, cells)
                     .map_err(|cause| sheet.lines.error(line, cause))?;
             }
             if line < first_draw || cells == header {
@@ -207,7 +207,7 @@ impl Draws {
         first: &[&str],
     ) -> Result<(Vec<usize>, Option<usize>, usize), String> {
         let names: Vec<String> = match header {
-            [] if comment.len() == first.len() && first.len() > 1 => comment.to_vec(),
+            [] if comment.len() > 1 => comment.to_vec(),
             [] => (0..first.len()).map(|column| unnamed(column, first.len())).collect(),
             _ if header.len() < first.len() => {
                 return Err(format!(
@@ -333,31 +333,21 @@ fn unnamed(column: usize, columns: usize) -> String {
     if columns == 1 { "value".into() } else { format!("column_{}", column + 1) }
 }
 
-/// The words of the last comment before the table, where NumPy puts its header, and the line at
-/// which CmdStan's saved warm-up ends.
-fn preamble(path: &Path) -> Result<(Vec<String>, usize)> {
-    let (mut lines, mut line, mut comment, mut warm_up) =
-        (Lines::preview(path)?, String::new(), String::new(), false);
+/// The line at which CmdStan's saved warm-up ends, or 0.
+fn end_of_warm_up(path: &Path) -> Result<usize> {
+    let (mut lines, mut line, mut warm_up) = (Lines::preview(path)?, String::new(), false);
     while let Some(number) = lines.next(&mut line)? {
         match line.trim().strip_prefix('#').map(str::trim) {
-            Some("Adaptation terminated") if warm_up => return Ok((Vec::new(), number)),
+            Some("Adaptation terminated") if warm_up => return Ok(number),
             Some(text) => {
                 let setting = text
                     .strip_prefix("save_warmup")
                     .map(|rest| rest.trim_start_matches([' ', '=']));
                 warm_up |= setting.is_some_and(|value| value.starts_with(['1', 't']));
-                text.clone_into(&mut comment);
             }
             None if warm_up || line.trim().is_empty() => {}
             None => break,
         }
     }
-    Ok((
-        comment
-            .split([' ', '\t', ',', ';'])
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect(),
-        0,
-    ))
+    Ok(0)
 }

@@ -105,6 +105,12 @@ impl Folder {
         let mut folder = Self::lock(path)?;
         folder.outdated = folder.names().into_iter().filter(|name| is_result(name)).collect();
         if let Some(name) = folder.outdated.iter().max_by_key(|name| *name == SUMMARY) {
+            let finished = folder.summary().is_some_and(|summary| summary["finished"] == true);
+            require!(
+                replace || finished || !Self::has_checkpoint(path),
+                "{0} already holds an unfinished job; continue it with `isinglass resume {0}`, choose another folder, or discard it with `--force`",
+                path.display()
+            );
             require!(
                 replace,
                 "{} already holds results ({name}); choose another folder, or add `--force` to replace them",
@@ -138,7 +144,7 @@ impl Folder {
     pub(super) fn require_checkpoint(path: &Path) -> Result<()> {
         require!(
             Self::has_checkpoint(path),
-            "there is no {CHECKPOINT} in {}; name the `--out` folder of a run, a quench or a study",
+            "there is no {CHECKPOINT} in {}. Only a run, a quench or a study writes one, and a job that was killed before its first must start again",
             path.display()
         );
         Ok(())
@@ -259,16 +265,15 @@ impl Folder {
         })
     }
 
+    fn summary(&self) -> Option<serde_json::Value> {
+        serde_json::from_slice(&fs::read(self.path.join(SUMMARY)).ok()?).ok()
+    }
+
     /// Whether `summary.json` describes a finished job with the same sweeps and fits as `summary`.
     pub fn is_complete(&self, summary: &impl serde::Serialize) -> bool {
-        let stored = fs::read(self.path.join(SUMMARY))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        stored.zip(serde_json::to_value(summary).ok()).is_some_and(
-            |(stored, now): (serde_json::Value, _)| {
-                stored["finished"] == true
-                    && ["sweeps", "fits"].iter().all(|key| stored[key] == now[key])
-            },
-        )
+        self.summary().zip(serde_json::to_value(summary).ok()).is_some_and(|(stored, now)| {
+            stored["finished"] == true
+                && ["sweeps", "fits"].iter().all(|key| stored[key] == now[key])
+        })
     }
 }

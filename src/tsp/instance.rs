@@ -143,7 +143,7 @@ impl Cities {
     pub fn name_of(&self, city: usize) -> String {
         self.names
             .get(city)
-            .map_or_else(|| (city + 1).to_string(), |name| name.escape_debug().to_string())
+            .map_or_else(|| (city + 1).to_string(), |name| name.replace(char::is_control, " "))
     }
 
     /// What the costs are, in words.

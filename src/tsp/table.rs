@@ -68,7 +68,7 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
         }
         None => {
             let rows = table.rows.len();
-            return Err(table.error(0, format_args!("{rows} rows of {numbers} numbers are neither x and y nor a square matrix; name the coordinates x, y (and z) in a header")));
+            return Err(table.error(0, format_args!("{rows} rows of {numbers} numbers are neither x and y nor a square matrix; name the coordinates x, y (and z), or lat and lon, in a header")));
         }
     };
     let mut points = vec![[0.0; 3]; table.rows.len()];
@@ -82,11 +82,21 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
     } else {
         Metric::Euclidean
     });
+    let unnamed = in_plane.or(on_sphere).is_none();
+    if metric == Metric::GreatCircle && unnamed && points.iter().all(|point| point[0].abs() <= 90.0)
+    {
+        return Err(table.error(
+            0,
+            "either column could be the latitude; name them `lat` and `lon` in a header",
+        ));
+    }
+    let others = || (0..table.width()).filter(|column| !axes.contains(column));
     let is_name = |word: &String| ["name", "city", "label", "town", "place"].contains(&&**word);
     let names = header
         .iter()
         .position(|name| name.iter().any(is_name))
-        .or((0..table.width()).find(|column| !axes.contains(column)));
+        .or_else(|| others().find(|&column| table.cell(0, column).contains(char::is_alphabetic)))
+        .or_else(|| others().next());
     let cities = Cities::new(Rule::Plain(metric), points, Vec::new())
         .map_err(|cause| table.error(0, cause))?;
     Ok(Cities { names: names.map_or(Vec::new(), |column| table.column(column)), ..cities })

@@ -32,6 +32,8 @@ fn every_usual_way_to_write_a_graph_gives_the_same_model() {
         "\u{feff}Source,Target,Weight\r\n\"Ann, Jr\",bob,1\r\nbob,cy,-0.5\r\n,,\r\nbob,bob,0.25\r\ndee,,\r\n",
         "My small graph;;\n\nu;v;J\n1;2;1\n2;3;-0,5\n2;2;0,25\n4;;\n",
         "weight,label,to,from\n1,x,1,0\n-0.5,y,2,1\n0.25,z,1,1\n0,z,3,3\n",
+        "u,v,J\n#1 Depot,b,1\nb,c,-0.5\nb,b,0.25\nd\n",
+        "#,u,v,J\n7,1,2,1\n8,2,3,-0.5\n9,2,2,0.25\n10,4,4,0\n",
         "J,i,j\n1,1,2 # a bond\n-0.5,2,3\n0.25,2,2\n0,4,4\n",
         "1 2 1\r2 3 −0,5\r2 2 0,25\r4 4 0\r",
     ] {
@@ -68,6 +70,7 @@ fn a_bad_graph_is_refused_with_the_cause_and_the_line() {
         ("u,v,J,h\n1,2,1,1\n", "a column of fields"),
         ("%%MatrixMarket matrix\n2 2 1\n2 1 1\n", "MatrixMarket"),
         ("# nothing\n", "no vertices"),
+        ("a,#b,1\n#b,c,2\nc,a,1\n", "line 2: `#b` is a vertex, but also starts a comment"),
     ] {
         let error = read(text).expect_err(text).to_string();
         assert!(error.contains(message), "{text}: {error}");

@@ -239,14 +239,22 @@ fn tables_are_read_as_people_save_them() {
         "id,x,y,demand\n1,0,0,5\n2,0,1.5,6\n3,2,1.5,7\n4,2,0,8\n",
         "X,x,y,z_score\n1,0,0,5\n2,0,1.5,6\n3,2,1.5,7\n4,2,0,9\n",
         "Trip of 2024\nname x y\nA 0 0\nB 0 1.5\nC 2 1.5\nD 2 0\nTotal 4 3\n",
+        "name,x,y\nA,0,0\nB,0,1.5\nC,2,1.5\nD,2,0\nSum,4,3\nAverage,1,0.8\n",
+        "name,\"x\n(km)\",y\n\"Gate 2\nA\",0,0\n5\" pipe,0,1.5\nC,2,1.5\nD,2,0\n",
+        "name;x;y\nA;0.000;0.000\nB;0.000;1.500\nC;2.000;1.500\nD;2.000;0.000\n",
         "id,2,1,4,3\n1,1.5,0,2,2.5\n2,0,1.5,2.5,2\n3,2,2.5,1.5,0\n4,2.5,2,0,1.5\n",
     ] {
         assert_eq!(length_of(text, ""), 7.0, "{text}");
     }
-    assert!(
-        (length_of("stop_name,stop_lat,stop_lon\npole,90,0\nequator,0,77\n", "") - 20_015.1).abs()
-            < 0.1
-    );
+    for text in [
+        "stop_name,stop_lat,stop_lon\npole,90,0\nequator,0,77\n",
+        "#,lat,lon\n1,90,0\n2,0,77\n",
+        "#;Name;Lat;Lon\n1;pole;90;0\n2;equator;0;77\n",
+        "# name,lat,lon\npole,90,0\nequator,0,77\n",
+        "# lat lon\n90 0\n0 77\n",
+    ] {
+        assert!((length_of(text, "") - 20_015.1).abs() < 0.1, "{text}");
+    }
 }
 
 #[test]
@@ -278,6 +286,9 @@ fn bad_instances_are_refused_with_the_cause() {
         ("name,x,y\nA,,\nB,3,0\nC,1,1\n".into(), "", "line 2: the coordinate"),
         ("0 1 9\n0 0 2\n0 0 0\n".into(), "", "one triangle"),
         ("5 1 2\n9 3 4\n".into(), "", "name the coordinates"),
+        ("a,52,13\nb,50,8\n".into(), "--metric great-circle", "could be the latitude"),
+        ("name;x;y\nA;0;0\nB;1.200;900\n".into(), "", "line 3: a point may be"),
+        ("name,x,y\nShell,50,8\nEsso,48,11\nTotal,53,9\n".into(), "", "line 4: `Total` is not"),
     ] {
         sandbox.write("cities", text);
         sandbox.refuses(&format!("tsp cities {options}"), cause);
@@ -326,4 +337,19 @@ fn a_name_may_start_with_a_number_sign_and_a_row_may_still_be_commented_out() {
     ] {
         assert_eq!(length_of(text, ""), length, "{text}");
     }
+}
+
+#[test]
+fn the_map_names_the_stops_and_names_stay_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cities", "id,customer,x,y\n7,<b>Mill & Co,0,0\n8,Port,3,0\n9,Fort,3,4\n");
+    sandbox.json("tsp cities --steps 10 --out route");
+    let map = String::from_utf8(sandbox.read("route/tour.svg")).unwrap();
+    assert!(map.contains("1. &lt;b&gt;Mill &amp; Co") && map.contains(". Fort"));
+    let png = png::Decoder::new(std::io::Cursor::new(sandbox.read("route/tour.png")))
+        .read_info()
+        .unwrap();
+    let software =
+        png.info().uncompressed_latin1_text.iter().filter(|chunk| chunk.keyword == "Software");
+    assert_eq!(software.map(|chunk| &chunk.text[..9]).collect::<Vec<_>>(), ["isinglass"]);
 }

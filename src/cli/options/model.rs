@@ -72,7 +72,7 @@ impl ModelOptions {
 #[command(next_help_heading = "Model")]
 #[group(id = "heat", multiple = false)]
 pub struct TemperatureOptions {
-    /// A number from 0 up, or `critical`
+    /// A number from 0 up, or `critical`, which is the default of `slowing`
     #[arg(long, short = 'T', value_name = "T", value_parser = values::scale)]
     temperature: Option<Scale>,
     /// 1/T: a number from 0 up, or `critical`
@@ -100,7 +100,7 @@ impl TemperatureOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Dynamics")]
 pub struct ChainOptions {
-    /// How the spins move [default: auto; glauber for quench and slowing]
+    /// How the spins move; a quench takes no clusters [default: auto; glauber for quench and slowing]
     #[arg(long, value_name = "NAME", value_parser = algorithm())]
     algorithm: Option<values::Auto<Algorithm>>,
     /// The order of single-spin updates [default: checkerboard]

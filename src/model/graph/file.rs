@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Graph, Listing, MAX_VERTICES};
 use crate::error::Result;
 use crate::model::ising::validate_energy;
-use crate::sheet::{Lines, Sheet, is_missing, parse_number};
+use crate::sheet::{Lines, Sheet, is_comment, is_missing, parse_number};
 
 const SOURCES: [&str; 10] =
     ["source", "from", "u", "src", "node1", "nodea", "vertex1", "v1", "tail", "i"];
@@ -47,6 +47,7 @@ impl Graph {
         }
         let (mut sheet, mut entries) = (Sheet::open(path)?, Entries::default());
         sheet.for_rows(|sheet, line, cells| entries.add(sheet, line, cells))?;
+        entries.require_no_row_is_lost(path, &sheet)?;
         let listing = entries.listing(&sheet.lines)?;
         Listing { file: Some(path.display().to_string()), ..listing }.try_into()
     }
@@ -96,6 +97,25 @@ impl Entries {
             .map_err(|cause| sheet.lines.error(line, cause))?;
         let ends = [cells[0], cells.get(1).unwrap_or(&cells[0])].map(|label| self.place(label));
         self.entries.push(Entry { line, ends, weight, cells: cells.len() });
+        Ok(())
+    }
+
+    /// A row that starts with a vertex such as `#ising` was taken for a comment.
+    fn require_no_row_is_lost(&self, path: &Path, sheet: &Sheet) -> Result<()> {
+        if !self.labels.iter().any(|label| is_comment(label)) {
+            return Ok(());
+        }
+        let (mut lines, mut line) = (Lines::open(path)?, String::new());
+        while let Some(number) = lines.next(&mut line)? {
+            if let Some(name) =
+                sheet.start_of_comment(&line).filter(|name| self.places.contains_key(name))
+            {
+                return Err(lines.error(
+                    number,
+                    format_args!("`{name}` is a vertex, but also starts a comment; rename it"),
+                ));
+            }
+        }
         Ok(())
     }
 

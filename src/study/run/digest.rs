@@ -5,8 +5,9 @@ use super::record::Channel;
 use super::{Observable, Run, RunSummary};
 use crate::stats::{Histogram, Measured, STRETCHES};
 
-/// ρ is summed over about this many of the longest τ_int before it sinks into noise.
-pub(crate) const WINDOW: f64 = 5.0;
+/// ρ is summed over about this many of the longest τ_int before it sinks into noise. The scatter
+/// between seeds sets the number: the usual 5 makes the errors a sixth too small.
+pub(crate) const WINDOW: f64 = 7.0;
 
 impl Run {
     /// The energies after burn-in, with the modulus of the order parameter.
