@@ -44,7 +44,8 @@ impl Workspace {
                 *halves = [*bonds as u32, (bonds >> 32) as u32];
             }
             sites.0[words..words + MAX_LANES].fill(0);
-            seam.decide(level, thresholds, stream, tile * TILE, words);
+            let first = tile * TILE;
+            seam.decide(level, thresholds, stream, first..first + words, [&[]; 2]);
             for (bonds, &[low, high]) in bonds.iter_mut().zip(seam.hits.0.as_chunks().0) {
                 *bonds = u64::from(high) << 32 | u64::from(low);
             }

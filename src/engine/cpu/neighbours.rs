@@ -25,6 +25,13 @@ impl From<&Lattice> for Grid {
     }
 }
 
+impl Grid {
+    /// How many words ahead the farthest neighbours lie.
+    pub(crate) fn reach(self) -> usize {
+        self.shape.row_words() * [0, 1, self.shape.height][self.dimension - 1]
+    }
+}
+
 /// The level neighbour shares a site's word and lane; the side neighbour is one lane off.
 const LEVEL: usize = 0;
 const SIDE: usize = 1;

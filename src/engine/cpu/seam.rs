@@ -1,10 +1,12 @@
 //! From class planes, thresholds and counters to the mask of hits. Knows no geometry.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::philox::{self, Scratch};
 use super::thresholds::{CLASSES, SITES, Thresholds};
-use super::vector::{Plane, TILE, VectorLevel, lane_numbers, vectors};
+use super::vector::{Plane, TILE, VectorLevel, lane_numbers, prefetch, vectors};
 use crate::engine::table::EAGER_DIGITS;
 use crate::rng::Stream;
 
@@ -55,17 +57,18 @@ impl Seam {
         (&self.planes[SITES], &self.planes[CLASSES..])
     }
 
-    /// Finds the hits of `words` words, of which the first is word `first` of the stream.
+    /// Finds the hits of the `words` of the stream, which are at most a tile. Meanwhile it brings
+    /// the words `ahead` into the cache.
     #[inline(never)]
     pub(crate) fn decide(
         &mut self,
         level: VectorLevel,
         thresholds: &Thresholds,
         stream: Stream,
-        first: usize,
-        words: usize,
+        words: Range<usize>,
+        ahead: [&[u32]; 2],
     ) {
-        fearless_simd::dispatch!(level.0, simd => self.decide_with(simd, thresholds, stream, first, words));
+        fearless_simd::dispatch!(level.0, simd => self.decide_with(simd, thresholds, stream, words, ahead));
     }
 
     #[inline(always)]
@@ -74,25 +77,21 @@ impl Seam {
         simd: S,
         thresholds: &Thresholds,
         stream: Stream,
-        first: usize,
-        words: usize,
+        words: Range<usize>,
+        ahead: [&[u32]; 2],
     ) {
-        thresholds.expand(simd, &mut self.planes, words);
-        // At T = 0 only ties need a digit, and most words have none.
-        let next = if thresholds.depth <= 4 {
-            self.decide_without_digits(simd, thresholds, words);
-            0
+        thresholds.expand(simd, &mut self.planes, words.len());
+        if thresholds.lazy_blocks.start == 0 {
+            self.decide_without_digits(simd, thresholds, words.len());
         } else {
-            self.decide_eagerly(simd, thresholds, stream, first, words);
-            EAGER_DIGITS / 4
-        };
-        let mut queued = self.enqueue(simd, words);
-        // A uniform that equals its threshold up to the last 1 is not below it.
-        for block in next..thresholds.depth.div_ceil(4) {
+            self.decide_eagerly(simd, thresholds, stream, words.clone(), ahead);
+        }
+        let mut queued = self.enqueue(simd, words.len());
+        for block in thresholds.lazy_blocks.clone() {
             if queued == 0 {
                 break;
             }
-            queued = self.deepen(simd, thresholds, stream, first, block, queued);
+            queued = self.deepen(simd, thresholds, stream, words.start, block, queued);
         }
     }
 
@@ -117,20 +116,25 @@ impl Seam {
         simd: S,
         thresholds: &Thresholds,
         stream: Stream,
-        first: usize,
-        words: usize,
+        words: Range<usize>,
+        ahead: [&[u32]; 2],
     ) {
         let Self { planes, hits, open, scratch, .. } = self;
         let (sites, certain) = (&planes[SITES], &planes[thresholds.certain]);
         let planes = thresholds.eager_planes(planes);
-        let firsts = lane_numbers(simd) + first as u32;
+        let firsts = lane_numbers(simd) + words.start as u32;
         philox::draw::<S, { EAGER_DIGITS / 4 }, _>(
             simd,
             scratch,
             stream,
-            (0, words),
+            (0, words.len()),
             #[inline(always)]
-            |at| firsts + at as u32,
+            |at| {
+                // All at once, they would wait for each other.
+                prefetch(simd, ahead[0], at);
+                prefetch(simd, ahead[1], at);
+                firsts + at as u32
+            },
             #[inline(always)]
             |at, random| {
                 let mut digits = [firsts; EAGER_DIGITS];
@@ -218,8 +222,9 @@ impl Seam {
 #[inline(always)]
 fn compare<S: Simd>(simd: S, random: &[S::u32s], digits: &[S::u32s]) -> [S::u32s; 2] {
     let [mut below, mut unequal] = [S::u32s::simd_from(simd, 0); 2];
-    for (&random, &digit) in random.iter().zip(digits) {
-        below |= !unequal & (!random & digit);
+    // From the last digit to the first, each digit that differs overrules those after it.
+    for (&random, &digit) in random.iter().zip(digits).rev() {
+        below ^= (random ^ digit) & (below ^ digit);
         unequal |= random ^ digit;
     }
     [below, unequal]

@@ -83,7 +83,9 @@ impl HalfSweep<'_> {
         for at in (0..own.len()).step_by(TILE) {
             let (first, words) = (first + at, TILE.min(own.len() - at));
             dispatch!(level, simd => self.classify(simd, workspace, first..first + words, &own[at..]));
-            workspace.seam.decide(self.level, thresholds, self.stream, first, words);
+            let ahead = [(&*own, at), (self.other, first + self.grid.reach())]
+                .map(|(words, at)| words.get(at + TILE..).unwrap_or(words));
+            workspace.seam.decide(self.level, thresholds, self.stream, first..first + words, ahead);
             let own = &mut own[at..at + words];
             dispatch!(level, simd => self.apply(simd, workspace, own, &mut counts));
         }

@@ -1,5 +1,7 @@
 //! A table of thresholds, rearranged into one plane for each binary digit.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::vector::{Plane, vectors};
@@ -25,10 +27,10 @@ pub(crate) struct Thresholds {
     eager: [usize; EAGER_DIGITS],
     /// The plane of the sites whose event is certain.
     pub certain: usize,
-    /// The class planes on which any digit depends.
+    /// The blocks of four digits that are drawn only for words with an open site.
+    pub lazy_blocks: Range<usize>,
+    /// The class planes on which their digits depend.
     pub used: Vec<usize>,
-    /// The digits from this one on are 0 in every threshold.
-    pub depth: usize,
 }
 
 impl Thresholds {
@@ -64,10 +66,13 @@ impl Thresholds {
             plane
         };
         let (certain, eager) = (plane_of(certain), std::array::from_fn(|k| plane_of(digits[k])));
-        let any = digits.iter().fold(0, |any, sum| any | sum);
+        // A uniform that equals its threshold up to the last 1 is not below it.
+        let blocks = digits.iter().rposition(|&sum| sum != 0).map_or(0, |last| last / 4 + 1);
+        // At T = 0 only ties need a digit, and most words have none.
+        let lazy_blocks = if blocks <= 1 { 0 } else { EAGER_DIGITS / 4 }..blocks;
+        let any = digits[4 * lazy_blocks.start..].iter().fold(0, |any, sum| any | sum);
         let used = (CLASSES..given).filter(|plane| any >> plane & 1 == 1).collect();
-        let depth = digits.iter().rposition(|&sum| sum != 0).map_or(0, |last| last + 1);
-        Self { digits, program, given, eager, certain, used, depth }
+        Self { digits, program, given, eager, certain, lazy_blocks, used }
     }
 
     /// How many planes it needs in all.

@@ -89,6 +89,24 @@ pub(crate) fn vectors<S: Simd>(words: usize) -> impl Iterator<Item = usize> {
     (0..words.min(TILE).div_ceil(S::u32s::LEN)).map(|vector| vector * S::u32s::LEN)
 }
 
+/// Asks for a word to be brought into the cache, where the processor takes such hints. The word
+/// need not exist.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "no stable intrinsic"))]
+pub(crate) fn prefetch<S: Simd>(simd: S, words: &[u32], at: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline]
+            fn hint(sse2: Sse2, words: &[u32], at: usize) {
+                _mm_prefetch::<_MM_HINT_T0>(words.as_ptr().wrapping_add(at).cast());
+            }
+        );
+        hint(sse2, words, at);
+    }
+}
+
 /// 0, 1, 2, …
 #[inline(always)]
 pub(crate) fn lane_numbers<S: Simd>(simd: S) -> S::u32s {
