@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, require};
-use crate::sheet::{Cells, parse_number};
+use crate::sheet::{Cells, Summaries};
 
 pub(super) const MAX_STATES: usize = 2000;
 /// The most text that 2000 × 2000 numbers could take.
@@ -69,16 +69,15 @@ pub fn read_matrix(path: &Path) -> Result<Matrix> {
         "{} is too large for a chain of at most {MAX_STATES} states",
         path.display()
     );
-    let mut table = Cells::read(path)?;
+    let mut table = Cells::read(path, Summaries::Sums)?;
     let (width, count) = (table.width(), table.rows.len());
     if table.labels == 0 && width > 1 {
-        let in_order = table.column(0).iter().filter_map(|cell| parse_number(cell)).is_sorted();
         let is_index = |column: usize| table.cell(0, column) == format!("{column}");
         let tall = width == count + 1 || width == 2 && count > 2;
         // Numbers that head the columns or label the rows show in the shape.
         if count == width + 1 && (0..width).all(is_index) {
             table.rows.remove(0);
-        } else if !table.header.is_empty() && count > 1 && tall && in_order && table.counts_up(0) {
+        } else if !table.header.is_empty() && count > 1 && tall && table.starts_with_labels() {
             table.labels = 1;
         }
     }

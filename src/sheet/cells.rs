@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 type Row = (usize, Vec<String>);
 
 pub(crate) struct Cells {
-    sheet: Sheet,
+    pub sheet: Sheet,
     /// The last row above the numbers. Those before it are a title.
     pub header: Vec<String>,
     pub rows: Vec<Row>,
@@ -68,11 +68,18 @@ fn header_row(rows: &[Row]) -> Option<usize> {
         .or_else(|| titled.into_iter().position(|row| row.1.len() > 1 && heads(row)))
 }
 
-/// A spreadsheet's last rows of sums or means are no cities or states.
-fn drop_summaries(sheet: &Sheet, rows: &mut Vec<Row>) -> Result<()> {
+/// Which last rows of a spreadsheet are no data.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Summaries {
+    /// For states, one of which may well be called `Average`.
+    Sums,
+    SumsAndMeans,
+}
+
+fn drop_summaries(sheet: &Sheet, rows: &mut Vec<Row>, kinds: Summaries) -> Result<()> {
     let is_mean = |row: &Row| match &*row.1[0].to_lowercase() {
         "total" | "totals" | "sum" => Some(false),
-        "average" | "mean" => Some(true),
+        "average" | "mean" if kinds == Summaries::SumsAndMeans => Some(true),
         _ => None,
     };
     let summaries = rows
@@ -99,21 +106,15 @@ fn drop_summaries(sheet: &Sheet, rows: &mut Vec<Row>) -> Result<()> {
 }
 
 impl Cells {
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path, summaries: Summaries) -> Result<Self> {
         let (mut sheet, mut rows) = (Sheet::open(path)?, Vec::<Row>::new());
         sheet.for_rows(|_, line, cells| {
             rows.push((line, cells.iter().map(|&cell| cell.to_owned()).collect()));
             Ok(())
         })?;
         let header = header_row(&rows).and_then(|top| rows.drain(..=top).next_back());
-        let (_, mut header) = header.unwrap_or_default();
-        // Above a matrix without labels, a few words are more likely a title than its names.
-        let is_matrix =
-            rows.len() == sheet.commented_header.len() && rows.len() > 3 && !is_word(&rows[0].1[0]);
-        if header.is_empty() && !is_matrix {
-            header.clone_from(&sheet.commented_header);
-        }
-        drop_summaries(&sheet, &mut rows)?;
+        let (_, header) = header.unwrap_or_default();
+        drop_summaries(&sheet, &mut rows, summaries)?;
         if rows.is_empty() {
             let example = header.last().map(|cell| format!("; `{cell}` is not one"));
             let example = example.unwrap_or_default();
@@ -149,6 +150,12 @@ impl Cells {
             && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
     }
 
+    /// Whether the first column holds names, or row numbers in order.
+    pub(crate) fn starts_with_labels(&self) -> bool {
+        let in_order = || self.column(0).iter().filter_map(|cell| parse_number(cell)).is_sorted();
+        self.labels > 0 || self.counts_up(0) && in_order()
+    }
+
     /// The cells of the longest row.
     pub(crate) fn width(&self) -> usize {
         self.rows.iter().map(|row| row.1.len()).max().unwrap_or(0)
@@ -165,6 +172,7 @@ impl Cells {
     /// The number in a cell, which may be a fraction such as 1/3.
     pub(crate) fn finite(&self, row: usize, column: usize, what: &str) -> Result<f64> {
         let (line, cell) = (self.rows[row].0, self.cell(row, column));
+        self.sheet.require_clear(column)?;
         fraction(cell).map_or_else(|| self.sheet.finite(line, cell, what), Ok)
     }
 

@@ -4,6 +4,8 @@ use super::numbers::{is_error_value, parse_number};
 
 /// Lines from which the dialect is found.
 pub(super) const SAMPLE: usize = 200;
+/// Besides white space, in order of precedence.
+pub(super) const SEPARATORS: [char; 4] = ['\t', ';', '|', ','];
 
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
@@ -29,16 +31,9 @@ pub(super) fn is_numbered(line: &str) -> bool {
 /// What follows the `#` of a comment.
 pub(super) fn uncommented(comment: &str) -> String {
     match comment.trim_start().split_once('#') {
-        Some((quote @ ("" | "\""), rest)) => format!("{quote}{}", rest.trim_start_matches(' ')),
+        Some((quote @ ("" | "\""), rest)) => format!("{quote}{}", rest.trim_start()),
         _ => String::new(),
     }
-}
-
-/// Whether a quoted cell goes on in the next line.
-pub(super) fn is_unfinished(line: &str) -> bool {
-    let opens = |before: &str| before.is_empty() || before.ends_with([',', ';', '\t', '|']);
-    line.split_once('"').is_some_and(|parts| opens(parts.0.trim_end_matches(' ')))
-        && line.matches('"').count() % 2 == 1
 }
 
 /// Whether the first line is 0,1,2,… above floats, as pandas heads columns without names.
@@ -68,26 +63,17 @@ impl Dialect {
                 cells.iter().skip(1).any(|cell| parse_number(cell).is_some())
             })
         };
-        is_comment(line)
-            && !(self.named && self.separator.is_some() && is_numbered(line) && is_row())
+        let is_one_cell = self.separator.is_some() || line.starts_with('"');
+        is_comment(line) && !(self.named && is_one_cell && is_numbered(line) && is_row())
     }
 
-    /// The names in `heading`, if it has one for each of `width` columns. They need not be
-    /// separated as the numbers are.
-    pub(super) fn names(self, heading: &str, width: usize) -> Vec<String> {
-        let cells =
-            self.with_cells(heading, |cells| cells.iter().map(|&cell| cell.into()).collect());
-        let words = heading
-            .split([' ', '\t', ',', ';'])
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect();
-        let fits = |names: &Vec<String>| {
-            names.len() == width
-                && (names.first().is_some_and(String::is_empty)
-                    || names.iter().all(|name| parse_number(name).is_none()))
-        };
-        [cells, words].into_iter().find(fits).unwrap_or_default()
+    /// Whether this is what follows the sign of `#,x,y`, where it heads a column of row numbers.
+    pub(super) fn heads_row_numbers(self, comment: &str, width: usize) -> bool {
+        self.with_cells(comment, |cells| {
+            cells.len() >= width.max(2)
+                && cells[0].is_empty()
+                && cells[1..].iter().any(|cell| parse_number(cell).is_none())
+        })
     }
 
     /// Hands over the cells of a line, trimmed and without the empty ones at its end.
@@ -139,6 +125,6 @@ fn separator(lines: &[&str]) -> Option<char> {
         };
         line.split('\t').any(numbers)
     };
-    let found = ['\t', ';', '|', ','].into_iter().find(|&mark| most(&|line| unquoted(line, mark)));
+    let found = SEPARATORS.into_iter().find(|&mark| most(&|line| unquoted(line, mark)));
     found.filter(|_| !most(&spaced))
 }

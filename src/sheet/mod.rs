@@ -4,79 +4,82 @@ mod cells;
 mod dialect;
 mod lines;
 mod numbers;
+mod quotes;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::path::Path;
 
-pub(crate) use self::cells::Cells;
+pub(crate) use self::cells::{Cells, Summaries};
 pub(crate) use self::dialect::is_comment;
-use self::dialect::{Dialect, SAMPLE, has_counted_header, is_numbered, is_unfinished, uncommented};
+use self::dialect::{Dialect, SAMPLE, has_counted_header, is_numbered, uncommented};
 pub(crate) use self::lines::Lines;
 use self::numbers::Grouping;
 pub(crate) use self::numbers::{is_missing, parse_number};
+use self::quotes::Lookahead;
 use crate::error::Result;
-
-/// The most lines that a row with line breaks in its cells may take.
-const MAX_ROW_LINES: usize = 20;
 
 /// A table, read row by row.
 pub(crate) struct Sheet {
     pub lines: Lines,
-    /// The last comment above the first row, where NumPy puts its header, if it has a word for
-    /// each cell of that row.
-    pub commented_header: Vec<String>,
+    lookahead: Lookahead,
     sample: VecDeque<(usize, String)>,
+    /// The text of the last comment above the numbers that is more than a rule of dashes.
+    heading: String,
     dialect: Dialect,
+    grouping: Grouping,
     /// The first line with a decimal point, and the first with a decimal comma.
     marks: Cell<[usize; 2]>,
 }
 
-/// Replaces `row` with the next line, and the further lines of any cell that has several.
-fn next_row(lines: &mut Lines, row: &mut String) -> Result<Option<usize>> {
-    let (number, mut more) = (lines.next(row)?, String::new());
-    for _ in 1..MAX_ROW_LINES {
-        let in_comment = || is_comment(row) && !row.starts_with('"') && !is_numbered(row);
-        if !is_unfinished(row) || in_comment() || lines.next(&mut more)?.is_none() {
-            break;
-        }
-        row.extend([" ", &more]);
-    }
-    Ok(number)
-}
-
 impl Sheet {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let (mut lines, mut sample) = (Lines::open(path)?, VecDeque::new());
-        let (mut line, mut comment, mut bytes) = (String::new(), (0, String::new()), 0);
-        while sample.len() < SAMPLE
+        let (mut lines, mut lookahead) = (Lines::open(path)?, Lookahead::default());
+        let (mut sample, mut line, mut rows, mut bytes) = (VecDeque::new(), String::new(), 0, 0);
+        while rows < SAMPLE
             && bytes < 1 << 22
-            && let Some(number) = next_row(&mut lines, &mut line)?
+            && let Some(number) = lookahead.next_row(&mut lines, &mut line)?
         {
-            if line.trim().is_empty() {
-                continue;
-            } else if !is_comment(&line) || is_numbered(&line) {
-                bytes += line.len();
+            if !line.trim().is_empty() {
+                if !is_comment(&line) {
+                    (rows, bytes) = (rows + 1, bytes + line.len());
+                }
                 sample.push_back((number, line.clone()));
-            } else if sample.is_empty() {
-                comment = (number, line.clone());
             }
         }
-        let (numbered, rows): (Vec<_>, Vec<_>) =
-            sample.iter().map(|line| line.1.trim_matches(' ')).partition(|line| is_comment(line));
+        let texts = sample.iter().map(|line| line.1.trim_matches(' '));
+        let (mut numbered, rows): (Vec<_>, Vec<_>) = texts.partition(|line| is_comment(line));
+        numbered.retain(|line| is_numbered(line));
         let (dialect, counted) = (Dialect::new(&rows, &numbered), has_counted_header(&rows));
+
+        let has_number = |line: &str| {
+            dialect.with_cells(line, |cells| cells.iter().any(|cell| parse_number(cell).is_some()))
+        };
+        let first = sample.iter().position(|line| !dialect.skips(&line.1) && has_number(&line.1));
+        let width = first.map_or(0, |first| dialect.with_cells(&sample[first].1, |row| row.len()));
+        let mut heading = String::new();
+        for (_, line) in sample.iter_mut().take(first.unwrap_or(0)) {
+            let text = uncommented(line);
+            if dialect.heads_row_numbers(&text, width) {
+                *line = text;
+            } else if dialect.skips(line) && text.contains(char::is_alphanumeric) {
+                heading = text;
+            }
+        }
         sample.retain(|line| !dialect.skips(&line.1));
         sample.drain(..usize::from(counted));
+        let (grouping, marks) = (Grouping::new(dialect.separator), Cell::default());
+        Ok(Self { lines, lookahead, sample, heading, dialect, grouping, marks })
+    }
 
-        let width = sample.front().map_or(0, |row| dialect.with_cells(&row.1, |cells| cells.len()));
-        let heading = uncommented(&comment.1);
-        let mut commented_header = dialect.names(&heading, width);
-        if commented_header.first().is_some_and(String::is_empty) {
-            // In `#,x,y` the sign heads a column of row numbers.
-            sample.push_front((comment.0, heading));
-            commented_header.clear();
-        }
-        Ok(Self { lines, commented_header, sample, dialect, marks: Cell::default() })
+    /// The last comment above the numbers, where NumPy puts its header, if it has `width` names.
+    /// They need not be separated as the numbers are.
+    pub(crate) fn commented_header(&self, width: usize) -> Option<Vec<String>> {
+        let owned = |names: &[&str]| names.iter().map(|&name| name.into()).collect::<Vec<_>>();
+        let words = self.heading.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty());
+        [self.dialect.with_cells(&self.heading, owned), words.map(String::from).collect()]
+            .into_iter()
+            .find(|names| names.len() == width)
     }
 
     /// What would be the first cell of this line, if it is a comment.
@@ -93,22 +96,27 @@ impl Sheet {
         &mut self,
         mut visit: impl FnMut(&Self, usize, &[&str]) -> Result<()>,
     ) -> Result<()> {
-        let (mut line, mut grouping) = (String::new(), Grouping::new(self.dialect.separator));
+        let mut line = String::new();
         loop {
             let number = match self.sample.pop_front() {
                 Some(sampled) => (sampled.0, line = sampled.1).0,
-                None => match next_row(&mut self.lines, &mut line)? {
+                None => match self.lookahead.next_row(&mut self.lines, &mut line)? {
                     Some(_) if self.dialect.skips(&line) => continue,
                     Some(number) => number,
-                    None => break,
+                    None => return Ok(()),
                 },
             };
             self.dialect.with_cells(&line, |cells| {
-                grouping.note(number, cells);
+                self.grouping.note(number, cells);
                 if cells.is_empty() { Ok(()) } else { visit(self, number, cells) }
             })?;
         }
-        grouping.doubt().map_or(Ok(()), |(line, cause)| Err(self.lines.error(line, cause)))
+    }
+
+    /// After the last row: fails if the numbers of a column could be a thousand times as large.
+    pub(crate) fn require_clear(&self, column: usize) -> Result<()> {
+        let doubt = self.grouping.doubt(column);
+        doubt.map_or(Ok(()), |(line, cause)| Err(self.lines.error(line, cause)))
     }
 
     /// The number in `cell`, which may be NaN or infinite, or `None` if it is text.

@@ -29,47 +29,43 @@ fn may_group_thousands(cell: &str, mark: char) -> bool {
 pub(super) struct Grouping {
     /// The mark in doubt. Semicolons come with decimal commas, and so with points for thousands.
     mark: char,
-    /// The first line that has it in a number.
-    first: Option<usize>,
     /// Whether some number shows that it is a decimal one.
     decimal: bool,
-    /// A bit for each column that has numbers with it, and for each that has whole ones.
-    columns: [u64; 2],
+    /// For each column, the first line that has it in a number, and whether any number lacks it.
+    columns: Vec<(Option<usize>, bool)>,
 }
 
 impl Grouping {
     pub(super) fn new(separator: Option<char>) -> Self {
         let mark = if separator == Some(';') { '.' } else { ',' };
-        Self { mark, first: None, decimal: false, columns: [0; 2] }
+        Self { mark, decimal: false, columns: Vec::new() }
     }
 
     pub(super) fn note(&mut self, line: usize, cells: &[&str]) {
         if self.decimal {
             return;
         }
-        for (column, cell) in cells.iter().enumerate() {
+        self.columns.resize(self.columns.len().max(cells.len()), (None, false));
+        for ((first, whole), cell) in self.columns.iter_mut().zip(cells) {
             if cell.contains(self.mark) && parse_number(cell).is_some() {
                 self.decimal |= !may_group_thousands(cell, self.mark);
-                self.first = self.first.or(Some(line));
-                self.columns[0] |= 1 << (column % 64);
-            } else if self.mark == '.' && cell.parse::<i64>().is_ok() {
-                self.columns[1] |= 1 << (column % 64);
+                first.get_or_insert(line);
+            } else if self.mark == '.' {
+                *whole |= cell.parse::<i64>().is_ok();
             }
         }
     }
 
     /// The line and the cause, if the doubt remains. A column that always has three decimals
     /// after a point is believed.
-    pub(super) fn doubt(&self) -> Option<(usize, &'static str)> {
-        let line = self.first.filter(|_| !self.decimal)?;
-        match self.mark {
-            ',' => {
-                Some((line, "a comma may be a decimal one or group thousands; write 1.234 or 1234"))
+    pub(super) fn doubt(&self, column: usize) -> Option<(usize, &'static str)> {
+        let &(first, whole) = self.columns.get(column).filter(|_| !self.decimal)?;
+        first.zip(match self.mark {
+            ',' => Some("a comma may be a decimal one or group thousands; write 1.234 or 1234"),
+            _ if whole => {
+                Some("a point may be a decimal one or group thousands; write 1,234 or 1234")
             }
-            _ if self.columns[0] & self.columns[1] == 0 => None,
-            _ => {
-                Some((line, "a point may be a decimal one or group thousands; write 1,234 or 1234"))
-            }
-        }
+            _ => None,
+        })
     }
 }

@@ -151,7 +151,8 @@ impl Draws {
         let first_draw = end_of_warm_up(path)?;
         // The cell of each column, and that of the chain.
         let (mut places, mut chain_place, mut width) = (Vec::new(), None, 0);
-        Sheet::open(path)?.for_rows(|sheet, line, cells| {
+        let mut sheet = Sheet::open(path)?;
+        sheet.for_rows(|sheet, line, cells| {
             if width == 0 {
                 if cells.iter().all(|cell| parse_number(cell).is_none())
                     && !cells.iter().all(|cell| is_missing(cell))
@@ -161,7 +162,7 @@ impl Draws {
                     return Ok(());
                 }
                 (places, chain_place, width) = draws
-                    .lay_out(&header, &sheet.commented_header, cells)
+                    .lay_out(&header, sheet.commented_header(cells.len()), cells)
                     .map_err(|cause| sheet.lines.error(line, cause))?;
             }
             if line < first_draw || cells == header {
@@ -192,6 +193,7 @@ impl Draws {
             }
             Ok(())
         })?;
+        places.iter().try_for_each(|&place| sheet.require_clear(place))?;
         draws
             .notes
             .extend((first_draw > 0).then(|| "CmdStan's warm-up draws were left out.".into()));
@@ -203,12 +205,13 @@ impl Draws {
     fn lay_out(
         &mut self,
         header: &[String],
-        comment: &[String],
+        comment: Option<Vec<String>>,
         first: &[&str],
     ) -> Result<(Vec<usize>, Option<usize>, usize), String> {
         let names: Vec<String> = match header {
-            [] if comment.len() > 1 => comment.to_vec(),
-            [] => (0..first.len()).map(|column| unnamed(column, first.len())).collect(),
+            [] => comment.filter(|names| names.len() > 1).unwrap_or_else(|| {
+                (0..first.len()).map(|column| unnamed(column, first.len())).collect()
+            }),
             _ if header.len() < first.len() => {
                 return Err(format!(
                     "it has {} cells, but the header `{}` has {}",

@@ -4,7 +4,12 @@ use std::path::Path;
 
 use super::instance::{Cities, MAX_MATRIX_CITIES, Metric, Rule};
 use crate::error::Result;
-use crate::sheet::{Cells, parse_number};
+use crate::sheet::{Cells, Summaries, parse_number};
+
+const X: &[&str] = &["x", "easting"];
+const Y: &[&str] = &["y", "northing"];
+const LONGITUDE: &[&str] = &["longitude", "lon", "long", "lng"];
+const LATITUDE: &[&str] = &["latitude", "lat"];
 
 /// The words of a column's name, without a unit in brackets.
 fn words(name: &str) -> Vec<String> {
@@ -35,17 +40,52 @@ fn axis(table: &Cells, header: &[Vec<String>], names: &[&str]) -> Result<Option<
     Ok(columns.pop())
 }
 
+/// The header, or else a comment that names the coordinates. Either may leave out the column of
+/// labels, as R does.
+fn column_names(table: &Cells) -> Vec<String> {
+    let (width, labelled) = (table.width(), table.starts_with_labels());
+    let is_axis = |name: &String| {
+        let axes = [X, Y, LONGITUDE, LATITUDE, &["z"]];
+        words(name).iter().any(|word| axes.iter().any(|names| names.contains(&&**word)))
+    };
+    let is_number = |column| parse_number(table.cell(0, column)).is_some();
+    let aligned = |mut names: Vec<String>| {
+        let full = table.rows.iter().all(|row| row.1.len() == width);
+        let misplaced = |(column, name)| is_axis(name) && (column == 0 || !is_number(column));
+        if labelled && full && names.len() + 1 == width && names.iter().enumerate().any(misplaced) {
+            names.insert(0, String::new());
+        }
+        names
+    };
+    if table.header.iter().any(is_axis) {
+        return aligned(table.header.clone());
+    }
+    // `# x y coordinates` above `1 0 0` is prose.
+    let fits = |names: &Vec<String>| {
+        let axes: Vec<_> = (0..names.len()).filter(|&column| is_axis(&names[column])).collect();
+        names.len() >= width
+            && axes.len() >= 2
+            && axes.iter().all(|&column| is_number(column))
+            && !(labelled && axes[0] == 0 && axes.len() < width)
+    };
+    let comments = [width, width - 1, width + 1].map(|names| table.sheet.commented_header(names));
+    comments.into_iter().flatten().map(aligned).find(fits).unwrap_or_else(|| table.header.clone())
+}
+
 pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
-    let table = Cells::read(path)?;
+    let mut table = Cells::read(path, Summaries::SumsAndMeans)?;
     let (first, numbers) = (table.labels, table.width() - table.labels);
     let square = numbers == table.rows.len();
     if square && numbers > 3 && has_empty_diagonal(&table) {
         return matrix(&table);
     }
+    if !(square && has_empty_diagonal(&table)) {
+        table.header = column_names(&table);
+    }
     let header: Vec<_> = table.header.iter().map(|name| words(name)).collect();
     let pair = |x, y| Ok(axis(&table, &header, x)?.zip(axis(&table, &header, y)?));
-    let in_plane: Result<_> = pair(&["x", "easting"], &["y", "northing"]);
-    let on_sphere = pair(&["longitude", "lon", "long", "lng"], &["latitude", "lat"]);
+    let in_plane: Result<_> = pair(X, Y);
+    let on_sphere = pair(LONGITUDE, LATITUDE);
     let (in_plane, on_sphere) = (in_plane?, on_sphere?);
     let axes: Vec<usize> = match in_plane.or(on_sphere) {
         None if square && (numbers > 3 || has_empty_diagonal(&table)) => return matrix(&table),
@@ -87,7 +127,7 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
     {
         return Err(table.error(
             0,
-            "either column could be the latitude; name them `lat` and `lon` in a header",
+            "the first coordinate could be the latitude; name every column in a header, with `lat` and `lon`",
         ));
     }
     let others = || (0..table.width()).filter(|column| !axes.contains(column));

@@ -22,7 +22,7 @@ fn every_form_of_the_same_draws_gives_arvizs_diagnostics() {
     sandbox.write(
         "numpy.txt",
         format!(
-            "# chain value\n{}",
+            "#2D Ising, L=64\n# chain value\n{}",
             rows(&|i, x| format!("{:e}  {x:e}\n", (i / 1000) as f64)).concat()
         ),
     );
@@ -85,6 +85,18 @@ fn nans_constants_and_unequal_chains_are_named() {
     ] {
         sandbox.write("bad.csv", content);
         sandbox.refuses("analyze bad.csv", cause);
+    }
+}
+
+#[test]
+fn a_comment_names_the_columns_even_with_numbers_and_never_costs_one() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..20).map(|i| format!("{}\t{}\n", i / 10, i % 3)).collect();
+    for (comment, columns, chains) in [("# chain 2.2", 1, 2), ("#\tmy run", 2, 1)] {
+        sandbox.write("draws.txt", format!("{comment}\n{rows}"));
+        let summary = sandbox.json("analyze draws.txt");
+        assert_eq!(summary["observables"].as_object().unwrap().len(), columns, "{comment}");
+        assert_eq!(summary["chains"], chains, "{comment}");
     }
 }
 

@@ -34,6 +34,8 @@ fn every_usual_way_to_write_a_graph_gives_the_same_model() {
         "weight,label,to,from\n1,x,1,0\n-0.5,y,2,1\n0.25,z,1,1\n0,z,3,3\n",
         "u,v,J\n#1 Depot,b,1\nb,c,-0.5\nb,b,0.25\nd\n",
         "#,u,v,J\n7,1,2,1\n8,2,3,-0.5\n9,2,2,0.25\n10,4,4,0\n",
+        "#\tfrom\tto\n1\t2\t1\n2\t3\t-0.5\n2\t2\t0.25\n4\n",
+        "u,v,weight,note\na,b,1,x\nb,c,-0.5,\"\nb,b,0.25,\"\nd\n",
         "J,i,j\n1,1,2 # a bond\n-0.5,2,3\n0.25,2,2\n0,4,4\n",
         "1 2 1\r2 3 −0,5\r2 2 0,25\r4 4 0\r",
     ] {

@@ -235,7 +235,12 @@ fn labels_are_honoured_and_a_spoilt_first_value_is_no_header() {
         let matrix = isinglass::read_matrix(&sandbox.path("p.csv")).unwrap();
         assert_eq!(matrix, [[0.2, 0.8], [0.9, 0.1]], "{text}");
     }
-    for text in [",0\n0,5.0\n1,3.0\n2,2.0\n", "state,weight\n1,5\n2,3\n3,2\n", "w\n5\n3\n2"] {
+    for text in [
+        ",0\n0,5.0\n1,3.0\n2,2.0\n",
+        "Good,5\nPoor,3\nAverage,2\nTotal,10\n",
+        "state,weight\n1,5\n2,3\n3,2\n",
+        "w\n5\n3\n2",
+    ] {
         sandbox.write("m.csv", text);
         let vector = isinglass::read_vector(&sandbox.path("m.csv")).unwrap();
         assert_eq!(vector, [5.0, 3.0, 2.0], "{text}");

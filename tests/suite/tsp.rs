@@ -241,6 +241,16 @@ fn tables_are_read_as_people_save_them() {
         "Trip of 2024\nname x y\nA 0 0\nB 0 1.5\nC 2 1.5\nD 2 0\nTotal 4 3\n",
         "name,x,y\nA,0,0\nB,0,1.5\nC,2,1.5\nD,2,0\nSum,4,3\nAverage,1,0.8\n",
         "name,\"x\n(km)\",y\n\"Gate 2\nA\",0,0\n5\" pipe,0,1.5\nC,2,1.5\nD,2,0\n",
+        "x,y,note\n0,0,\"12\\\" pipe\"\n0,1.5,\"b\"\n2,1.5,\"open\n2,0,c\n",
+        "x,y,note\n0,0,same\n0,1.5,\"\n2,1.5,\"\n2,0,\"Flat 1,\n\"\"Mill\"\", 5\"\n",
+        "\"x\" \"y\"\n\"#1 Depot\" 0 0\n\"B\" 0 1.5\n\"C\" 2 1.5\n\"D\" 2 0\n",
+        "x,y\n1,0,0\n2,0,1.5\n3,2,1.5\n4,2,0\n",
+        "id,x,y\n1,0,0,5\n2,0,1.5,9\n3,2,1.5,7\n4,2,0,1\n",
+        "# x y coordinates\n1 0 0\n2 0 1.5\n3 2 1.5\n4 2 0\n",
+        "# X Y coordinates\nA 0 0\nB 0 1.5\nC 2 1.5\nD 2 0\n",
+        "# id x y demand\n1 0 0 5\n2 0 1.5 6\n3 2 1.5 7\n4 2 0 8\n",
+        "#\tmy cities\n0\t0\n0\t1.5\n2\t1.5\n2\t0\n",
+        "x;y;people\n0;0;1.200\n0;1,5;900\n2;1,5;12.500\n2;0;7\n",
         "name;x;y\nA;0.000;0.000\nB;0.000;1.500\nC;2.000;1.500\nD;2.000;0.000\n",
         "id,2,1,4,3\n1,1.5,0,2,2.5\n2,0,1.5,2.5,2\n3,2,2.5,1.5,0\n4,2.5,2,0,1.5\n",
     ] {
@@ -251,7 +261,11 @@ fn tables_are_read_as_people_save_them() {
         "#,lat,lon\n1,90,0\n2,0,77\n",
         "#;Name;Lat;Lon\n1;pole;90;0\n2;equator;0;77\n",
         "# name,lat,lon\npole,90,0\nequator,0,77\n",
-        "# lat lon\n90 0\n0 77\n",
+        "#2 cities\n# lat lon\n# -------\n90 0\n0 77\n",
+        "My trip\n# lat lon\n90 0\n0 77\n",
+        "# lat lon\npole 90 0\nequator 0 77\n",
+        "#\tlat\tlon\n1\t90\t0\n2\t0\t77\n",
+        "Trip,,,\n,,,\n#,lat,lon,note\n# checked\n1,90,0,\n2,0,77,warm\n",
     ] {
         assert!((length_of(text, "") - 20_015.1).abs() < 0.1, "{text}");
     }

@@ -47,6 +47,9 @@ impl Graph {
         }
         let (mut sheet, mut entries) = (Sheet::open(path)?, Entries::default());
         sheet.for_rows(|sheet, line, cells| entries.add(sheet, line, cells))?;
+        for column in entries.columns.unwrap_or([0, 1, 2].map(Some)).into_iter().flatten() {
+            sheet.require_clear(column)?;
+        }
         entries.require_no_row_is_lost(path, &sheet)?;
         let listing = entries.listing(&sheet.lines)?;
         Listing { file: Some(path.display().to_string()), ..listing }.try_into()

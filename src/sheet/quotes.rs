@@ -1,0 +1,87 @@
+//! Joins the lines of a quoted cell that has several.
+
+use std::collections::VecDeque;
+
+use super::dialect::{SEPARATORS, is_comment, is_numbered};
+use super::{Lines, parse_number};
+use crate::error::Result;
+
+/// The most lines that a row may take.
+const MAX_ROW_LINES: usize = 20;
+
+/// The lines that were read in search of a closing quote.
+#[derive(Default)]
+pub(super) struct Lookahead(VecDeque<(usize, String)>);
+
+impl Lookahead {
+    /// Replaces `row` with the next row, and returns its first line. A quote that is not closed
+    /// in good order is a stray one, such as a ditto mark, and joins nothing.
+    pub(super) fn next_row(
+        &mut self,
+        lines: &mut Lines,
+        row: &mut String,
+    ) -> Result<Option<usize>> {
+        let number = match self.0.pop_front() {
+            Some((number, line)) => (Some(number), *row = line).0,
+            None => lines.next(row)?,
+        };
+        let Some(mut open) = open_quote(row) else { return Ok(number) };
+        if is_comment(row) && !row.starts_with('"') && !is_numbered(row) {
+            return Ok(number);
+        }
+        let mut joined = row.clone();
+        for taken in 0..MAX_ROW_LINES - 1 {
+            let mut line = String::new();
+            if taken == self.0.len() {
+                self.0.extend(lines.next(&mut line)?.map(|number| (number, line)));
+            }
+            let Some((_, line)) = self.0.get(taken) else { break };
+            let (inside, after) = line.split_at(closing_quote(line).unwrap_or(line.len()));
+            let rest = after.strip_prefix('"').unwrap_or("").trim_start_matches(' ');
+            if is_row(inside, &joined[..open]) || !(rest.is_empty() || rest.starts_with(SEPARATORS))
+            {
+                break;
+            }
+            joined.extend([" ", line]);
+            let Some(still) = open_quote(&joined) else {
+                self.0.drain(..=taken);
+                *row = joined;
+                break;
+            };
+            open = still;
+        }
+        Ok(number)
+    }
+}
+
+/// Where a quote opens a cell that the line does not close.
+fn open_quote(line: &str) -> Option<usize> {
+    let mut from = 0;
+    loop {
+        let quote = from + line[from..].find('"')?;
+        let before = line[..quote].trim_end_matches(' ');
+        from = quote + 1;
+        if before.is_empty() || before.ends_with(SEPARATORS) {
+            let Some(end) = closing_quote(&line[from..]) else { return Some(quote) };
+            from += end + 1;
+        }
+    }
+}
+
+/// The first quote that is not doubled.
+fn closing_quote(text: &str) -> Option<usize> {
+    let mut quotes = text.match_indices('"').map(|found| found.0).peekable();
+    loop {
+        let quote = quotes.next()?;
+        if quotes.next_if_eq(&(quote + 1)).is_none() {
+            return Some(quote);
+        }
+    }
+}
+
+/// Whether `text` has a number, and as many cells as the row that began with `start`.
+fn is_row(text: &str, start: &str) -> bool {
+    let cells = |text: &str| text.split(SEPARATORS).count();
+    (3..=cells(text)).contains(&cells(start))
+        && text.split(SEPARATORS).any(|cell| parse_number(cell.trim()).is_some())
+}
