@@ -33,7 +33,8 @@ fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
     let names =
         tour.iter().zip(1..).filter(|_| !cities.names.is_empty() && tour.len() <= MAX_NAMES);
     let names = names.map(|(&city, stop)| {
-        format!("{stop}. {}", cities.name_of(city).chars().take(20).collect::<String>())
+        let name = cities.name_of(city);
+        format!("{stop}. {name:.24}{}", if name.chars().count() > 24 { "…" } else { "" })
     });
     let series = [Series::line(points).thin().colour(0), Series::points(dots).thin().named(names)];
     Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))

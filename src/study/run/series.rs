@@ -2,7 +2,7 @@
 
 use super::{Observable, Run, RunSummary};
 use crate::model::Measurement;
-use crate::stats::autocorrelation;
+use crate::stats::{Moments, autocorrelation};
 
 impl Run {
     /// The sweep numbers and measurements of one chain. A long series is thinned evenly, to about
@@ -25,8 +25,15 @@ impl Run {
             _ => settings.setup.model.order(row).abs(),
         };
         let stride = records[0].series.stride() * settings.measure_every;
+        // Lags are in the unit of τ_int, which for Wolff is not its step.
+        let recent = records.iter().flat_map(|record| &record.recent).map(|row| row.duration);
+        let duration = if records[0].recent.is_empty() {
+            1.0
+        } else {
+            Moments::of(&recent.collect::<Vec<_>>()).mean
+        };
         // The thinned series spans the whole run, but may step over the decay.
-        let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64;
+        let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64 * duration;
         let chains = records.iter().map(|record| match coarse {
             true => record.recent.iter().map(quantity).collect(),
             false => record
@@ -38,9 +45,29 @@ impl Run {
                 .collect(),
         });
         let chains: Vec<Vec<f64>> = chains.collect();
-        let step = if coarse { settings.measure_every } else { stride } as f64;
+        let step = if coarse { settings.measure_every } else { stride } as f64 * duration;
         let lags = ((reach / step) as usize).max(8).min(chains[0].len() / 2);
         let rho = autocorrelation(&chains, lags + 1).unwrap_or_default();
         rho.into_iter().enumerate().map(|(lag, rho)| (lag as f64 * step, rho)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Algorithm, Backend, Lattice, Length, Model, RunSettings, Setup};
+
+    #[test]
+    fn the_area_under_wolffs_autocorrelation_is_its_time() {
+        // A step is one cluster here, which holds about 0.65 of the sites.
+        let setup = Setup::new(Model::new(Lattice::square(8).unwrap()), Algorithm::Wolff, 0.44, 1);
+        let settings = RunSettings { length: Length::Sweeps(50_000), ..setup.into() };
+        let mut run = Run::new(settings, &Backend::Cpu.into()).unwrap();
+        let summary = run.finish().unwrap();
+        let tau = summary.observables[&Observable::Energy].tau_int.unwrap();
+        let points = run.autocorrelation(&summary, Observable::Energy, 8.0 * tau);
+        let step = points[1].0;
+        let area = step * (points.iter().map(|point| point.1).sum::<f64>() - 0.5);
+        assert!(step < 0.8 && (area / tau - 1.0).abs() < 0.08, "{step} {area} {tau}");
     }
 }
