@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::gpu::{self, Device};
+use super::table::EAGER_DIGITS;
 use super::{Backend, Hardware, cpu};
 use crate::Result;
 
@@ -42,9 +43,9 @@ impl Ceilings {
                 (0..times * threads)
                     .into_par_iter()
                     .for_each(|time| cpu::draw_only(level, time, WORDS));
-                Ok((times * threads * 256 * WORDS as u64) as f64)
+                Ok((times * threads * (32 * EAGER_DIGITS * WORDS) as u64) as f64)
             };
-            // Larger than any cache.
+            // 256 MiB, beyond all but the largest caches.
             let (mut own, other) = (vec![1u64; 1 << 24], vec![2u64; 1 << 24]);
             let stream = |times: u64| {
                 for _ in 0..times {

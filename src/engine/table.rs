@@ -6,7 +6,7 @@
 
 use crate::model::{Chance, Lattice, Update};
 
-/// Digits drawn for every word. About one word in nine needs more.
+/// Digits drawn before any word is looked at. About one word in nine needs more.
 pub(crate) const EAGER_DIGITS: usize = 8;
 
 /// The bit of an entry that makes the event certain. Bits 63 to 0 are the threshold.

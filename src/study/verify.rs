@@ -67,6 +67,10 @@ pub fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Result<Vec
             note(name, check_trajectory(&Setup::new(model, algorithm, 0.4, 7), &hardware, 5));
         }
         if kernel.default {
+            let model = Model::new(Lattice::square(200)?);
+            let cold = Setup::new(model, Algorithm::Glauber, f64::INFINITY, 7);
+            let name = "glauber equals the reference at T = 0".into();
+            note(name, check_trajectory(&cold, hardware, 5));
             note(
                 "energy and specific heat within 4σ of Kaufman's".into(),
                 matches_kaufman(&kernel),

@@ -146,6 +146,10 @@ fn threads_within_one_lattice_change_nothing() {
         (&[192, 200, 4], Boundary::Periodic),
         (&[34, 6, 200], Boundary::Periodic),
         (&[1024, 101], Boundary::Open),
+        (&[70_000], Boundary::Periodic),
+        (&[33, 1200], Boundary::Open),
+        (&[70_001, 3], Boundary::Open),
+        (&[40_000, 4], Boundary::Periodic),
     ] {
         for (algorithm, beta) in [(Algorithm::Metropolis, 0.4), (Algorithm::Glauber, f64::INFINITY)]
         {
@@ -158,6 +162,25 @@ fn threads_within_one_lattice_change_nothing() {
             {
                 let found = in_pool(threads, || trajectory(&setup, &cpu(level), 1));
                 assert!(found == expected, "{sides:?} {algorithm} {threads} {level}");
+            }
+        }
+    }
+}
+
+/// No digit is drawn beyond a threshold's last 1, and none eagerly if that is among the first four.
+#[test]
+fn thresholds_with_few_digits_equal_the_reference() {
+    for sides in [&[20_000][..], &[66, 34], &[20, 6, 6]] {
+        for digits in 1..=9 {
+            let beta = digits as f64 * std::f64::consts::LN_2 / 4.0;
+            let model = model(sides, Boundary::Periodic, 1.0, 0.0);
+            let setup = Setup::new(model, Algorithm::Metropolis, beta, 3);
+            let expected = trajectory(&setup, &Backend::Reference.into(), 1);
+            for level in VectorLevel::available() {
+                assert!(
+                    trajectory(&setup, &cpu(level), 1) == expected,
+                    "{sides:?} {digits} {level}"
+                );
             }
         }
     }

@@ -198,7 +198,9 @@ fn a_requeued_job_starts_continues_and_then_does_nothing() {
     sandbox.output(&format!("{job} --time-limit 1ms"), 75);
     sandbox.refuses(&job.replace("2.4", "2.5"), "its beta is");
     sandbox.refuses(&job.replace("run", "quench"), "another command");
+    sandbox.refuses(&job.replace("--resume", ""), "unfinished job");
     let finished = sandbox.json(job);
+    sandbox.refuses(&job.replace("--resume", ""), "already holds results");
     assert_eq!(finished["sweeps"], 20_000);
     let written = || {
         ["checkpoint.bin", "series.csv"]

@@ -227,5 +227,10 @@ fn bench_and_completions_answer() {
     assert!(
         rows.iter().all(|row| row.get("updates_per_ns") > 0.0) && rows[2].text("size") == "8x8x8"
     );
+    for row in &rows {
+        let lower = row.get("philox_ceiling").min(row.get("memory_ceiling"));
+        let share = row.get("updates_per_ns") / lower;
+        assert!(share > 0.0 && (share / row.get("share_of_ceiling") - 1.0).abs() < 1e-9);
+    }
     assert!(sandbox.output("completions zsh", 0)[0].contains("--measure-every"));
 }

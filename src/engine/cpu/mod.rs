@@ -20,6 +20,7 @@ use self::sweep::{HalfSweep, Rule, Workspace};
 pub use self::vector::VectorLevel;
 use self::vector::{TILE, lane_numbers};
 use super::colours::{self, Counts};
+use super::table::EAGER_DIGITS;
 use super::{Batch, Engine, Setup, Survey};
 use crate::Result;
 use crate::model::{Lattice, Measurement, Model};
@@ -164,7 +165,7 @@ pub(crate) fn draw_only(level: VectorLevel, sweep: u64, words: usize) {
         let mut scratch = <Scratch>::NEW;
         for first in (0..words).step_by(TILE) {
             let firsts = lane_numbers(simd) + first as u32;
-            philox::draw::<S, 2, _>(
+            philox::draw::<S, { EAGER_DIGITS / 4 }, _>(
                 simd,
                 std::hint::black_box(&mut scratch),
                 stream,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::vector::{MAX_LANES, Plane, TILE, Words, lane_numbers, load, vectors};
+use super::vector::{MAX_LANES, Plane, TILE, Words, lane_numbers, load, vectors, within};
 use crate::model::{Lattice, MAX_NEIGHBOURS, Shape};
 
 /// What the kernels need to know of a lattice.
@@ -233,7 +233,7 @@ fn shift<S: Simd>(
     (phase, row_words): (usize, usize),
     side: &mut Plane,
 ) {
-    // Within a tile, all rows longer than it are alike, and this one fits a lane.
+    // A tile holds at most one end of a long row, so a shorter row that ends there will do.
     let row = row_words.min(2 * TILE);
     let row_end = if phase < row_words { 1 } else { 2 };
     let phase = row_end * row - (row_end * row_words - phase).min(row);
@@ -245,7 +245,7 @@ fn shift<S: Simd>(
         step = step.min(step.wrapping_sub(multiple * pair));
     }
     for at in vectors::<S>(words.len()) {
-        let at = (words.start + at) % TILE;
+        let at = within(words.start + at);
         let level = load(simd, around, at + 1);
         let lower = level << 1 | load(simd, around, at + before) >> top;
         let higher = level >> 1 | load(simd, around, at + after) << top;

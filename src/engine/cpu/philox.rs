@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::vector::TILE;
+use super::vector::{TILE, within};
 use crate::rng::{MULTIPLIERS, Stream, round_keys};
 
 /// The states of a run of `RUN` words between two rounds.
@@ -18,7 +18,7 @@ impl<const RUN: usize> Scratch<RUN> {
 type State<S> = [<S as Simd>::u32s; 4];
 
 /// Hands [`Stream::digits`] of `BLOCKS` blocks from `block` on to `sink`, for the words that
-/// `words` gives at each vector's offset up to `count`.
+/// `words` gives at each vector's offset up to `count`, which is at most a tile.
 ///
 /// One call of Philox is a chain that waits for each product. So a run of words goes through the
 /// rounds together, two rounds to a pass, and the processor always has independent work.
@@ -31,13 +31,14 @@ pub(crate) fn draw<S: Simd, const BLOCKS: usize, const RUN: usize>(
     words: impl Fn(usize) -> S::u32s,
     mut sink: impl FnMut(usize, [[S::u32s; 4]; BLOCKS]),
 ) {
+    const { assert!(BLOCKS <= 2, "the scratch holds two blocks") };
     let (keys, lanes) = (round_keys(stream.key), S::u32s::LEN);
     let vectors = count.min(TILE).div_ceil(lanes);
     for first in (0..vectors).step_by(RUN / lanes) {
         let run = first..vectors.min(first + RUN / lanes);
         let states = &mut scratch.0.as_flattened_mut()[..run.len() * 4 * BLOCKS * lanes];
         for (vector, states) in run.clone().zip(states.chunks_exact_mut(4 * BLOCKS * lanes)) {
-            let words = words(vector * lanes % TILE);
+            let words = words(within(vector * lanes));
             // Most of the first three rounds is the same for all words, or for all blocks.
             for (b, state) in states.chunks_exact_mut(4 * lanes).enumerate() {
                 let x = [
@@ -61,7 +62,7 @@ pub(crate) fn draw<S: Simd, const BLOCKS: usize, const RUN: usize>(
                 let [a, b, c, d] = load(simd, state);
                 *digits = [a, b, pick(simd, c, c, [0, 2, 1, 3]), pick(simd, d, d, [0, 2, 1, 3])];
             }
-            sink(vector * lanes % TILE, digits);
+            sink(within(vector * lanes), digits);
         }
     }
 }

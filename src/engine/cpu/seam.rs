@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::philox::{self, Scratch};
 use super::thresholds::{CLASSES, SITES, Thresholds};
-use super::vector::{Plane, TILE, VectorLevel, lane_numbers, prefetch, vectors};
+use super::vector::{Plane, TILE, VectorLevel, lane_numbers, prefetch, vectors, within};
 use crate::engine::table::EAGER_DIGITS;
 use crate::rng::Stream;
 
@@ -57,8 +57,8 @@ impl Seam {
         (&self.planes[SITES], &self.planes[CLASSES..])
     }
 
-    /// Finds the hits of the `words` of the stream, which are at most a tile. Meanwhile it brings
-    /// the words `ahead` into the cache.
+    /// Finds the hits of the `words` of the stream, which are at most a tile. While it draws
+    /// eager digits, it brings the words `ahead` into the cache.
     #[inline(never)]
     pub(crate) fn decide(
         &mut self,
@@ -137,7 +137,7 @@ impl Seam {
             },
             #[inline(always)]
             |at, random| {
-                let mut digits = [firsts; EAGER_DIGITS];
+                let mut digits = [S::u32s::simd_from(simd, 0); EAGER_DIGITS];
                 for (digit, plane) in digits.iter_mut().zip(planes) {
                     *digit = plane.load(simd, at);
                 }
@@ -155,7 +155,7 @@ impl Seam {
         let (lanes, mut queued) = (lane_numbers(simd), 0);
         for at in vectors::<S>(words) {
             let unfinished = self.open.load(simd, at).simd_ne(0);
-            self.queue.places.store::<S>(queued % TILE, (lanes + at as u32).compress(unfinished));
+            self.queue.places.store::<S>(within(queued), (lanes + at as u32).compress(unfinished));
             queued += unfinished.to_bitmask().count_ones() as usize;
         }
         queued
@@ -180,7 +180,7 @@ impl Seam {
             let from = &self.planes[from];
             *digits = entry;
             for (to, &place) in to.0.iter_mut().zip(&places.0[..queued]) {
-                *to = from.0[place as usize % TILE];
+                *to = from.0[within(place as usize)];
             }
         }
         philox::draw::<S, 1, _>(
@@ -208,10 +208,10 @@ impl Seam {
         );
         let mut kept = 0;
         for i in 0..queued.min(TILE) {
-            let place = places.0[i] as usize % TILE;
+            let place = within(places.0[i] as usize);
             self.hits.0[place] |= self.open.0[place] & below.0[i];
             self.open.0[place] &= !unequal.0[i];
-            places.0[kept % TILE] = place as u32;
+            places.0[within(kept)] = place as u32;
             kept += usize::from(self.open.0[place] != 0);
         }
         kept

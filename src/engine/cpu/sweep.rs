@@ -84,7 +84,7 @@ impl HalfSweep<'_> {
             let (first, words) = (first + at, TILE.min(own.len() - at));
             dispatch!(level, simd => self.classify(simd, workspace, first..first + words, &own[at..]));
             let ahead = [(&*own, at), (self.other, first + self.grid.reach())]
-                .map(|(words, at)| words.get(at + TILE..).unwrap_or(words));
+                .map(|(words, at)| words.get(at + TILE..).unwrap_or_default());
             workspace.seam.decide(self.level, thresholds, self.stream, first..first + words, ahead);
             let own = &mut own[at..at + words];
             dispatch!(level, simd => self.apply(simd, workspace, own, &mut counts));

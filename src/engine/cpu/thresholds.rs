@@ -12,17 +12,17 @@ pub(crate) const ZERO: usize = 0;
 pub(crate) const SITES: usize = 1;
 pub(crate) const CLASSES: usize = 2;
 
-/// An XOR of the planes up to the last class, with a bit for each. There are at most 29.
+/// An XOR of the planes up to the last class, with a bit for each of these 29 or fewer.
 type Sum = u32;
 
-/// Each digit of the sites' thresholds is an XOR of class planes. Few digits differ, so the first
-/// ones are made once for a tile, by a short program.
+/// Each digit of the sites' thresholds is an XOR of class planes. Many digits are the same XOR or
+/// nearly so, and a short program makes the planes of all eager ones, once for a tile.
 pub(crate) struct Thresholds {
     digits: [Sum; 64],
     /// Each step appends the XOR of two planes.
     program: Vec<[usize; 2]>,
     /// The planes before those that the program appends.
-    given: usize,
+    inputs: usize,
     /// The plane of each eager digit.
     eager: [usize; EAGER_DIGITS],
     /// The plane of the sites whose event is certain.
@@ -36,7 +36,7 @@ pub(crate) struct Thresholds {
 impl Thresholds {
     /// `entries` has one entry for each class plane.
     pub(crate) fn new(base: Entry, entries: &[Entry]) -> Self {
-        let given = CLASSES + entries.len();
+        let inputs = CLASSES + entries.len();
         let (mut digits, mut certain) = ([0; 64], 0);
         for (plane, entry) in (SITES..).zip([&base].into_iter().chain(entries)) {
             certain |= Sum::from(entry.certain()) << plane;
@@ -50,7 +50,7 @@ impl Thresholds {
                 *sum ^= certain;
             }
         }
-        let mut sums: Vec<Sum> = (0..given).map(|plane| 1 << plane & !(1 << ZERO)).collect();
+        let mut sums: Vec<Sum> = (0..inputs).map(|plane| 1 << plane & !(1 << ZERO)).collect();
         let mut program = Vec::new();
         let mut plane_of = |wanted: Sum| {
             let nearest = |sums: &[Sum], wanted: Sum| {
@@ -71,13 +71,13 @@ impl Thresholds {
         // At T = 0 only ties need a digit, and most words have none.
         let lazy_blocks = if blocks <= 1 { 0 } else { EAGER_DIGITS / 4 }..blocks;
         let any = digits[4 * lazy_blocks.start..].iter().fold(0, |any, sum| any | sum);
-        let used = (CLASSES..given).filter(|plane| any >> plane & 1 == 1).collect();
-        Self { digits, program, given, eager, certain, lazy_blocks, used }
+        let used = (CLASSES..inputs).filter(|plane| any >> plane & 1 == 1).collect();
+        Self { digits, program, inputs, eager, certain, lazy_blocks, used }
     }
 
     /// How many planes it needs in all.
     pub(crate) fn planes(&self) -> usize {
-        self.given + self.program.len()
+        self.inputs + self.program.len()
     }
 
     /// Those that [`Self::expand`] has made.
@@ -93,7 +93,7 @@ impl Thresholds {
     /// Makes the planes of the eager digits.
     #[inline(always)]
     pub(crate) fn expand<S: Simd>(&self, simd: S, planes: &mut [Plane], words: usize) {
-        for (plane, &[a, b]) in (self.given..).zip(&self.program) {
+        for (plane, &[a, b]) in (self.inputs..).zip(&self.program) {
             let (before, rest) = planes.split_at_mut(plane);
             let (a, b, sum) = (&before[a], &before[b], &mut rest[0]);
             for at in vectors::<S>(words) {

@@ -50,7 +50,7 @@ impl fmt::Display for VectorLevel {
     }
 }
 
-/// Words handled at a time: few enough that all planes of a tile stay in the L1 cache.
+/// Words handled at a time: few enough that the planes of a usual rule stay in the L1 cache.
 pub(crate) const TILE: usize = 512;
 /// Lanes of the widest vector.
 pub(crate) const MAX_LANES: usize = 16;
@@ -61,6 +61,12 @@ pub(crate) type Words = [u32; TILE + 2 * MAX_LANES];
 #[inline(always)]
 pub(crate) fn load<S: Simd>(simd: S, words: &Words, at: usize) -> S::u32s {
     S::u32s::from_slice(simd, &words[at..at + S::u32s::LEN])
+}
+
+/// A place that is already within a tile, in a form that needs no index check.
+#[inline(always)]
+pub(crate) fn within(at: usize) -> usize {
+    at % TILE
 }
 
 /// [`Words`] of our own.
@@ -89,21 +95,20 @@ pub(crate) fn vectors<S: Simd>(words: usize) -> impl Iterator<Item = usize> {
     (0..words.min(TILE).div_ceil(S::u32s::LEN)).map(|vector| vector * S::u32s::LEN)
 }
 
-/// Asks for a word to be brought into the cache, where the processor takes such hints. The word
-/// need not exist.
+/// Asks for a word to be brought into the cache, if it exists and the processor takes hints.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "no stable intrinsic"))]
 pub(crate) fn prefetch<S: Simd>(simd: S, words: &[u32], at: usize) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = simd.level().as_sse2() {
+    if let (Some(sse2), Some(word)) = (simd.level().as_sse2(), words.get(at)) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline]
-            fn hint(sse2: Sse2, words: &[u32], at: usize) {
-                _mm_prefetch::<_MM_HINT_T0>(words.as_ptr().wrapping_add(at).cast());
+            fn hint(sse2: Sse2, word: &u32) {
+                _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(word).cast());
             }
         );
-        hint(sse2, words, at);
+        hint(sse2, word);
     }
 }
 
