@@ -5,6 +5,7 @@ python benches/versus_mcising.py [checkerboard | others]
 """
 
 import functools
+import math
 import statistics
 import sys
 import time
@@ -36,17 +37,25 @@ def peer(side: int, algorithm: str = "metropolis") -> float:
 
 
 def checkerboard() -> None:
-    row("kernel", "threads", "L", "rule", "updates/ns", "measured", "mcising", "ratio")
+    """Each figure is the median of five runs, which take turns with the other cases."""
     level = isinglass("devices")["cpu"]["vector_level"]
-    cases = [(level, 1, side) for side in (64, 1000, 1024, 16384)]
-    cases += [(level, 2, 16384), ("u64-256", 2, 8192)]
-    for variant, threads, side in cases:
-        options = f"--variant {variant} --threads {threads} --sizes {side}"
+    cases = [(level, 1, size) for size in ("64", "1000", "1024", "16384")]
+    cases += [(level, 1, "512x512x512"), (level, 2, "16384")]
+    cases += [("avx2", 1, size) for size in ("1024", "16384") if level == "avx512"]
+    cases += [("u64-256", 2, "8192")]
+    runs: dict[tuple[str, int, str, str], list[dict[str, float]]] = {}
+    for variant, threads, size in 5 * cases:
+        options = f"--variant {variant} --threads {threads} --sizes {size}"
         for ours in isinglass("bench --duration 1s", options)["rows"]:
-            plain, measured = ours["updates_per_ns"], ours["measured_updates_per_ns"]
-            cells = [variant, threads, side, ours["algorithm"], plain, measured]
-            theirs = peer(min(side, LARGEST))
-            row(*cells, theirs, plain / theirs)
+            key = (variant, threads, size, ours["algorithm"])
+            runs.setdefault(key, []).append(ours)
+    figures = ["updates_per_ns", "measured_updates_per_ns", "share_of_ceiling"]
+    figures += ["philox_ceiling", "memory_ceiling"]
+    row("kernel", "threads", "L", "rule", *figures, "mcising", "ratio")
+    for (variant, threads, size, rule), rows in runs.items():
+        medians = [statistics.median(run[name] for run in rows) for name in figures]
+        theirs = peer(min(int(size), LARGEST)) if size.isdigit() else math.nan
+        row(variant, threads, size, rule, *medians, theirs, medians[0] / theirs)
 
 
 def other_dynamics() -> None:
