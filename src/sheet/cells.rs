@@ -96,6 +96,7 @@ fn drop_summaries(sheet: &Sheet, rows: &mut Vec<Row>, kinds: Summaries) -> Resul
         let shown: Vec<_> = cells
             .iter()
             .enumerate()
+            .filter(|&(column, _)| sheet.require_clear(column).is_ok())
             .filter_map(|(column, cell)| Some((column, value(cell)?)))
             .collect();
         if !shown.iter().all(fits) {

@@ -24,8 +24,8 @@ pub(crate) struct Sheet {
     pub lines: Lines,
     lookahead: Lookahead,
     sample: VecDeque<(usize, String)>,
-    /// The text of the last comment above the numbers that is more than a rule of dashes.
-    heading: String,
+    /// The text of each comment above the numbers.
+    headings: Vec<String>,
     dialect: Dialect,
     grouping: Grouping,
     /// The first line with a decimal point, and the first with a decimal comma.
@@ -57,29 +57,34 @@ impl Sheet {
         };
         let first = sample.iter().position(|line| !dialect.skips(&line.1) && has_number(&line.1));
         let width = first.map_or(0, |first| dialect.with_cells(&sample[first].1, |row| row.len()));
-        let mut heading = String::new();
+        let mut headings = Vec::new();
         for (_, line) in sample.iter_mut().take(first.unwrap_or(0)) {
             let text = uncommented(line);
             if dialect.heads_row_numbers(&text, width) {
                 *line = text;
-            } else if dialect.skips(line) && text.contains(char::is_alphanumeric) {
-                heading = text;
+            } else if dialect.skips(line) {
+                headings.push(text);
             }
         }
         sample.retain(|line| !dialect.skips(&line.1));
         sample.drain(..usize::from(counted));
         let (grouping, marks) = (Grouping::new(dialect.separator), Cell::default());
-        Ok(Self { lines, lookahead, sample, heading, dialect, grouping, marks })
+        Ok(Self { lines, lookahead, sample, headings, dialect, grouping, marks })
     }
 
-    /// The last comment above the numbers, where NumPy puts its header, if it has `width` names.
-    /// They need not be separated as the numbers are.
-    pub(crate) fn commented_header(&self, width: usize) -> Option<Vec<String>> {
-        let owned = |names: &[&str]| names.iter().map(|&name| name.into()).collect::<Vec<_>>();
-        let words = self.heading.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty());
-        [self.dialect.with_cells(&self.heading, owned), words.map(String::from).collect()]
-            .into_iter()
-            .find(|names| names.len() == width)
+    /// For each comment above the numbers, the last first: its names, if it has `width` of them.
+    /// NumPy puts its header there, and need not separate it as it does the numbers.
+    pub(crate) fn commented_headers(
+        &self,
+        width: usize,
+    ) -> impl Iterator<Item = Option<Vec<String>>> {
+        self.headings.iter().rev().map(move |heading| {
+            let owned = |names: &[&str]| names.iter().map(|&name| name.into()).collect::<Vec<_>>();
+            let words = heading.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty());
+            [self.dialect.with_cells(heading, owned), words.map(String::from).collect()]
+                .into_iter()
+                .find(|names| names.len() == width)
+        })
     }
 
     /// What would be the first cell of this line, if it is a comment.

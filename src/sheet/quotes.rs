@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::Lines;
 use super::dialect::{SEPARATORS, is_comment, is_numbered};
-use super::{Lines, parse_number};
 use crate::error::Result;
 
 /// The most lines that a row may take.
@@ -25,7 +25,7 @@ impl Lookahead {
             Some((number, line)) => (Some(number), *row = line).0,
             None => lines.next(row)?,
         };
-        let Some(mut open) = open_quote(row) else { return Ok(number) };
+        let Some(open) = open_quote(row) else { return Ok(number) };
         if is_comment(row) && !row.starts_with('"') && !is_numbered(row) {
             return Ok(number);
         }
@@ -37,21 +37,27 @@ impl Lookahead {
             }
             let Some((_, line)) = self.0.get(taken) else { break };
             let (inside, after) = line.split_at(closing_quote(line).unwrap_or(line.len()));
-            let rest = after.strip_prefix('"').unwrap_or("").trim_start_matches(' ');
-            if is_row(inside, &joined[..open]) || !(rest.is_empty() || rest.starts_with(SEPARATORS))
-            {
+            let are_dittos = ends_cell(&row[open + 1..]) && starts_cell(inside);
+            if after.strip_prefix('"').is_some_and(|rest| are_dittos || !ends_cell(rest)) {
                 break;
             }
             joined.extend([" ", line]);
-            let Some(still) = open_quote(&joined) else {
+            if open_quote(&joined).is_none() {
                 self.0.drain(..=taken);
                 *row = joined;
                 break;
-            };
-            open = still;
+            }
         }
         Ok(number)
     }
+}
+
+fn starts_cell(before: &str) -> bool {
+    before.trim_end_matches(' ').chars().next_back().is_none_or(|c| SEPARATORS.contains(&c))
+}
+
+fn ends_cell(after: &str) -> bool {
+    after.trim_start_matches(' ').chars().next().is_none_or(|c| SEPARATORS.contains(&c))
 }
 
 /// Where a quote opens a cell that the line does not close.
@@ -59,9 +65,8 @@ fn open_quote(line: &str) -> Option<usize> {
     let mut from = 0;
     loop {
         let quote = from + line[from..].find('"')?;
-        let before = line[..quote].trim_end_matches(' ');
         from = quote + 1;
-        if before.is_empty() || before.ends_with(SEPARATORS) {
+        if starts_cell(&line[..quote]) {
             let Some(end) = closing_quote(&line[from..]) else { return Some(quote) };
             from += end + 1;
         }
@@ -77,11 +82,4 @@ fn closing_quote(text: &str) -> Option<usize> {
             return Some(quote);
         }
     }
-}
-
-/// Whether `text` has a number, and as many cells as the row that began with `start`.
-fn is_row(text: &str, start: &str) -> bool {
-    let cells = |text: &str| text.split(SEPARATORS).count();
-    (3..=cells(text)).contains(&cells(start))
-        && text.split(SEPARATORS).any(|cell| parse_number(cell.trim()).is_some())
 }

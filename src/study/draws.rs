@@ -162,7 +162,7 @@ impl Draws {
                     return Ok(());
                 }
                 (places, chain_place, width) = draws
-                    .lay_out(&header, sheet.commented_header(cells.len()), cells)
+                    .lay_out(&header, sheet.commented_headers(cells.len()).next().flatten(), cells)
                     .map_err(|cause| sheet.lines.error(line, cause))?;
             }
             if line < first_draw || cells == header {

@@ -10,6 +10,8 @@ const X: &[&str] = &["x", "easting"];
 const Y: &[&str] = &["y", "northing"];
 const LONGITUDE: &[&str] = &["longitude", "lon", "long", "lng"];
 const LATITUDE: &[&str] = &["latitude", "lat"];
+const NAMES: &[&str] = &["name", "city", "label", "town", "place"];
+const OTHERS: &[&str] = &["id", "index", "i", "n", "no", "node", "demand", "weight", "note"];
 
 /// The words of a column's name, without a unit in brackets.
 fn words(name: &str) -> Vec<String> {
@@ -40,36 +42,40 @@ fn axis(table: &Cells, header: &[Vec<String>], names: &[&str]) -> Result<Option<
     Ok(columns.pop())
 }
 
-/// The header, or else a comment that names the coordinates. Either may leave out the column of
-/// labels, as R does.
-fn column_names(table: &Cells) -> Vec<String> {
-    let (width, labelled) = (table.width(), table.starts_with_labels());
-    let is_axis = |name: &String| {
-        let axes = [X, Y, LONGITUDE, LATITUDE, &["z"]];
-        words(name).iter().any(|word| axes.iter().any(|names| names.contains(&&**word)))
+fn is_one_of(name: &str, kinds: &[&[&str]]) -> bool {
+    words(name).iter().any(|word| kinds.iter().any(|names| names.contains(&&**word)))
+}
+
+fn is_axis(name: &str) -> bool {
+    is_one_of(name, &[X, Y, LONGITUDE, LATITUDE, &["z"]])
+}
+
+/// A comment that names the coordinates. Any unusual word makes it prose, as `# x y pairs` is.
+fn commented_header(table: &Cells) -> Option<Vec<String>> {
+    let is_header = |names: &Vec<String>| {
+        names.iter().filter(|name| is_axis(name)).count() >= 2
+            && names.iter().all(|name| is_axis(name) || is_one_of(name, &[NAMES, OTHERS]))
     };
-    let is_number = |column| parse_number(table.cell(0, column)).is_some();
-    let aligned = |mut names: Vec<String>| {
-        let full = table.rows.iter().all(|row| row.1.len() == width);
-        let misplaced = |(column, name)| is_axis(name) && (column == 0 || !is_number(column));
-        if labelled && full && names.len() + 1 == width && names.iter().enumerate().any(misplaced) {
-            names.insert(0, String::new());
+    let widths = [table.width(), table.width() - usize::from(table.starts_with_labels())];
+    widths
+        .into_iter()
+        .flat_map(|width| table.sheet.commented_headers(width))
+        .flatten()
+        .find(is_header)
+}
+
+/// R leaves the first column without a name, and people the last.
+fn aligned(table: &Cells, mut names: Vec<String>) -> Result<Vec<String>> {
+    let axes: Vec<_> = (0..names.len()).filter(|&column| is_axis(&names[column])).collect();
+    let fits =
+        |shift: usize| axes.iter().all(|at| parse_number(table.cell(0, at + shift)).is_some());
+    if axes.len() >= 2 && table.rows.iter().all(|row| row.1.len() == names.len() + 1) && fits(1) {
+        if fits(0) && !(axes[0] == 0 && table.starts_with_labels()) {
+            return Err(table.error(0, "the header has one name too few; name every column"));
         }
-        names
-    };
-    if table.header.iter().any(is_axis) {
-        return aligned(table.header.clone());
+        names.insert(0, String::new());
     }
-    // `# x y coordinates` above `1 0 0` is prose.
-    let fits = |names: &Vec<String>| {
-        let axes: Vec<_> = (0..names.len()).filter(|&column| is_axis(&names[column])).collect();
-        names.len() >= width
-            && axes.len() >= 2
-            && axes.iter().all(|&column| is_number(column))
-            && !(labelled && axes[0] == 0 && axes.len() < width)
-    };
-    let comments = [width, width - 1, width + 1].map(|names| table.sheet.commented_header(names));
-    comments.into_iter().flatten().map(aligned).find(fits).unwrap_or_else(|| table.header.clone())
+    Ok(names)
 }
 
 pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
@@ -80,7 +86,9 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
         return matrix(&table);
     }
     if !(square && has_empty_diagonal(&table)) {
-        table.header = column_names(&table);
+        let is_named = table.header.iter().any(|name| is_axis(name));
+        let names = commented_header(&table).filter(|_| !is_named);
+        table.header = aligned(&table, names.unwrap_or_else(|| table.header.clone()))?;
     }
     let header: Vec<_> = table.header.iter().map(|name| words(name)).collect();
     let pair = |x, y| Ok(axis(&table, &header, x)?.zip(axis(&table, &header, y)?));
@@ -131,7 +139,7 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
         ));
     }
     let others = || (0..table.width()).filter(|column| !axes.contains(column));
-    let is_name = |word: &String| ["name", "city", "label", "town", "place"].contains(&&**word);
+    let is_name = |word: &String| NAMES.contains(&&**word);
     let names = header
         .iter()
         .position(|name| name.iter().any(is_name))

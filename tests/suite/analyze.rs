@@ -92,7 +92,9 @@ fn nans_constants_and_unequal_chains_are_named() {
 fn a_comment_names_the_columns_even_with_numbers_and_never_costs_one() {
     let sandbox = Sandbox::new();
     let rows: String = (0..20).map(|i| format!("{}\t{}\n", i / 10, i % 3)).collect();
-    for (comment, columns, chains) in [("# chain 2.2", 1, 2), ("#\tmy run", 2, 1)] {
+    for (comment, columns, chains) in
+        [("# chain 2.2", 1, 2), ("#\tmy run", 2, 1), ("# Chain 1\n#", 2, 1)]
+    {
         sandbox.write("draws.txt", format!("{comment}\n{rows}"));
         let summary = sandbox.json("analyze draws.txt");
         assert_eq!(summary["observables"].as_object().unwrap().len(), columns, "{comment}");
