@@ -1,8 +1,10 @@
 //! A run's measurements over time, for files and figures.
 
+use super::analysis::Analysis;
+use super::record::Channel;
 use super::{Observable, Run, RunSummary};
 use crate::model::Measurement;
-use crate::stats::{Moments, autocorrelation};
+use crate::stats::autocorrelation;
 
 impl Run {
     /// The sweep numbers and measurements of one chain. A long series is thinned evenly, to about
@@ -26,12 +28,7 @@ impl Run {
         };
         let stride = records[0].series.stride() * settings.measure_every;
         // Lags are in the unit of τ_int, which for Wolff is not its step.
-        let recent = records.iter().flat_map(|record| &record.recent).map(|row| row.duration);
-        let duration = if records[0].recent.is_empty() {
-            1.0
-        } else {
-            Moments::of(&recent.collect::<Vec<_>>()).mean
-        };
+        let duration = Analysis::new(settings, records).moments(Channel::Duration).mean;
         // The thinned series spans the whole run, but may step over the decay.
         let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64 * duration;
         let chains = records.iter().map(|record| match coarse {
