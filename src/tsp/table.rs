@@ -65,7 +65,8 @@ fn commented_header(table: &Cells) -> Option<Vec<String>> {
 }
 
 /// R leaves the first column without a name, and people the last.
-fn aligned(table: &Cells, mut names: Vec<String>) -> Result<Vec<String>> {
+fn align_header(table: &mut Cells) -> Result<()> {
+    let names = &table.header;
     let axes: Vec<_> = (0..names.len()).filter(|&column| is_axis(&names[column])).collect();
     let fits =
         |shift: usize| axes.iter().all(|at| parse_number(table.cell(0, at + shift)).is_some());
@@ -73,22 +74,25 @@ fn aligned(table: &Cells, mut names: Vec<String>) -> Result<Vec<String>> {
         if fits(0) && !(axes[0] == 0 && table.starts_with_labels()) {
             return Err(table.error(0, "the header has one name too few; name every column"));
         }
-        names.insert(0, String::new());
+        table.header.insert(0, String::new());
     }
-    Ok(names)
+    Ok(())
 }
 
 pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
     let mut table = Cells::read(path, Summaries::SumsAndMeans)?;
     let (first, numbers) = (table.labels, table.width() - table.labels);
     let square = numbers == table.rows.len();
-    if square && numbers > 3 && has_empty_diagonal(&table) {
+    let like_matrix = square && has_empty_diagonal(&table);
+    if like_matrix && numbers > 3 {
         return matrix(&table);
-    }
-    if !(square && has_empty_diagonal(&table)) {
-        let is_named = table.header.iter().any(|name| is_axis(name));
-        let names = commented_header(&table).filter(|_| !is_named);
-        table.header = aligned(&table, names.unwrap_or_else(|| table.header.clone()))?;
+    } else if !like_matrix {
+        if !table.header.iter().any(|name| is_axis(name))
+            && let Some(names) = commented_header(&table)
+        {
+            table.header = names;
+        }
+        align_header(&mut table)?;
     }
     let header: Vec<_> = table.header.iter().map(|name| words(name)).collect();
     let pair = |x, y| Ok(axis(&table, &header, x)?.zip(axis(&table, &header, y)?));
@@ -96,7 +100,7 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
     let on_sphere = pair(LONGITUDE, LATITUDE);
     let (in_plane, on_sphere) = (in_plane?, on_sphere?);
     let axes: Vec<usize> = match in_plane.or(on_sphere) {
-        None if square && (numbers > 3 || has_empty_diagonal(&table)) => return matrix(&table),
+        None if like_matrix || square && numbers > 3 => return matrix(&table),
         Some((x, y)) => {
             let like_x = |name: &Vec<String>| {
                 name.iter().map(|word| if word == "z" { "x" } else { word }).eq(&header[x])
