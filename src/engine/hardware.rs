@@ -143,7 +143,10 @@ impl<'a> Path<'a> {
             (Self::Checkerboard(_), _) => 8 * shape.words() as u64 * chains,
             (Self::Clusters(_), _) => Clusters::bytes(setup),
             (Self::General(_), _) if setup.dynamics.algorithm.is_local() => sites * (chains + 14),
-            (Self::General(_), _) => sites * (chains + 2 + 4 * running),
+            (Self::General(_), _) => {
+                let summed_fields = if setup.model.has_own_fields() { 8 } else { 0 };
+                sites * (chains + 2 + (4 + summed_fields) * running)
+            }
         }
     }
 }

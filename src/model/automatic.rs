@@ -10,15 +10,16 @@ impl Algorithm {
     /// The quickest valid way to equilibrium averages: Metropolis where correlations are short,
     /// and Swendsen–Wang near and below T_c, where local updates slow down or stay in stripes.
     pub fn automatic(model: &Model, beta: f64) -> Self {
-        // Frustration makes clusters percolate long before the spins order, and a field that
-        // pulls the sublattices of an antiferromagnet apart pins every cluster.
-        let pinned = model.is_staggered() && !model.is_unbiased();
+        // Frustration makes clusters percolate long before the spins order, and ghost bonds that
+        // pull the sublattices of an antiferromagnet apart pin every cluster.
+        let pinned = model.is_staggered() && model.field != 0.0 && !model.has_own_fields();
         // No state is metastable in a field that outweighs all bonds.
         let overwhelmed = 4.0 * model.field.abs() >= model.largest_step();
-        // In a small graph no cluster is large, and both still help to cross strong bonds.
+        // In a small graph no pinned cluster is large, and clusters still cross strong bonds.
         let small = model.graph().is_some_and(|graph| graph.vertices() <= 64);
         if model.sites() >= MAX_CLUSTER_SITES
-            || (model.is_frustrated() || pinned) && !small
+            || model.is_frustrated()
+            || pinned && !small
             || overwhelmed
         {
             return Self::Metropolis;

@@ -163,7 +163,7 @@ impl Model {
         }
     }
 
-    fn has_own_fields(&self) -> bool {
+    pub(crate) fn has_own_fields(&self) -> bool {
         self.graph().is_some_and(Graph::has_fields)
     }
 

@@ -45,6 +45,7 @@ struct Workspace {
     forest: Forest,
     cluster: Vec<u32>,
     classes: Vec<i8>,
+    pulls: Vec<f64>,
 }
 
 impl<N: Network> General<N> {
@@ -80,6 +81,10 @@ impl<N: Network> Common<N> {
         let (network, spins) = (&self.network, &mut chain.spins[..]);
         let changed = match (dynamics.algorithm, dynamics.order) {
             (Algorithm::Kawasaki, _) => moves::kawasaki(network, rules, spins, draws),
+            (Algorithm::SwendsenWang, _) if self.setup.model.has_own_fields() => {
+                let Workspace { forest, pulls, .. } = workspace;
+                moves::swendsen_wang_in_fields(network, rules, spins, draws, forest, pulls)
+            }
             (Algorithm::SwendsenWang, _) => {
                 moves::swendsen_wang(network, rules, spins, draws, &mut workspace.forest)
             }

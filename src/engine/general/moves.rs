@@ -120,6 +120,34 @@ pub(super) fn kawasaki<N: Network>(
     swaps
 }
 
+/// Joins the satisfied bonds from `site` to earlier sites, each with its chance.
+#[inline(always)]
+fn join_bonds<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &[i8],
+    draws: &mut Draws,
+    forest: &mut Forest,
+    site: usize,
+) {
+    for (other, weight) in network.bonds(site).filter(|bond| bond.0 < site) {
+        if rules.bond::<N>(draws, weight, spins[site] * spins[other]) {
+            forest.join(site as u32 + 1, other as u32 + 1);
+        }
+    }
+}
+
+/// Flips each cluster whose lowest site gets a 1 from `coin`.
+#[inline(always)]
+fn flip_clusters(spins: &mut [i8], forest: &mut Forest, mut coin: impl FnMut(u32) -> u32) -> u64 {
+    let flip = |(member, spin): (u32, &mut i8)| {
+        let flips = forest.settle(member, coin(member));
+        *spin ^= -2 * flips as i8;
+        u64::from(flips)
+    };
+    (1..).zip(spins).map(flip).sum()
+}
+
 #[inline(never)]
 pub(super) fn swendsen_wang<N: Network>(
     network: &N,
@@ -130,21 +158,37 @@ pub(super) fn swendsen_wang<N: Network>(
 ) -> u64 {
     forest.reset(spins.len());
     for (site, &spin) in spins.iter().enumerate() {
-        for (other, weight) in network.bonds(site).filter(|bond| bond.0 < site) {
-            if rules.bond::<N>(draws, weight, spin * spins[other]) {
-                forest.join(site as u32 + 1, other as u32 + 1);
-            }
-        }
+        join_bonds(network, rules, spins, draws, forest, site);
         if rules.ghost(draws, network, site, spin) {
             forest.join(site as u32 + 1, GHOST);
         }
     }
-    let flip = |(member, spin): (u32, &mut i8)| {
-        let flips = forest.settle(member, draws.next() & 1);
-        *spin ^= -2 * flips as i8;
-        u64::from(flips)
-    };
-    (1..).zip(spins).map(flip).sum()
+    flip_clusters(spins, forest, |_| draws.next() & 1)
+}
+
+/// Swendsen–Wang in fields that differ from site to site. One ghost bond would pin a cluster even
+/// where its fields cancel, so each cluster takes its sign from the sum of its fields instead.
+#[inline(never)]
+pub(super) fn swendsen_wang_in_fields<N: Network>(
+    network: &N,
+    rules: &Rules,
+    spins: &mut [i8],
+    draws: &mut Draws,
+    forest: &mut Forest,
+    pulls: &mut Vec<f64>,
+) -> u64 {
+    forest.reset(spins.len());
+    (0..spins.len()).for_each(|site| join_bonds(network, rules, spins, draws, forest, site));
+    pulls.clear();
+    pulls.resize(spins.len() + 1, 0.0);
+    // A parent is lower than its child, so going down hands each Σ h s on to the root.
+    for (site, &spin) in spins.iter().enumerate().rev() {
+        let pull = std::mem::take(&mut pulls[site + 1]) + rules.field(network, site) * f64::from(spin);
+        pulls[forest.parents[site + 1] as usize] += pull;
+    }
+    flip_clusters(spins, forest, |member| {
+        draws.happens(rules.cluster_flip(pulls[member as usize])).into()
+    })
 }
 
 /// Grows one cluster, and returns its size and whether it flipped. A cluster that reaches the

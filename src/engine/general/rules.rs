@@ -122,8 +122,13 @@ impl Rules {
         }
     }
 
+    /// The heat bath for a whole cluster, whose spins have this Σ h s.
+    pub(super) fn cluster_flip(&self, pull: f64) -> Odds {
+        Chance::logistic(in_thermal_units(self.conditions.beta, -2.0 * pull)).into()
+    }
+
     #[inline(always)]
-    fn field(&self, network: &impl Network, site: usize) -> f64 {
+    pub(super) fn field(&self, network: &impl Network, site: usize) -> f64 {
         self.conditions.field + network.own_field(site)
     }
 
