@@ -8,18 +8,31 @@ use super::Moments;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Blocks {
     capacity: usize,
+    /// The values in one block.
     length: u64,
+    /// The series that are pooled here. They push their values of one time in turn.
+    #[serde(default = "one")]
+    members: u64,
     /// The mean and the sum of squared deviations of each full block.
     full: Vec<(f64, f64)>,
     /// The values after them: their count, the first, and Σ d and Σ d² of the distances from it.
     rest: (u64, f64, f64, f64),
 }
 
+fn one() -> u64 {
+    1
+}
+
 impl Blocks {
     pub(crate) fn new(capacity: usize) -> Self {
+        Self::pooling(capacity, 1)
+    }
+
+    pub(crate) fn pooling(capacity: usize, members: u64) -> Self {
         Self {
             capacity: capacity.next_multiple_of(2),
-            length: 1,
+            length: members,
+            members,
             full: Vec::new(),
             rest: Default::default(),
         }
@@ -50,9 +63,17 @@ impl Blocks {
         }
     }
 
-    /// The values in one block.
+    /// The values of each series in one block.
     pub(crate) fn length(&self) -> u64 {
-        self.length
+        self.length / self.members
+    }
+
+    /// Whether each series has kept one value from block `first` on.
+    pub(crate) fn is_still(&self, first: usize) -> bool {
+        // Pooled series may each have stopped at a value of its own.
+        let values =
+            if self.members > 1 { Moments::of(&self.means(first)) } else { self.since(first) };
+        values.is_constant()
     }
 
     /// The number of full blocks.

@@ -3,8 +3,10 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use serde::{Deserialize, Serialize};
+
 /// The count, mean and spread of some values. Adding two pools their values.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Moments {
     pub count: f64,
     pub mean: f64,
@@ -23,6 +25,16 @@ impl Moments {
     /// `count` copies of one value.
     pub(crate) fn repeated(value: f64, count: f64) -> Self {
         Self { count, mean: value, squares: 0.0 }
+    }
+
+    /// The same distribution with `count` values.
+    pub(crate) fn scaled_to(self, count: f64) -> Self {
+        Self { count, squares: self.variance() * count, ..self }
+    }
+
+    /// Whether the values differ by no more than rounding.
+    pub(crate) fn is_constant(self) -> bool {
+        self.squares <= self.count * (1e-14 * self.mean).powi(2)
     }
 
     /// ⟨x²⟩ − ⟨x⟩².

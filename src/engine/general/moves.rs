@@ -183,7 +183,8 @@ pub(super) fn swendsen_wang_in_fields<N: Network>(
     pulls.resize(spins.len() + 1, 0.0);
     // A parent is lower than its child, so going down hands each Σ h s on to the root.
     for (site, &spin) in spins.iter().enumerate().rev() {
-        let pull = std::mem::take(&mut pulls[site + 1]) + rules.field(network, site) * f64::from(spin);
+        let pull =
+            std::mem::take(&mut pulls[site + 1]) + rules.field(network, site) * f64::from(spin);
         pulls[forest.parents[site + 1] as usize] += pull;
     }
     flip_clusters(spins, forest, |member| {

@@ -16,7 +16,7 @@ const GROUP_SAMPLES: f64 = 25.0;
 /// The largest relative error of the energy's variance: that of 25 rare events.
 const MAX_VARIANCE_ERROR: f64 = 0.2;
 /// Measurements of each chain that must be equal before it counts as frozen.
-const FROZEN_MEASUREMENTS: f64 = 32.0;
+const FROZEN_MEASUREMENTS: u64 = 32;
 /// Standard errors by which the magnetisation may oppose the field by chance.
 const AGAINST_FIELD: f64 = 3.0;
 
@@ -36,6 +36,7 @@ pub(super) struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub(super) fn new(settings: &'a RunSettings, records: &'a [Record]) -> Self {
+        let records = Record::pools(records);
         let dropping = |first| Self {
             settings,
             records,
@@ -142,7 +143,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub(super) fn is_constant(&self, channel: Channel) -> bool {
-        self.moments(channel).squares == 0.0
+        self.moments(channel).is_constant()
     }
 
     pub(super) fn passes(&self, channel: Channel) -> bool {
@@ -185,8 +186,8 @@ impl<'a> Analysis<'a> {
     /// Whether no chain has changed its energy or its order since the burn-in.
     pub(super) fn is_frozen(&self) -> bool {
         self.key_channels().into_iter().flat_map(|channel| self.chains(channel)).all(|blocks| {
-            let kept = blocks.since(self.first);
-            kept.count >= FROZEN_MEASUREMENTS && kept.squares == 0.0
+            (blocks.count() - self.first) as u64 * blocks.length() >= FROZEN_MEASUREMENTS
+                && blocks.is_still(self.first)
         })
     }
 

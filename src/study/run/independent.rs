@@ -10,32 +10,32 @@ use crate::model::Measurement;
 
 pub(crate) struct Independent {
     settings: RunSettings,
-    record: Record,
+    records: Vec<Record>,
     count: u64,
 }
 
 impl Independent {
     pub(crate) fn new(setup: Setup) -> Self {
         Self {
-            record: Record::new(&setup.model, 1),
+            records: Record::all(&setup.model, 1),
             settings: RunSettings { burn_in: Some(0), ..setup.into() },
             count: 0,
         }
     }
 
     pub(crate) fn push(&mut self, measurement: Measurement) {
-        self.record.push(measurement, true, &self.settings.setup);
-        (self.record.last, self.count) = (measurement, self.count + 1);
+        Record::absorb(&mut self.records, &[vec![measurement]], (0, 1), &self.settings.setup);
+        self.count += 1;
     }
 
     /// Too few samples do not even show their own spread, and get no errors.
     pub(crate) fn estimates(&self, trusted: bool) -> BTreeMap<Observable, Estimate> {
-        Analysis::new(&self.settings, std::slice::from_ref(&self.record))
+        Analysis::new(&self.settings, &self.records)
             .independent()
             .estimates(trusted && self.count >= 4)
     }
 
     pub(crate) fn series(&self) -> impl Iterator<Item = (u64, Measurement)> + '_ {
-        self.record.rows(1, self.count)
+        self.records[0].rows(1, self.count)
     }
 }

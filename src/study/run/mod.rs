@@ -11,7 +11,6 @@ mod verdict;
 
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::analysis::Analysis;
@@ -165,7 +164,7 @@ impl Run {
         let hardware = &settings.forecast(hardware)?.hardware;
         let Setup { model, chains, .. } = &settings.setup;
         let simulation = Simulation::new(&settings.setup, hardware)?;
-        let records = vec![Record::new(model, *chains); *chains];
+        let records = Record::all(model, *chains);
         let state = RunState {
             settings,
             records,
@@ -230,18 +229,9 @@ impl Run {
         let RunState { settings, records, clock, .. } = &mut self.state;
         let (every, start) = (settings.measure_every, self.simulation.sweeps() - sweeps);
         clock.add(seconds, &self.simulation);
-        records.par_iter_mut().zip(measured).for_each(|(record, measurements)| {
-            for (index, &measurement) in
-                (start / every + 1..=(start + sweeps) / every).zip(&measurements)
-            {
-                record.push(
-                    measurement,
-                    index * every > settings.burn_in.unwrap_or(0),
-                    &settings.setup,
-                );
-            }
-            record.last = measurements.last().copied().unwrap_or(record.last);
-        });
+        let burning = (settings.burn_in.unwrap_or(0) / every).saturating_sub(start / every);
+        let regular = (start + sweeps) / every - start / every;
+        Record::absorb(records, &measured, (burning as usize, regular as usize), &settings.setup);
         if settings.next_review(start) == start + sweeps {
             self.review();
         }

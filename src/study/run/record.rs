@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Setup;
@@ -66,7 +67,7 @@ const SERIES_ROWS: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
-    /// Every measurement after a fixed burn-in, by channel.
+    /// Every measurement after a fixed burn-in, by channel. Empty if another record pools them.
     pub blocks: Vec<Blocks>,
     pub series: Thinned<Measurement>,
     /// The newest measurements, which resolve short times once all else is coarse.
@@ -76,20 +77,33 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    pub(crate) fn new(model: &Model, chains: usize) -> Self {
-        Self {
-            blocks: vec![Blocks::new(block_capacity(chains)); channels(model)],
-            series: Thinned::new(series_capacity(chains)),
-            recent: VecDeque::new(),
-            last: Measurement::default(),
-        }
+    /// One for each chain. Many chains pool their statistics in the first few records, chain c in
+    /// record c mod their number, so that the analysis and the checkpoint stay small.
+    pub(crate) fn all(model: &Model, chains: usize) -> Vec<Self> {
+        let pools = pools(chains);
+        let record = |chain: usize| {
+            let blocks =
+                Blocks::pooling(block_capacity(pools), (chains - chain).div_ceil(pools) as u64);
+            Self {
+                blocks: vec![blocks; if chain < pools { channels(model) } else { 0 }],
+                series: Thinned::new(series_capacity(chains)),
+                recent: VecDeque::new(),
+                last: Measurement::default(),
+            }
+        };
+        (0..chains).map(record).collect()
+    }
+
+    /// The records that hold statistics.
+    pub(crate) fn pools(records: &[Self]) -> &[Self] {
+        &records[..records.partition_point(|record| !record.blocks.is_empty())]
     }
 
     /// The most memory that the records of all chains take for this many measurements each.
     pub(crate) fn bytes(model: &Model, chains: usize, measurements: u64) -> u64 {
-        let kept = |capacity: usize| measurements.min(capacity as u64);
-        let blocks = kept(block_capacity(chains)) * (16 * channels(model) as u64 + 40);
-        chains as u64 * (blocks + 40 * kept(series_capacity(chains)) + 1024)
+        let (kept, pools) = (|capacity: usize| measurements.min(capacity as u64), pools(chains));
+        let blocks = kept(block_capacity(pools)) * (16 * channels(model) as u64 + 40);
+        pools as u64 * blocks + chains as u64 * (40 * kept(series_capacity(chains)) + 1024)
     }
 
     /// The thinned series with its times, ending with time `end`.
@@ -104,19 +118,36 @@ impl Record {
         kept.chain((!end.is_multiple_of(stride)).then_some((end, self.last)))
     }
 
-    /// Adds a measurement to the series and, if it `counts`, to the statistics.
-    pub(crate) fn push(&mut self, measurement: Measurement, counts: bool, setup: &Setup) {
-        self.series.push(measurement);
-        if counts {
-            for (blocks, value) in self.blocks.iter_mut().zip(channel_values(&measurement, setup)) {
-                blocks.push(value);
+    /// Adds the first `regular` measurements of each chain to its series, and those from `first`
+    /// on to the statistics too.
+    pub(crate) fn absorb(
+        records: &mut [Self],
+        measured: &[Vec<Measurement>],
+        (first, regular): (usize, usize),
+        setup: &Setup,
+    ) {
+        let pools = Self::pools(records).len();
+        records.par_iter_mut().zip(measured).enumerate().for_each(|(chain, (record, own))| {
+            own[..regular].iter().for_each(|&measurement| record.series.push(measurement));
+            record.last = own.last().copied().unwrap_or(record.last);
+            for time in (first..regular).take_while(|_| chain < pools) {
+                for member in measured[chain..].iter().step_by(pools) {
+                    let values = channel_values(&member[time], setup);
+                    record.blocks.iter_mut().zip(values).for_each(|(blocks, x)| blocks.push(x));
+                }
+                if record.recent.len() == block_capacity(pools) {
+                    record.recent.pop_front();
+                }
+                record.recent.push_back(own[time]);
             }
-            if self.recent.len() == block_capacity(setup.chains) {
-                self.recent.pop_front();
-            }
-            self.recent.push_back(measurement);
-        }
+        });
     }
+}
+
+/// Pools hold 16 chains or more, so that their sizes hardly differ. Their number is a multiple of
+/// 4, so that opposite mixed starts do not cancel within one.
+fn pools(chains: usize) -> usize {
+    if chains <= 256 { chains } else { (chains / 64 * 4).min(256) }
 }
 
 fn channels(model: &Model) -> usize {

@@ -1,7 +1,7 @@
 //! A run's measurements over time, for files and figures.
 
 use super::analysis::Analysis;
-use super::record::Channel;
+use super::record::{Channel, Record};
 use super::{Observable, Run, RunSummary};
 use crate::model::Measurement;
 use crate::stats::autocorrelation;
@@ -31,7 +31,7 @@ impl Run {
         let duration = Analysis::new(settings, records).moments(Channel::Duration).mean;
         // The thinned series spans the whole run, but may step over the decay.
         let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64 * duration;
-        let chains = records.iter().map(|record| match coarse {
+        let chains = Record::pools(records).iter().map(|record| match coarse {
             true => record.recent.iter().map(quantity).collect(),
             false => record
                 .series
