@@ -68,7 +68,7 @@ pub use study::{
     Ending, Estimate, Event, Exponent, FirstPassage, Fit, Folder, Forecast, Job, Kernel, Length,
     Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row, Run,
     RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style, Verdict,
-    bench, verify,
+    Withheld, bench, verify,
 };
 
 pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};

@@ -116,7 +116,10 @@ pub fn estimates(observables: &BTreeMap<Observable, Estimate>, lacking: &str) ->
 }
 
 fn text(summary: &RunSummary) -> String {
-    let table = estimates(&summary.observables, "not converged");
+    let table = estimates(
+        &summary.observables,
+        if summary.converged { "no error" } else { "not converged" },
+    );
     let acceptance =
         summary.acceptance.map_or("unknown".into(), |acceptance| number(acceptance, 3));
     let notes: String = summary.notes.iter().map(|note| format!("\n{note}")).collect();

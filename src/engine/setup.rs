@@ -99,6 +99,13 @@ impl Setup {
         self.model.is_ferromagnet_in_field() && !self.dynamics.is_conserving()
     }
 
+    /// Whether chains that never move can have missed only a few short-lived flips. A conserved
+    /// or a frustrated state has excitations that are rarely entered and long kept.
+    pub(crate) fn has_brief_excitations(&self) -> bool {
+        self.protocol.beta.is_infinite()
+            || self.model.is_bulk() && !self.model.is_frustrated() && !self.dynamics.is_conserving()
+    }
+
     /// Whether a symmetry makes the mean magnetisation vanish.
     pub(crate) fn is_unbiased(&self) -> bool {
         self.model.is_unbiased() && !self.dynamics.is_conserving()

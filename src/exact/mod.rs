@@ -77,6 +77,8 @@ pub struct ExactSamples {
     pub seconds: f64,
     /// As for a run, without error bars unless the samples are exact.
     pub observables: BTreeMap<Observable, Estimate>,
+    /// Why some observables have no error.
+    pub notes: Vec<String>,
     #[serde(skip)]
     pub(crate) measurements: Independent,
     #[serde(skip)]
@@ -218,6 +220,8 @@ pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
     }
     let (exact, finite) =
         (samples == wanted || !budget.is_stopped(), |x: f64| x.is_finite().then_some(x));
+    let (observables, notes) =
+        measurements.estimates(states.first().filter(|_| exact).map(Vec::as_slice))?;
     Ok(ExactSamples {
         version: env!("CARGO_PKG_VERSION"),
         command: "exact",
@@ -232,7 +236,8 @@ pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
         converged: exact,
         coalescence_times,
         seconds: started.elapsed().as_secs_f64(),
-        observables: measurements.estimates(exact),
+        observables,
+        notes,
         measurements,
         states,
         keep_all: settings.keep_all,

@@ -17,28 +17,13 @@ const LABELS: [&str; 5] = [
 ];
 const EXACT_POINTS: usize = 200;
 
-/// Those of [`CurvePoint::values`].
-pub(super) fn observables(model: &Model) -> [Observable; 5] {
-    use Observable::*;
-    match model.is_staggered() {
-        true => [
-            Energy,
-            AbsStaggeredMagnetization,
-            SpecificHeat,
-            AbsStaggeredSusceptibility,
-            StaggeredBinder,
-        ],
-        false => [Energy, AbsMagnetization, SpecificHeat, AbsSusceptibility, Binder],
-    }
-}
-
 /// The points and curves of one quantity, with `map(L, T)` giving x and a factor for y.
 fn series(
     summary: &StudySummary,
     quantity: usize,
     map: impl Fn(f64, f64) -> (f64, f64),
 ) -> Vec<Series> {
-    let observable = observables(&summary.model)[quantity];
+    let observable = Observable::scanned(&summary.model)[quantity];
     let curves = summary.scaling.as_ref().map_or(&[][..], |scaling| &scaling.curves);
     let place = |size: usize, temperature: f64, value: Measured| {
         let (x, factor) = map(size as f64, temperature);

@@ -101,7 +101,7 @@ impl StudySummary {
                 point.algorithm.to_string(),
                 point.sweeps.to_string(),
             ];
-            let values = scan::observables(&self.model)
+            let values = Observable::scanned(&self.model)
                 .map(|observable| measured(point.observables[&observable].into()));
             table.row(labels.into_iter().chain(values).chain([mark(point)]));
         }
@@ -196,7 +196,7 @@ impl Report for Study {
         let rows: Vec<_> = summary.points.iter().map(|point| flat(point, &summary)).collect();
         write_rows(folder, &format!("{}.csv", summary.command), &rows)?;
         if let Some(scaling) = &summary.scaling {
-            let names = scan::observables(&summary.model)
+            let names = Observable::scanned(&summary.model)
                 .into_iter()
                 .flat_map(|name| [name.to_string(), format!("{name}_error")]);
             let header: Vec<_> = ["size", "temperature", "beta"]

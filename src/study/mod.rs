@@ -32,6 +32,6 @@ pub(crate) use parameters::as_text;
 pub use parameters::{Effort, Parameters};
 pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
 pub(crate) use run::Independent;
-pub use run::{Estimate, Length, Observable, Run, RunSettings, RunSummary, Verdict};
+pub use run::{Estimate, Length, Observable, Run, RunSettings, RunSummary, Verdict, Withheld};
 pub use style::Style;
 pub use verify::{Check, verify};

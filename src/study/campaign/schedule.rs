@@ -67,6 +67,10 @@ impl Study {
     }
 
     fn work_on_gpu(&mut self, first: usize, waiting: &[usize], duration: Duration) -> Result<()> {
+        if let Some(active) = self.active.iter_mut().find(|active| active.run.is_searching()) {
+            active.run.step(duration)?;
+            return self.retire();
+        }
         let (chains, in_batch) =
             (self.settings().chains, |index| index == first || self.are_companions(first, index));
         let room = (BATCHED_CHAINS / chains).max(1).saturating_sub(self.active.len());
@@ -97,6 +101,11 @@ impl Study {
             active.run.absorb(measured, sweeps, seconds);
             active.seconds += seconds;
         }
+        self.retire()
+    }
+
+    /// Turns the runs that have finished into results.
+    fn retire(&mut self) -> Result<()> {
         for mut active in self.active.extract_if(.., |active| active.run.is_finished()) {
             self.state.done.insert(
                 active.index,

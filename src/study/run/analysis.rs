@@ -2,34 +2,34 @@
 
 use std::cell::OnceCell;
 
-use super::record::{CHANNELS, Channel, Record};
-use super::{RunSettings, Verdict};
+use super::hidden::Excursion;
+use super::record::{Averages, CHANNELS, Channel, Record};
+use super::{Observable, RunSettings, Verdict, Withheld};
 use crate::stats::{
-    Blocks, MAX_R_HAT, MIN_ESS, Moments, effective_sample_size, jackknife_error, leave_one_out,
-    r_hat, transient_length,
+    Blocks, MAX_R_HAT, MIN_ESS, Moments, effective_sample_size, leave_one_out, r_hat,
+    transient_length,
 };
 
 /// An automatic burn-in lasts at least this many τ_int.
 const BURN_IN_TIMES: f64 = 10.0;
 /// Effective samples in a jackknife group, which makes it 50 τ_int long.
 const GROUP_SAMPLES: f64 = 25.0;
-/// The largest relative error of the energy's variance: that of 25 rare events.
-const MAX_VARIANCE_ERROR: f64 = 0.2;
 /// Measurements of each chain that must be equal before it counts as frozen.
 const FROZEN_MEASUREMENTS: u64 = 32;
 /// Standard errors by which the magnetisation may oppose the field by chance.
 const AGAINST_FIELD: f64 = 3.0;
 
-/// The moments of every channel.
-pub(super) type Averages = [Moments; CHANNELS];
-
-pub(super) struct Analysis<'a> {
+pub(crate) struct Analysis<'a> {
     pub settings: &'a RunSettings,
     records: &'a [Record],
     /// The blocks dropped as burn-in.
     first: usize,
     /// Whether the measurements are known to be independent.
-    independent: bool,
+    pub independent: bool,
+    /// What the last search for hidden states found, if there has been one.
+    pub scouted: Option<&'a [Excursion]>,
+    averages: OnceCell<Averages>,
+    samples: OnceCell<Vec<Averages>>,
     errors: [OnceCell<Option<f64>>; CHANNELS],
     r_hats: [OnceCell<Option<f64>>; CHANNELS],
 }
@@ -42,6 +42,9 @@ impl<'a> Analysis<'a> {
             records,
             first,
             independent: false,
+            scouted: None,
+            averages: OnceCell::new(),
+            samples: OnceCell::new(),
             errors: Default::default(),
             r_hats: Default::default(),
         };
@@ -65,6 +68,10 @@ impl<'a> Analysis<'a> {
 
     pub(super) fn independent(self) -> Self {
         Self { independent: true, ..self }
+    }
+
+    pub(super) fn with_scouted(self, scouted: Option<&'a [Excursion]>) -> Self {
+        Self { scouted, ..self }
     }
 
     /// The channels that decide convergence.
@@ -96,23 +103,15 @@ impl<'a> Analysis<'a> {
     }
 
     pub(super) fn moments(&self, channel: Channel) -> Moments {
-        self.chains(channel).iter().map(|blocks| blocks.since(self.first)).sum()
+        self.averages()[channel as usize]
     }
 
-    pub(super) fn averages(&self) -> Averages {
-        self.pooled(|blocks| blocks.iter().map(|blocks| blocks.since(self.first)).sum())
-    }
-
-    fn pooled(&self, pool: impl Fn(&[&Blocks]) -> Moments) -> Averages {
-        std::array::from_fn(|channel| {
-            pool(
-                &self
-                    .records
-                    .iter()
-                    .filter_map(|record| record.blocks.get(channel))
-                    .collect::<Vec<_>>(),
-            )
-        })
+    pub(super) fn averages(&self) -> &Averages {
+        let pooled = |channel: usize| {
+            let chains = self.records.iter().filter_map(|record| record.blocks.get(channel));
+            chains.map(|blocks| blocks.since(self.first)).sum()
+        };
+        self.averages.get_or_init(|| std::array::from_fn(pooled))
     }
 
     /// The standard error of the mean, if the channel varies. Blocking does not change it.
@@ -163,10 +162,15 @@ impl<'a> Analysis<'a> {
     }
 
     /// For each of some long stretches of the chains, the averages without it.
-    pub(super) fn jackknife_samples(&self) -> Vec<Averages> {
+    pub(super) fn jackknife_samples(&self) -> &[Averages] {
+        self.samples.get_or_init(|| self.without_each_stretch())
+    }
+
+    fn without_each_stretch(&self) -> Vec<Averages> {
         let kept = self.records[0].blocks[0].count() - self.first;
         let total = kept * self.records.len();
-        let groups = ((self.least_ess() / GROUP_SAMPLES) as usize).clamp(16, 256).min(total);
+        let samples = if self.independent { 1.0 } else { GROUP_SAMPLES };
+        let groups = ((self.least_ess() / samples) as usize).clamp(16, 256).min(total);
         if groups < 2 {
             return Vec::new();
         }
@@ -209,7 +213,7 @@ impl<'a> Analysis<'a> {
             return match () {
                 () if ferromagnet_in_field && against_field > 0.0 => Verdict::Metastable,
                 () if !(agree && tested && !blinking) => Verdict::Stuck,
-                () if model.is_bulk() || setup.protocol.beta.is_infinite() => Verdict::Frozen,
+                () if setup.has_brief_excitations() => self.unless_rare(Verdict::Frozen),
                 () => Verdict::RareEvents,
             };
         }
@@ -230,18 +234,20 @@ impl<'a> Analysis<'a> {
             Verdict::TooShort { ess }
         } else if ferromagnet_in_field && against_field > AGAINST_FIELD * noise() {
             Verdict::Metastable
-        } else if self.has_rare_events() {
-            Verdict::RareEvents
         } else {
-            Verdict::Converged
+            self.unless_rare(Verdict::Converged)
         }
     }
 
-    fn has_rare_events(&self) -> bool {
-        let samples = self.jackknife_samples();
-        let error = jackknife_error(
-            samples.iter().map(|sample| sample[Channel::Energy as usize].variance()),
-        );
-        error > MAX_VARIANCE_ERROR * self.moments(Channel::Energy).variance()
+    /// `verdict`, if rare states leave the energy and the order parameter their errors.
+    fn unless_rare(&self, verdict: Verdict) -> Verdict {
+        let errors = self.errors();
+        let key = [Observable::Energy, Observable::abs_order(&self.settings.setup.model)];
+        match key.iter().find_map(|observable| errors.get(observable)?.err()) {
+            None => verdict,
+            Some(Withheld::HiddenStates) => Verdict::HiddenStates,
+            Some(Withheld::Unchecked) => Verdict::Unchecked,
+            Some(_) => Verdict::RareEvents,
+        }
     }
 }

@@ -13,9 +13,13 @@ impl Run {
     /// The energies after burn-in, with the modulus of the order parameter.
     pub(crate) fn histogram(&self, summary: &RunSummary) -> Option<Histogram> {
         let setup = &self.settings().setup;
+        // The curves give each of these an error, so each must have one here.
+        let trusted = Observable::scanned(&setup.model)
+            .iter()
+            .all(|observable| summary.observables[observable].withheld.is_none());
         let ess = summary.observables[&Observable::Energy]
             .ess
-            .filter(|_| summary.converged && setup.protocol.beta.is_finite())?;
+            .filter(|_| trusted && setup.protocol.beta.is_finite())?;
         let rows = (0..setup.chains)
             .flat_map(|chain| self.series(chain))
             .filter(|row| row.0 > summary.burn_in);

@@ -3,10 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::analysis::Analysis;
+use super::hidden::Task;
+use super::observables::withheld_notes;
 use super::record::Record;
-use super::{Estimate, Observable, RunSettings};
+use super::{Estimate, Observable, RunSettings, Withheld};
+use crate::Result;
 use crate::engine::Setup;
 use crate::model::Measurement;
+
+/// Fewer samples may be alike by chance, and so hide how little they show of their spread.
+const MIN_SAMPLES: u64 = 50;
 
 pub(crate) struct Independent {
     settings: RunSettings,
@@ -28,11 +34,23 @@ impl Independent {
         self.count += 1;
     }
 
-    /// Too few samples do not even show their own spread, and get no errors.
-    pub(crate) fn estimates(&self, trusted: bool) -> BTreeMap<Observable, Estimate> {
-        Analysis::new(&self.settings, &self.records)
-            .independent()
-            .estimates(trusted && self.count >= 4)
+    /// The estimates, and notes on those without an error. `sample` is one of the samples, packed,
+    /// unless they are not to be trusted.
+    pub(crate) fn estimates(
+        &self,
+        sample: Option<&[u64]>,
+    ) -> Result<(BTreeMap<Observable, Estimate>, Vec<String>)> {
+        let analysis = Analysis::new(&self.settings, &self.records).independent();
+        let observables = match sample {
+            None => analysis.estimates(Some(Withheld::NotConverged)),
+            Some(_) if self.count < MIN_SAMPLES => analysis.estimates(Some(Withheld::FewSamples)),
+            Some(sample) => {
+                let scouted = Task::new(&analysis, |_| Ok(sample.to_vec()))?.run()?;
+                analysis.with_scouted(Some(&scouted)).estimates(None)
+            }
+        };
+        let notes = withheld_notes(&observables);
+        Ok((observables, notes))
     }
 
     pub(crate) fn series(&self) -> impl Iterator<Item = (u64, Measurement)> + '_ {

@@ -2,9 +2,13 @@
 
 mod analysis;
 mod digest;
+mod errors;
+mod formulas;
+mod hidden;
 mod independent;
 mod observables;
 mod record;
+mod review;
 mod series;
 mod summary;
 mod verdict;
@@ -13,10 +17,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use self::analysis::Analysis;
 pub(super) use self::digest::WINDOW;
+use self::hidden::{Excursion, Search};
 pub(crate) use self::independent::Independent;
-pub use self::observables::{Estimate, Observable};
+pub use self::observables::{Estimate, Observable, Withheld};
 use self::record::Record;
 pub use self::summary::RunSummary;
 pub use self::verdict::Verdict;
@@ -136,14 +140,12 @@ impl RunSettings {
     }
 }
 
-/// Attempts without a change before a run above T = 0 gives up waiting for one.
-const FROZEN_ATTEMPTS: f64 = 1e8;
-
 /// Chains that run until their averages can be trusted. See the example of the [crate].
 pub struct Run {
     state: RunState,
     simulation: Simulation,
     pace: Pace,
+    search: Option<Search>,
 }
 
 /// All of a run but its spins.
@@ -155,6 +157,14 @@ struct RunState {
     /// The smallest ESS at the last review.
     ess: f64,
     clock: Clock,
+    /// Whether a search for hidden states must end before the run goes on or stops.
+    #[serde(default)]
+    searching: bool,
+    /// The sweep of the last search, and what it found.
+    #[serde(default)]
+    searched_at: u64,
+    #[serde(default)]
+    scouted: Option<Vec<Excursion>>,
 }
 
 impl Run {
@@ -171,15 +181,19 @@ impl Run {
             finished: false,
             ess: 0.0,
             clock: Clock::new(&simulation),
+            searching: false,
+            searched_at: 0,
+            scouted: None,
         };
-        Ok(Self { state, simulation, pace: Pace::default() })
+        Ok(Self { state, simulation, pace: Pace::default(), search: None })
     }
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
         let state: RunState = reader.item()?;
         state.settings.validate().map_err(|cause| reader.damaged(cause))?;
         let simulation = reader.spins(&state.settings.setup, hardware)?;
-        Ok(Self { state, simulation, pace: Pace::default() })
+        let mut run = Self { state, simulation, pace: Pace::default(), search: None };
+        run.catch_up().map(|()| run)
     }
 
     /// Takes over `settings`, which may differ from this run's own in their length alone.
@@ -193,7 +207,7 @@ impl Run {
         );
         if own.length != settings.length {
             own.length = settings.length;
-            self.state.finished = false;
+            (self.state.finished, self.state.searching, self.search) = (false, false, None);
             if own.next_review(done.saturating_sub(1)) == done {
                 self.review();
             }
@@ -236,30 +250,13 @@ impl Run {
             self.review();
         }
     }
-
-    /// Decides whether to stop.
-    fn review(&mut self) {
-        let RunState { settings, records, finished, ess, .. } = &mut self.state;
-        let (setup, sweeps) = (&settings.setup, self.simulation.sweeps());
-        let zero_temperature = setup.protocol.beta.is_infinite();
-        *finished = sweeps == settings.last_sweep();
-        if *finished || settings.sweeps().is_some() && !zero_temperature {
-            return;
-        }
-        let analysis = Analysis::new(settings, records);
-        *ess = analysis.least_ess();
-        // A small lattice costs about as much as one of 1024 sites.
-        let attempts = sweeps as f64 * setup.chains as f64 * setup.model.sites().max(1024) as f64;
-        *finished = match settings.length {
-            _ if analysis.is_frozen() => zero_temperature || attempts >= FROZEN_ATTEMPTS,
-            Length::Ess(target) => *ess >= target && analysis.verdict().is_converged(),
-            Length::Sweeps(_) => false,
-        };
-    }
 }
 
 impl Job for Run {
     fn step(&mut self, duration: Duration) -> Result<()> {
+        if self.is_searching() {
+            return self.search_for(duration);
+        }
         let (chains, every) = (self.settings().setup.chains, self.settings().measure_every);
         let (sweeps, started) = (
             self.pace.sweeps(duration, chains, every).min(self.sweeps_to_review()),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::Setup;
 use crate::model::{Measurement, Model};
-use crate::stats::{Blocks, Thinned};
+use crate::stats::{Blocks, Moments, Thinned};
 
 /// A quantity that is averaged. The variance of a square gives the fourth moment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,9 @@ pub(crate) enum Channel {
 }
 
 pub(crate) const CHANNELS: usize = 10;
+
+/// The moments of every channel.
+pub(super) type Averages = [Moments; CHANNELS];
 
 /// The values of all channels, in the order of [`Channel`].
 pub(crate) fn channel_values(measurement: &Measurement, setup: &Setup) -> [f64; CHANNELS] {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::analysis::Analysis;
+use super::observables::withheld_notes;
 use super::record::Channel;
-use super::{Estimate, Length, Observable, Run, Verdict};
+use super::{Estimate, Length, Observable, Run, Verdict, Withheld};
 use crate::study::{Effort, Job, Parameters};
 
 /// Estimates, verdict and every setting: the content of `summary.json`.
@@ -25,7 +26,7 @@ pub struct RunSummary {
     requested: Requested,
     /// The share of attempts that changed the state.
     pub acceptance: Option<f64>,
-    /// Whether the estimates have error bars.
+    /// Whether the estimates have error bars, but for those that say why not.
     pub converged: bool,
     /// Why, or why not.
     #[serde(serialize_with = "crate::study::as_text")]
@@ -48,7 +49,7 @@ impl Run {
     /// Analyses the measurements so far.
     pub fn summary(&self) -> RunSummary {
         let settings = &self.state.settings;
-        let analysis = Analysis::new(settings, &self.state.records);
+        let analysis = self.state.analysis();
         let verdict = analysis.verdict();
         let acceptance = analysis.moments(Channel::Acceptance);
         let (target_sweeps, target_ess) = match settings.length {
@@ -59,6 +60,8 @@ impl Run {
             (settings.burn_in.is_none(), settings.measure_every);
         let mut effort = self.state.clock.effort(&self.simulation, self.is_finished());
         effort.updates_per_ns *= analysis.moments(Channel::Duration).mean;
+        let observables =
+            analysis.estimates((!verdict.is_converged()).then_some(Withheld::NotConverged));
         RunSummary {
             parameters: Parameters::new("run", &settings.setup),
             effort,
@@ -67,8 +70,8 @@ impl Run {
             acceptance: (acceptance.count > 0.0).then_some(acceptance.mean),
             converged: verdict.is_converged(),
             verdict,
-            notes: self.notes(&analysis, verdict),
-            observables: analysis.estimates(verdict.is_converged()),
+            notes: [self.notes(&analysis, verdict), withheld_notes(&observables)].concat(),
+            observables,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Withheld;
 use crate::stats::{MAX_R_HAT, MIN_ESS};
 
 /// Only a converged run has error bars.
@@ -28,8 +29,12 @@ pub enum Verdict {
     },
     /// A ferromagnet is magnetised against its field.
     Metastable,
-    /// The energy's fluctuations come from a handful of events, whose rate is still unknown.
+    /// The energy or the order parameter changes in a handful of events, whose rate is unknown.
     RareEvents,
+    /// States that the chains seldom or never reach could shift the energy or the order parameter.
+    HiddenStates,
+    /// The run was stopped before its search for such states.
+    Unchecked,
 }
 
 impl Verdict {
@@ -71,8 +76,15 @@ impl fmt::Display for Verdict {
             ),
             Self::RareEvents => write!(
                 f,
-                "Not converged: the energy changed too rarely for its fluctuations to be known. {LONGER}."
+                "Not converged: the energy or the order changed too rarely for its fluctuations to \
+                 be known. {LONGER}."
             ),
+            Self::HiddenStates => write!(
+                f,
+                "Not converged: {}. {LONGER}, or try another `--algorithm`.",
+                Withheld::HiddenStates
+            ),
+            Self::Unchecked => write!(f, "Not converged: {}. {LONGER}.", Withheld::Unchecked),
         }
     }
 }

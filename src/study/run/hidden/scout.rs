@@ -1,0 +1,83 @@
+//! One more chain, which starts in a rare state and shows how long a visit to it lasts.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::Excursion;
+use crate::Result;
+use crate::engine::{Backend, Setup, Simulation};
+use crate::model::Measurement;
+use crate::stats::Moments;
+use crate::study::run::record::{Averages, Channel, channel_values};
+
+/// The most sweeps between two looks, times the sites, so that a cancelled search ends soon.
+const LONGEST_STEP: u64 = 1 << 22;
+
+/// A rare state, and the state of a chain from which it was derived. Both are packed.
+pub(super) struct Candidate {
+    pub words: Vec<u64>,
+    pub origin: usize,
+    pub state: Measurement,
+    /// As if a visit never ended.
+    pub excursion: Excursion,
+}
+
+/// What all scouts of a search share.
+pub(super) struct Scouts<'a> {
+    /// One chain with the run's own dynamics.
+    pub setup: &'a Setup,
+    pub averages: &'a Averages,
+    pub origins: &'a [Vec<u64>],
+    pub measure_every: u64,
+    /// A scout that has not come back after this many sweeps is trapped.
+    pub patience: u64,
+    pub cancelled: &'a AtomicBool,
+}
+
+/// One chain of `setup` in the packed state `words`.
+pub(super) fn chain_in(setup: &Setup, words: &[u64]) -> Result<Simulation> {
+    Simulation::filled(setup, &Backend::Cpu.into(), 0, |_, first, part| {
+        part.copy_from_slice(&words[first..][..part.len()]);
+        Ok(())
+    })
+}
+
+impl Scouts<'_> {
+    /// The sites in which two states differ, up to a reversal of all spins if that is a symmetry.
+    fn distance(&self, a: &[u64], b: &[u64]) -> usize {
+        let unlike: usize = a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones() as usize).sum();
+        let model = &self.setup.model;
+        if model.is_unbiased() { (model.sites() - unlike).min(unlike) } else { unlike }
+    }
+
+    /// Whether a scout has a usual energy, and is no nearer to its start than to the origin.
+    fn is_back(&self, candidate: &Candidate, words: &[u64], now: &Measurement) -> bool {
+        let energy = self.averages[Channel::Energy as usize];
+        let usual = 3.0 * energy.variance().sqrt() + 1e-12 * energy.mean.abs();
+        (now.energy - energy.mean).abs() <= usual
+            && self.distance(words, &self.origins[candidate.origin])
+                <= self.distance(words, &candidate.words)
+    }
+
+    /// Runs one scout until it is back.
+    pub(super) fn visit(&self, candidate: &Candidate, seed: u64) -> Result<Excursion> {
+        let mut scout = chain_in(&Setup { seed, ..self.setup.clone() }, &candidate.words)?;
+        let mut excursion = candidate.excursion.clone();
+        let longest = (LONGEST_STEP / self.setup.model.sites() as u64).clamp(1, 1 << 14);
+        while !excursion.returned
+            && scout.sweeps() < self.patience
+            && !self.cancelled.load(Ordering::Relaxed)
+        {
+            let mut series = scout.advance((scout.sweeps() / 4).clamp(1, longest), 1)?.remove(0);
+            excursion.returned =
+                self.is_back(candidate, &scout.words(0)?, &series[series.len() - 1]);
+            series.pop_if(|_| excursion.returned);
+            for now in series {
+                let pairs = excursion.stay.iter_mut().zip(channel_values(&now, self.setup));
+                pairs.for_each(|(stay, value)| *stay = *stay + Moments::repeated(value, 1.0));
+            }
+        }
+        let measurements = (excursion.stay[0].count / self.measure_every as f64).max(1.0);
+        excursion.stay = excursion.stay.map(|stay| stay.scaled_to(measurements));
+        Ok(excursion)
+    }
+}

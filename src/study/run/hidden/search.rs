@@ -1,0 +1,267 @@
+//! Proposes rare states, and scouts those that could matter.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
+use super::scout::{Candidate, Scouts, chain_in};
+use super::{Excursion, WORTH_A_SCOUT, Yardstick, boltzmann, domains, has_only_walls, walls};
+use crate::engine::{Backend, Setup, Simulation};
+use crate::error::{Result, invalid};
+use crate::model::{Dynamics, Protocol, Schedule, Start, with_network};
+use crate::rng::{Purpose, Stream, derived_seed};
+use crate::study::run::analysis::Analysis;
+use crate::study::run::record::Channel;
+
+/// The chains whose states are searched from.
+const ORIGINS: usize = 4;
+/// The most states that are scouted, of each source.
+const SCOUTED: usize = 16;
+/// Scouts that start in each state, since one may be back early by chance.
+const REPEATS: u64 = 3;
+/// Anneals of each length.
+const ANNEALS: usize = 8;
+/// On a larger lattice, short anneals end in many domains, or in shifted copies of one state.
+const MAX_ANNEALED_SITES: usize = 256;
+/// A scout on more sites than this would double the memory of the run.
+const MAX_SCOUTED_SITES: usize = 1 << 28;
+
+/// All that a search needs of a run. The same task always gives the same result.
+pub(crate) struct Task {
+    /// One chain at the run's temperature, with a seed of its own.
+    setup: Setup,
+    yardstick: Yardstick,
+    origins: Vec<Vec<u64>>,
+    measure_every: u64,
+    /// See [`Scouts::patience`]. `None` for independent samples, whose visits last one draw.
+    patience: Option<u64>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Task {
+    /// `state(chain)` gives the packed spins of a chain of the run.
+    pub(crate) fn new(
+        analysis: &Analysis,
+        state: impl FnMut(usize) -> Result<Vec<u64>>,
+    ) -> Result<Self> {
+        let (run, measure_every) = (&analysis.settings.setup, analysis.settings.measure_every);
+        let yardstick = analysis.yardstick();
+        let sweeps = yardstick.averages[0].count as u64 * measure_every;
+        let conserved = yardstick.averages[Channel::Magnetization as usize].mean;
+        let magnetization = run.dynamics.is_conserving().then_some(conserved);
+        let origins = if run.model.sites() <= MAX_SCOUTED_SITES { ORIGINS } else { 0 };
+        Ok(Self {
+            setup: Setup {
+                dynamics: Dynamics { magnetization, ..run.dynamics },
+                start: Start::Random,
+                chains: 1,
+                seed: derived_seed(run.seed, &[sweeps]),
+                ..run.clone()
+            },
+            yardstick,
+            origins: (0..origins.min(run.chains)).map(state).collect::<Result<_>>()?,
+            measure_every,
+            patience: (!analysis.independent).then_some(sweeps / run.chains.max(4) as u64 / 8),
+            cancelled: Arc::default(),
+        })
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// The measurements of the run, which set how much work the search may be.
+    fn measurements(&self) -> usize {
+        self.yardstick.averages[0].count as usize
+    }
+
+    fn matters(&self, excursion: &Excursion) -> bool {
+        self.yardstick.sigmas(excursion) > WORTH_A_SCOUT
+    }
+
+    /// The visits that the chains may have missed.
+    pub(crate) fn run(&self) -> Result<Vec<Excursion>> {
+        let (model, mut found) = (&self.setup.model, Vec::new());
+        if has_only_walls(&self.setup) {
+            let slabs = walls::slabs(&self.setup, &self.yardstick.averages).into_iter();
+            for slab in slabs.filter(|slab| self.matters(&slab.excursion)) {
+                let (Some(words), Some(lattice)) = (self.origins.first(), model.lattice()) else {
+                    found.push(slab.excursion);
+                    continue;
+                };
+                let mut words = words.clone();
+                slab.reverse(lattice, &mut words);
+                let (state, excursion) = (Default::default(), slab.excursion);
+                self.scout(&Candidate { words, origin: 0, state, excursion }, &mut found)?;
+            }
+        } else if !self.origins.is_empty() {
+            for candidate in self.domains()?.iter().chain(&self.valleys()?) {
+                self.scout(candidate, &mut found)?;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Adds the visits to one state, unless the observables that it could move are lost already.
+    fn scout(&self, candidate: &Candidate, found: &mut Vec<Excursion>) -> Result<()> {
+        let Some(patience) = self.patience else {
+            found.push(Excursion { returned: true, ..candidate.excursion.clone() });
+            return Ok(());
+        };
+        let Self { setup, yardstick: Yardstick { averages, errors }, origins, cancelled, .. } =
+            self;
+        let measure_every = self.measure_every;
+        let scouts = Scouts { setup, averages, origins, measure_every, patience, cancelled };
+        for _ in 0..REPEATS {
+            let at_stake = errors.iter().any(|&(formula, error)| {
+                candidate.excursion.shift(formula, averages) > WORTH_A_SCOUT * error
+                    && found.iter().all(|excursion| excursion.shift(formula, averages) <= error)
+            });
+            if at_stake {
+                let seed = derived_seed(setup.seed, &[0, found.len() as u64]);
+                found.push(scouts.visit(candidate, seed)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Domains grown from the states of the chains, those that are likely to matter most.
+    fn domains(&self) -> Result<Vec<Candidate>> {
+        let Self { setup, origins, .. } = self;
+        let (model, shape, mut best) = (&setup.model, setup.model.shape(), Shortlist::default());
+        if setup.dynamics.is_conserving() {
+            return Ok(Vec::new());
+        }
+        // A growth costs about as much as some tens of sweeps.
+        let growths = ((1 << 14) / model.sites()).max(self.measurements() / 512).clamp(4, 128);
+        let (staggering, step) = (model.staggering(), model.largest_step());
+        for (origin, words) in origins.iter().enumerate() {
+            let mut chain = chain_in(setup, words)?;
+            let (spins, measured) = (chain.spins(0)?, chain.measure()?[0]);
+            let generator = &mut Stream::new(setup.seed, origin, 0, Purpose::Start).generator();
+            for growth in (0..growths.div_ceil(origins.len())).take_while(|_| !self.is_cancelled())
+            {
+                // Every other growth only breaks ties, and the rest stray from the cheapest way.
+                let noise = (step * [1e-9, 0.25][growth % 2], &mut *generator);
+                let flips = with_network!(model, network => domains::grow(&network, setup, spins.clone(), noise));
+                for domain in domains::cheapest(setup, (&spins, measured), &staggering, &flips) {
+                    // A guess at the length of a visit, by Arrhenius's law, only to rank them.
+                    let length = domain.size as f64 / boltzmann(setup, domain.barrier, step);
+                    let stay = domain.excursion.stay.map(|stay| stay.scaled_to(length.min(1e18)));
+                    let guess = Excursion { stay, returned: true, ..domain.excursion };
+                    let rank = self.yardstick.sigmas(&guess) + 1e-3 * length.min(1e18).ln();
+                    if self.matters(&domain.excursion) && best.has_room_for(rank) {
+                        let mut spins = spins.clone();
+                        flips[..domain.size].iter().for_each(|flip| spins[flip.0] *= -1);
+                        let (state, excursion) = (domain.state, domain.excursion);
+                        let words = shape.packed(&spins);
+                        best.offer(rank, Candidate { words, origin, state, excursion });
+                    }
+                }
+            }
+        }
+        Ok(best.candidates())
+    }
+
+    /// The ends of quick and of slow anneals from random states: other valleys of a glass, or
+    /// other shapes of a conserved droplet.
+    fn valleys(&self) -> Result<Vec<Candidate>> {
+        let (run, model, mut best) = (&self.setup, &self.setup.model, Shortlist::default());
+        let (sites, temperature) = (model.sites(), 1.0 / run.protocol.beta);
+        let large = model.lattice().is_some() && sites > MAX_ANNEALED_SITES;
+        if large || self.patience.is_none() || temperature.is_infinite() {
+            return Ok(Vec::new());
+        }
+        let longest = ((1 << 12) / sites).max(self.measurements() / 256).clamp(16, 1024) as u64;
+        let usual = self.yardstick.averages[Channel::Energy as usize].mean;
+        for length in (1..=5).map(|power| 1 << (2 * power)).take_while(|&length| length <= longest)
+        {
+            let hot = temperature + model.largest_step() / 4.0;
+            let schedule = Some(Schedule::new(vec![(0, hot), (length * 3 / 4, temperature)])?);
+            let setup = Setup {
+                protocol: Protocol { schedule, ..run.protocol.clone() },
+                chains: ANNEALS,
+                seed: derived_seed(run.seed, &[1, length]),
+                ..run.clone()
+            };
+            let mut anneals = Simulation::new(&setup, &Backend::Cpu.into())?;
+            while anneals.sweeps() < length && !self.is_cancelled() {
+                anneals.advance(4, 4)?;
+            }
+            for (chain, state) in anneals.measure()?.into_iter().enumerate() {
+                let (words, origin) = (anneals.words(chain)?, chain % self.origins.len());
+                let from = chain_in(run, &self.origins[origin])?.measure()?[0];
+                let copy = model.has_equivalent_sublattices()
+                    && model.order(&from) * model.order(&state) < 0.0;
+                // As for a domain, there may be as many such states as there are sites, and more.
+                let factor = boltzmann(run, (state.energy - usual) * sites as f64, usual.abs());
+                let excursion = Excursion::brief(run, &state, 4.0 * sites as f64 * factor, false);
+                if !copy && self.matters(&excursion) {
+                    let rank = self.yardstick.sigmas(&excursion);
+                    best.offer(rank, Candidate { words, origin, state, excursion });
+                }
+            }
+        }
+        Ok(best.candidates())
+    }
+}
+
+/// The candidates of the highest ranks, no two of which measure alike.
+#[derive(Default)]
+struct Shortlist(Vec<(f64, Candidate)>);
+
+impl Shortlist {
+    fn has_room_for(&self, rank: f64) -> bool {
+        self.0.get(SCOUTED - 1).is_none_or(|last| rank > last.0)
+    }
+
+    fn offer(&mut self, rank: f64, candidate: Candidate) {
+        let alike = |other: &Candidate| {
+            let (a, b) = (other.state, candidate.state);
+            (a.energy - b.energy).abs() <= 1e-9 * a.energy.abs()
+                && (a.magnetization - b.magnetization).abs() < 1e-9
+        };
+        if self.0.iter().all(|(earlier, other)| *earlier < rank || !alike(other)) {
+            self.0.retain(|(_, other)| !alike(other));
+            self.0.insert(self.0.partition_point(|other| other.0 >= rank), (rank, candidate));
+            self.0.truncate(SCOUTED);
+        }
+    }
+
+    fn candidates(self) -> Vec<Candidate> {
+        self.0.into_iter().map(|(_, candidate)| candidate).collect()
+    }
+}
+
+/// A task on a thread of its own, so that the run can answer a signal meanwhile. Dropping it
+/// cancels it.
+pub(crate) struct Search {
+    result: std::sync::Mutex<Receiver<Result<Vec<Excursion>>>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Search {
+    pub(crate) fn start(task: Task) -> Result<Self> {
+        let ((sender, result), cancelled) = (channel(), Arc::clone(&task.cancelled));
+        // The thread that waits may be the only one of the present pool.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+        pool.map_err(|cause| invalid!("no thread could be started: {cause}"))?
+            .spawn(move || _ = sender.send(task.run()));
+        Ok(Self { result: result.into(), cancelled })
+    }
+
+    /// The result, if it comes within `duration`.
+    pub(crate) fn wait(&mut self, duration: Duration) -> Result<Option<Vec<Excursion>>> {
+        match self.result.get_mut().expect("it is never locked").recv_timeout(duration) {
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            result => result.expect("a search sends its result").map(Some),
+        }
+    }
+}
+
+impl Drop for Search {
+    fn drop(&mut self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,101 @@
+//! The excitations of an unfrustrated lattice: single flips, and slabs between walls.
+
+use super::{Excursion, boltzmann, typical};
+use crate::engine::Setup;
+use crate::model::{Lattice, LatticeKind, Model, in_thermal_units};
+use crate::study::run::record::{Averages, Channel};
+
+/// The weights here are estimates, and are raised by this factor to be bounds.
+const MARGIN: f64 = 4.0;
+/// The chains roam over this many standard deviations of the order parameter unaided.
+const ROAMED: f64 = 4.0;
+
+/// The first `length` layers along `axis`, reversed.
+pub(super) struct Slab {
+    axis: usize,
+    length: usize,
+    /// As if a visit never ended.
+    pub excursion: Excursion,
+}
+
+impl Slab {
+    /// Reverses it in the packed `words`.
+    pub(super) fn reverse(&self, lattice: &Lattice, words: &mut [u64]) {
+        let shape = lattice.shape();
+        let end = self.length * shape.sides()[self.axis] / lattice.sides()[self.axis];
+        for (index, (word, (_, sites))) in words.iter_mut().zip(shape.walk(0)).enumerate() {
+            let (row, x) = (index / shape.row_words(), index % shape.row_words() * 64);
+            let inside = match self.axis {
+                0 => end.saturating_sub(x),
+                1 => 64 * usize::from(row % shape.height < end),
+                _ => 64 * usize::from(row / shape.height < end),
+            };
+            *word ^= sites & !u64::MAX.unbounded_shl(inside.min(64) as u32);
+        }
+    }
+}
+
+/// |J|, less the share of a field that helps to break an antiferromagnet's bond.
+fn stiffness(model: &Model, lattice: &Lattice) -> f64 {
+    let field = if model.is_staggered() { model.field.abs() } else { 0.0 };
+    (model.coupling.abs() - field / lattice.kind().coordination() as f64).max(0.0)
+}
+
+/// The free energy of a wall over T, for each bond that it cuts, at K = β|J|. This is Onsager's
+/// 2K + ln tanh K, which for other lattices is scaled to vanish at their own critical point.
+fn tension(kind: LatticeKind, strength: f64) -> f64 {
+    let Some((own, square)) = kind.critical_beta().zip(LatticeKind::Square.critical_beta()) else {
+        return 2.0 * strength;
+    };
+    let scale = own / square;
+    (2.0 * strength + scale * libm::log(libm::tanh(strength / scale))).max(0.0)
+}
+
+/// A bound on the weight of the states with one spin flipped.
+pub(super) fn flip_weight(setup: &Setup) -> f64 {
+    let model = &setup.model;
+    let Some(lattice) = model.lattice() else { return 1.0 };
+    let coordination = lattice.kind().coordination();
+    let bonds = if lattice.is_periodic() { coordination } else { (coordination / 3).max(1) };
+    let (bonds, field) = (bonds as f64 * model.coupling.abs(), model.field.abs());
+    let cost = if model.is_staggered() { (bonds - field).abs() } else { bonds + field };
+    MARGIN * model.sites() as f64 * boltzmann(setup, 2.0 * cost, 0.0)
+}
+
+/// Along each axis, the slabs of half the side, a quarter and so on that would take the order
+/// parameter out of its usual range. Each stands for all of about its length, at every place.
+pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
+    let (model, beta, mut slabs) = (&setup.model, setup.protocol.beta, Vec::new());
+    let Some(lattice) = model.lattice() else { return slabs };
+    let (usual, sites) = (typical(setup, averages), model.sites() as f64);
+    let spread = averages[Channel::order(model)[1] as usize].variance().sqrt();
+    let (kind, stiffness) = (lattice.kind(), stiffness(model, lattice));
+    let cells: usize = lattice.sides().iter().product();
+    for (axis, &side) in lattice.sides().iter().enumerate() {
+        let cut = (cells / side * if kind == LatticeKind::Triangular { 2 } else { 1 }) as f64;
+        let wall = libm::exp(-cut * tension(kind, in_thermal_units(beta, stiffness)));
+        for length in (1..=side.ilog2()).map(|halvings| side >> halvings) {
+            let share = length as f64 / side as f64;
+            // Only a slab at an open end needs no second wall.
+            let (walls, ends) = if lattice.is_periodic() { (2.0, 0.0) } else { (1.0, 2.0) };
+            let mut state = usual;
+            let reversed = match model.is_staggered() {
+                true => &mut state.staggered_magnetization,
+                false => &mut state.magnetization,
+            };
+            *reversed *= 1.0 - 2.0 * share;
+            let against_field = (model.field * (usual.magnetization - state.magnetization)).abs();
+            state.energy += against_field + walls * 2.0 * stiffness * cut / sites;
+            let weight = MARGIN
+                * length as f64
+                * wall
+                * (ends + side as f64 * wall)
+                * boltzmann(setup, against_field * sites, 0.0);
+            if weight > 0.0 && 2.0 * share * model.order(&usual).abs() > ROAMED * spread {
+                let excursion = Excursion::brief(setup, &state, weight, false);
+                slabs.push(Slab { axis, length, excursion });
+            }
+        }
+    }
+    slabs
+}

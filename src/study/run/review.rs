@@ -1,0 +1,107 @@
+//! Decides, at fixed times, whether a run stops.
+
+use std::time::Duration;
+
+use super::analysis::Analysis;
+use super::hidden::{self, Search, Task};
+use super::{Length, Run, RunState, Withheld};
+use crate::Result;
+
+/// Attempts without a change before a run above T = 0 gives up waiting for one.
+const FROZEN_ATTEMPTS: f64 = 1e8;
+/// A converged run waits for the errors that rare states withhold until it has made this many
+/// attempts, and has this many times the ESS that was asked for.
+const PATIENCE: (f64, f64) = (1e9, 8.0);
+/// From this many attempts on, hidden states are searched for whenever the time has doubled, so
+/// that a run that is stopped early has errors too.
+const SEARCH_FROM: f64 = 5e7;
+
+impl RunState {
+    pub(super) fn analysis(&self) -> Analysis<'_> {
+        Analysis::new(&self.settings, &self.records).with_scouted(self.scouted.as_deref())
+    }
+
+    /// A small lattice costs about as much as one of 1024 sites.
+    fn attempts(&self, sweeps: u64) -> f64 {
+        let setup = &self.settings.setup;
+        sweeps as f64 * setup.chains as f64 * setup.model.sites().max(1024) as f64
+    }
+
+    fn may_stop(&self, analysis: &Analysis, sweeps: u64) -> bool {
+        let attempts = self.attempts(sweeps);
+        match self.settings.length {
+            _ if sweeps == self.settings.last_sweep() => true,
+            _ if self.settings.setup.protocol.beta.is_infinite() && analysis.is_frozen() => true,
+            Length::Sweeps(_) => false,
+            Length::Ess(_) if analysis.is_frozen() => attempts >= FROZEN_ATTEMPTS,
+            Length::Ess(target) => {
+                let ess = analysis.least_ess();
+                let awaited =
+                    |error| matches!(error, Err(Withheld::RareEvents | Withheld::HiddenStates));
+                ess >= target
+                    && analysis.verdict().is_converged()
+                    && (attempts >= PATIENCE.0 && ess >= PATIENCE.1 * target
+                        || !analysis.errors().into_values().any(awaited))
+            }
+        }
+    }
+}
+
+impl Run {
+    /// Decides whether to stop, or first to search for hidden states.
+    pub(super) fn review(&mut self) {
+        let (state, sweeps) = (&mut self.state, self.simulation.sweeps());
+        let settings = &state.settings;
+        let due = state.attempts(sweeps) >= SEARCH_FROM && sweeps >= 2 * state.searched_at;
+        let fixed = settings.sweeps().is_some() && settings.setup.protocol.beta.is_finite();
+        if fixed && !due && sweeps < settings.last_sweep() {
+            return;
+        }
+        // A search is worth its time only if all would be well without hidden states.
+        let analysis = state.analysis().with_scouted(Some(&[]));
+        let (ess, stops) = (analysis.least_ess(), state.may_stop(&analysis, sweeps));
+        let needed = (stops || due) && hidden::needs_search(&analysis);
+        let searching = needed && analysis.verdict().is_converged();
+        if searching || due && (fixed || !needed) {
+            state.searched_at = sweeps;
+        }
+        if stops {
+            state.scouted = None;
+        }
+        (state.ess, state.searching, state.finished) = (ess, searching, stops && !searching);
+    }
+
+    /// Whether the next step is a search, and no sweep.
+    pub(crate) fn is_searching(&self) -> bool {
+        self.state.searching
+    }
+
+    /// Searches for at most `duration`, and once that is done decides whether to stop.
+    pub(super) fn search_for(&mut self, duration: Duration) -> Result<()> {
+        let search = match &mut self.search {
+            Some(search) => search,
+            none => {
+                let task = Task::new(&self.state.analysis(), |chain| self.simulation.words(chain))?;
+                none.insert(Search::start(task)?)
+            }
+        };
+        if let Some(scouted) = search.wait(duration)? {
+            let state = &mut self.state;
+            (self.search, state.scouted, state.searching) = (None, Some(scouted), false);
+            state.finished = state.may_stop(&state.analysis(), self.simulation.sweeps());
+        }
+        Ok(())
+    }
+
+    /// A run that an earlier release finished has had no search, and gets one as it is loaded.
+    pub(super) fn catch_up(&mut self) -> Result<()> {
+        if self.state.finished && self.state.searched_at == 0 {
+            self.review();
+            while self.state.searching {
+                self.search_for(Duration::from_secs(1))?;
+            }
+            self.state.finished = true;
+        }
+        Ok(())
+    }
+}
