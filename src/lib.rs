@@ -58,11 +58,11 @@ pub use model::{
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{
-    Report, Table, measured, number, preload_font, with_error, write_counts, write_kernels,
-    write_rows,
+    Report, Table, extrapolated, measured, number, preload_font, with_error, write_counts,
+    write_kernels, write_rows,
 };
 pub use rng::{Philox, fresh_seed};
-pub use stats::{Diagnostics, Measured, PowerLaw, diagnose, fit_power_law};
+pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};
 pub use study::{
     Aim, BenchRow, BenchSettings, Check, Crossing, CurvePoint, Draws, DrawsSummary, Driver, Effort,
     Ending, Estimate, Event, Exponent, FirstPassage, Fit, Folder, Forecast, Job, Kernel, Length,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use isinglass::{
     Algorithm, Exponent, Forecast, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary,
-    Saved, Schedule, Setup, Start, Style, Table, fresh_seed, measured,
+    Saved, Schedule, Setup, Start, Style, Table, extrapolated, fresh_seed, measured, number,
 };
 use serde_json::Value;
 
@@ -137,11 +137,20 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
     }
     let mut lines = vec![heading(&summary.parameters, &summary.effort), table.to_string()];
     let exponent = |name, exponent: &Exponent| match exponent.window.zip(exponent.halves) {
-        Some(([first, last], [early, late])) => format!(
-            "{name} {} from sweep {first} to {last}, with a statistical error only.\n\
-             The two halves of that window give {early:.3} and {late:.3}.",
-            measured(exponent.value)
-        ),
+        Some(([first, last], [early, late])) => {
+            let value = exponent.value;
+            let parts = value.statistical_error.zip(value.systematic_error).map(|parts| {
+                let [statistical, systematic] = [parts.0, parts.1].map(|error| number(error, 2));
+                format!(", with a statistical error of {statistical} and a systematic one of {systematic}")
+            });
+            format!(
+                "{name} {}{}.\nThe effective exponent from sweep {first} to {last} is {:.3}, and \
+                 {early:.3} and {late:.3} in the two halves.",
+                extrapolated(value),
+                parts.unwrap_or_default(),
+                value.effective.unwrap_or(f64::NAN),
+            )
+        }
         None => format!("{name} not fitted: {}.", exponent.reason.unwrap_or_default()),
     };
     lines.extend(summary.z.iter().map(|z| exponent("Dynamic exponent z", z)));

@@ -29,6 +29,9 @@ struct Common {
     /// Mark a point that has not converged after this many sweeps [default: 1e7; 1e9 for slowing]
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Study")]
     max_sweeps: Option<u64>,
+    /// Leave smaller sizes out of the fits
+    #[arg(long, value_name = "L", default_value_t = 0, hide_default_value = true, value_parser = values::count::<usize>, help_heading = "Study")]
+    fit_from: usize,
     /// Do only share I of N, counted from 0, for `merge` to join
     #[arg(long, value_name = "I/N", value_parser = values::share, requires_all = ["seed", "out"], help_heading = "Study")]
     shard: Option<(usize, usize)>,
@@ -50,7 +53,15 @@ impl Common {
             self.chains.chains.unwrap_or(usual.chains),
             self.max_sweeps.unwrap_or(usual.max_sweeps),
         );
-        Ok(StudySettings { start, chains, max_sweeps, shard: self.shard, command, ..usual })
+        Ok(StudySettings {
+            start,
+            chains,
+            max_sweeps,
+            fit_from: self.fit_from,
+            shard: self.shard,
+            command,
+            ..usual
+        })
     }
 }
 
@@ -118,9 +129,6 @@ pub struct Slowing {
     /// The relative error of τ_int that each point is to reach
     #[arg(long, value_name = "SHARE", default_value_t = 0.05, value_parser = values::finite, help_heading = "Study")]
     precision: f64,
-    /// Leave smaller sizes out of the fits
-    #[arg(long, value_name = "L", default_value_t = 0, hide_default_value = true, value_parser = values::count::<usize>, help_heading = "Study")]
-    fit_from: usize,
     #[command(flatten)]
     temperature: TemperatureOptions,
     #[command(flatten)]
@@ -129,9 +137,7 @@ pub struct Slowing {
 
 impl Slowing {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let mut settings = self
-            .common
-            .settings(Aim::Slowing { precision: self.precision, fit_from: self.fit_from })?;
+        let mut settings = self.common.settings(Aim::Slowing { precision: self.precision })?;
         let (model, chains) = (&settings.models[0], &self.common.chains);
         let beta = if self.temperature.is_given() {
             self.temperature.beta(model)?

@@ -2,6 +2,7 @@
 
 mod automatic;
 mod chance;
+mod criticality;
 mod graph;
 mod ising;
 mod kaufman;
@@ -16,6 +17,7 @@ mod start;
 mod stencil;
 
 pub(crate) use chance::Chance;
+pub(crate) use criticality::Universality;
 pub use graph::Graph;
 pub use ising::{Geometry, Model};
 pub use kaufman::{Exact, kaufman};

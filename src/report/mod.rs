@@ -21,7 +21,7 @@ mod tsp;
 
 pub use figure::preload_font;
 pub use markov::{write_counts, write_kernels};
-pub use notation::{measured, number, with_error};
+pub use notation::{extrapolated, measured, number, with_error};
 pub use table::write_rows;
 pub use text::Table;
 

@@ -1,6 +1,13 @@
 //! Numbers as physicists write them.
 
-use crate::stats::Measured;
+use crate::stats::{Extrapolated, Measured};
+
+/// With its whole error, or else called effective and with its statistical one.
+pub fn extrapolated(value: Extrapolated) -> String {
+    let Extrapolated { mean, error, statistical_error, .. } = value;
+    let effective = if mean.is_some() && error.is_none() { " effective" } else { "" };
+    measured(Measured { mean, error: error.or(statistical_error) }) + effective
+}
 
 /// With its error if it has one, and a dash if it is unknown.
 pub fn measured(value: Measured) -> String {

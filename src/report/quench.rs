@@ -6,7 +6,7 @@ use super::png::Provenance;
 use super::run::{ENERGY, TIME, order_label};
 use super::snapshot::write_final;
 use super::table::write_csv;
-use super::{Report, measured};
+use super::{Report, measured, number};
 use crate::Result;
 use crate::stats::Measured;
 use crate::study::{Exponent, Folder, Quench, QuenchSummary, Row, Style};
@@ -84,7 +84,7 @@ impl Figures<'_> {
         let growth = Panel::new(
             TIME,
             "domain size ℓ (sites)",
-            [size, fit(&self.summary.growth_exponent, "ℓ ∝ tⁿ, n")],
+            [size, fit(&self.summary.growth_exponent, "exponent")],
         );
         let [correlation, collapse] = self.correlations();
         // An ordered state that relaxes has no domains.
@@ -196,8 +196,12 @@ impl Figures<'_> {
     }
 }
 
+/// The straight line, and the limit that its slope approaches.
 fn fit(exponent: &Exponent, name: &str) -> Series {
+    let effective = number(exponent.value.effective.unwrap_or(f64::NAN), 3);
+    let limit =
+        exponent.value.error.map(|_| format!(", limit {}", measured(exponent.value.into())));
     Series::line(exponent.curve.iter().copied())
         .colour(1)
-        .label(format!("{name} = {}", measured(exponent.value)))
+        .label(format!("effective {name} = {effective}{}", limit.unwrap_or_default()))
 }

@@ -1,7 +1,7 @@
 //! The figures of a scan.
 
+use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
-use super::measured;
 use super::run::ENERGY;
 use crate::model::{LatticeKind, Model};
 use crate::stats::Measured;
@@ -132,8 +132,8 @@ fn collapse(summary: &StudySummary) -> Option<Figure> {
     let title = format!(
         "{}: T_c = {}, ν = {}",
         summary.title(),
-        measured(scaling.critical_temperature),
-        measured(scaling.nu)
+        extrapolated(scaling.critical_temperature),
+        extrapolated(scaling.nu)
     );
     Some(Figure::new("collapse", title, panels))
 }

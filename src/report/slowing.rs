@@ -1,7 +1,9 @@
 //! The figures of a study of critical slowing down.
 
+use std::borrow::Cow;
+
+use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
-use super::measured;
 use super::notation::temperature_text;
 use crate::stats::Measured;
 use crate::study::{Observable, Outcome, Point, StudySummary};
@@ -16,7 +18,7 @@ pub(super) fn time_name(observable: Observable) -> &'static str {
     }
 }
 
-pub(super) fn figures(summary: &StudySummary, outcomes: &[Outcome]) -> Vec<Figure> {
+pub(super) fn figures(summary: &StudySummary, outcomes: &[Cow<Outcome>]) -> Vec<Figure> {
     let temperature = summary.points.first().and_then(|point| point.temperature);
     let title = format!("{}, T = {}", summary.title(), temperature_text(temperature, 7));
     let by_algorithm = || summary.points.chunk_by(|a, b| a.algorithm == b.algorithm).enumerate();
@@ -29,13 +31,13 @@ pub(super) fn figures(summary: &StudySummary, outcomes: &[Outcome]) -> Vec<Figur
                 .iter()
                 .find(|fit| (fit.algorithm, fit.observable) == (points[0].algorithm, observable));
             let line = fit.and_then(|fit| {
-                fit.amplitude.zip(fit.z.mean).map(|(a, z)| {
+                fit.amplitude.zip(fit.z.effective).map(|(a, z)| {
                     fit.sizes.iter().map(move |&l| (l as f64, a * (l as f64).powf(z)))
                 })
             });
             let z = fit
                 .filter(|fit| fit.z.mean.is_some())
-                .map_or(String::new(), |fit| format!(", z = {}", measured(fit.z)));
+                .map_or(String::new(), |fit| format!(", z = {}", extrapolated(fit.z)));
             series.push(Series::line(line.into_iter().flatten()).colour(index));
             let converged = points.iter().filter(|point| point.converged).filter_map(time);
             series.push(
@@ -59,7 +61,7 @@ pub(super) fn figures(summary: &StudySummary, outcomes: &[Outcome]) -> Vec<Figur
         Observable::StaggeredMagnetization,
     ];
     let decays = outcomes.chunk_by(|a, b| a.point.algorithm == b.point.algorithm).map(|outcomes| {
-        let curve = |(index, outcome): (usize, &Outcome)| {
+        let curve = |(index, outcome): (usize, &Cow<Outcome>)| {
             let tau = outcome.point.times.get(&kinds[0]).and_then(|tau| tau.mean).unwrap_or(1.0);
             let points = outcome
                 .autocorrelation

@@ -8,10 +8,10 @@ use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
 use super::table::{write_csv, write_rows};
-use super::{Report, Table, measured, number, scan, slowing};
+use super::{Report, Table, extrapolated, measured, number, scan, slowing};
 use crate::error::{Error, Result};
-use crate::stats::Measured;
-use crate::study::{Folder, Observable, Point, Study, StudySummary, Style};
+use crate::stats::{Extrapolated, Measured};
+use crate::study::{Folder, Observable, Point, Scaling, Study, StudySummary, Style};
 
 const MAX_SNAPSHOTS: usize = 21;
 
@@ -26,58 +26,43 @@ impl StudySummary {
     pub fn tables(&self) -> Vec<(&'static str, Table)> {
         let mut tables =
             vec![("Points", if self.command == "scan" { self.averages() } else { self.times() })];
-        let mut fits = Table::new(&["algorithm", "time", "z", "χ²/dof", "sizes", "local slopes"]);
-        let list = |items: Vec<String>| items.join(" ");
-        for fit in &self.fits {
-            let chi2 = fit.chi2_per_dof.map_or(String::new(), |chi2| number(chi2, 2));
-            let (sizes, slopes) = (
-                fit.sizes.iter().map(usize::to_string).collect(),
-                fit.local_slopes.iter().copied().map(measured).collect(),
-            );
-            fits.row([
-                fit.algorithm.to_string(),
-                slowing::time_name(fit.observable).into(),
-                measured(fit.z),
-                chi2,
-                list(sizes),
-                list(slopes),
-            ]);
+        if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
+            tables.push(("Fits of τ ∝ L^z", self.dynamic_exponents()));
         }
-        tables.extend(
-            (!self.fits.is_empty())
-                .then_some(("Fits of τ ∝ L^z, with statistical errors only", fits)),
-        );
-        if let Some(scaling) = self.scaling.as_ref().filter(|scaling| !scaling.crossings.is_empty())
-        {
-            let mut crossings = Table::new(&["sizes", "T", "Binder"]);
-            for crossing in &scaling.crossings {
-                crossings.row([
-                    format!("{} and {}", crossing.sizes[0], crossing.sizes[1]),
-                    measured(crossing.temperature),
-                    measured(crossing.binder),
-                ]);
+        if let Some(scaling) = self.scaling.as_ref().filter(|found| !found.crossings.is_empty()) {
+            tables
+                .push(("Binder crossings, with the effective exponents there", crossings(scaling)));
+            if scaling.critical_temperature.error.is_some() {
+                tables.push(("Critical point, extrapolated to L = ∞", critical_point(scaling)));
             }
-            let mut critical = Table::new(&["T_c", "β_c", "Binder", "ν", "γ/ν", "β/ν", "sizes"]);
-            let values = [
-                scaling.critical_temperature,
-                scaling.critical_beta,
-                scaling.critical_binder,
-                scaling.nu,
-                scaling.gamma_over_nu,
-                scaling.beta_over_nu,
-            ];
-            critical.row(
-                values
-                    .map(measured)
-                    .into_iter()
-                    .chain([list(scaling.fitted_sizes.iter().map(usize::to_string).collect())]),
-            );
-            tables.extend([
-                ("Binder crossings", crossings),
-                ("Critical point, with statistical errors only", critical),
-            ]);
         }
         tables
+    }
+
+    fn dynamic_exponents(&self) -> Table {
+        let mut table = Table::new(&[
+            "algorithm",
+            "time",
+            "z",
+            "statistical",
+            "systematic",
+            "effective z",
+            "χ²/dof",
+            "sizes",
+            "local slopes",
+        ]);
+        for fit in &self.fits {
+            let names = [fit.algorithm.to_string(), slowing::time_name(fit.observable).into()];
+            let slopes: Vec<_> = fit.local_slopes.iter().copied().map(measured).collect();
+            let line = [
+                cell(fit.z.effective, 3),
+                cell(fit.chi2_per_dof, 2),
+                list(&fit.sizes),
+                list(&slopes),
+            ];
+            table.row(names.into_iter().chain(with_parts(fit.z)).chain(line));
+        }
+        table
     }
 
     fn averages(&self) -> Table {
@@ -129,13 +114,51 @@ impl StudySummary {
                 kinds.map(|kind| point.times.get(&kind).copied().map_or(String::new(), measured));
             let labels =
                 [point.algorithm.to_string(), point.size.to_string(), point.sweeps.to_string()];
-            table.row(labels.into_iter().chain(times).chain([
-                point.ess_per_second.map_or(String::new(), |rate| number(rate, 3)),
-                mark(point),
-            ]));
+            table.row(
+                labels.into_iter().chain(times).chain([cell(point.ess_per_second, 3), mark(point)]),
+            );
         }
         table
     }
+}
+
+fn cell(value: Option<f64>, digits: usize) -> String {
+    value.map_or(String::new(), |value| number(value, digits))
+}
+
+fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+}
+
+/// The value, and the two parts of its error.
+fn with_parts(value: Extrapolated) -> [String; 3] {
+    [extrapolated(value), cell(value.statistical_error, 2), cell(value.systematic_error, 2)]
+}
+
+fn crossings(scaling: &Scaling) -> Table {
+    let mut table = Table::new(&["sizes", "T", "Binder", "ν", "γ/ν", "β/ν"]);
+    for at in &scaling.crossings {
+        let values = [at.temperature, at.binder, at.nu, at.gamma_over_nu, at.beta_over_nu];
+        let sizes = format!("{} and {}", at.sizes[0], at.sizes[1]);
+        table.row([sizes].into_iter().chain(values.map(measured)));
+    }
+    table
+}
+
+fn critical_point(scaling: &Scaling) -> Table {
+    let sizes = format!("from L = {}", list(&scaling.fitted_sizes));
+    let mut table = Table::new(&[&sizes, "value", "statistical", "systematic"]);
+    for (name, value) in [
+        ("T_c", scaling.critical_temperature),
+        ("β_c", scaling.critical_beta),
+        ("Binder", scaling.critical_binder),
+        ("ν", scaling.nu),
+        ("γ/ν", scaling.gamma_over_nu),
+        ("β/ν", scaling.beta_over_nu),
+    ] {
+        table.row([name.into()].into_iter().chain(with_parts(value)));
+    }
+    table
 }
 
 fn mark(point: &Point) -> String {

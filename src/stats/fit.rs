@@ -38,6 +38,12 @@ impl Measured {
     }
 }
 
+/// The factor for an error: √(χ² per degree of freedom) if χ² is far too large, and otherwise 1.
+pub(crate) fn widening(chi2: f64, freedom: f64) -> f64 {
+    let far = freedom > 0.0 && chi2 > freedom + 3.0 * (2.0 * freedom).sqrt();
+    if far { (chi2 / freedom).sqrt() } else { 1.0 }
+}
+
 /// y = intercept + slope · x.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Line {
@@ -45,6 +51,13 @@ pub(crate) struct Line {
     pub slope: f64,
     /// If the weights are inverse variances.
     pub slope_variance: f64,
+}
+
+impl Line {
+    /// Its point at `x`.
+    pub(crate) fn at(self, x: f64) -> (f64, f64) {
+        (x, self.intercept + self.slope * x)
+    }
 }
 
 /// Least squares through points (x, y, weight). `None` unless they fix a line.

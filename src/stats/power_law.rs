@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Measured, fit_line};
+use super::{Measured, fit_line, widening};
 
 /// A straight line through points on logarithmic axes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,17 +32,12 @@ pub fn fit_power_law(points: &[(f64, f64, f64)]) -> PowerLaw {
         .map(|&(x, y, weight)| weight * (y - line.intercept - line.slope * x).powi(2))
         .sum();
     let freedom = logs.len() as f64 - 2.0;
-    let widening = if freedom > 0.0 && chi2 > freedom + 3.0 * (2.0 * freedom).sqrt() {
-        chi2 / freedom
-    } else {
-        1.0
-    };
     let local = logs
         .windows(2)
         .filter_map(fit_line)
         .map(|line| Measured::new(line.slope, line.slope_variance.sqrt()));
     PowerLaw {
-        exponent: Measured::new(line.slope, (line.slope_variance * widening).sqrt()),
+        exponent: Measured::new(line.slope, line.slope_variance.sqrt() * widening(chi2, freedom)),
         amplitude: Some(line.intercept.exp()),
         chi2_per_dof: (freedom > 0.0).then(|| chi2 / freedom),
         local_slopes: local.collect(),

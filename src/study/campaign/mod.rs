@@ -1,24 +1,30 @@
 //! Studies: many runs over sizes, temperatures and algorithms, and the fits to their results.
 
+mod critical;
+mod curves;
+mod dynamic;
 mod point;
 mod scaling;
 mod schedule;
 mod settings;
 mod summary;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::curves::CurvePoint;
+pub use self::dynamic::Fit;
 pub(crate) use self::point::Outcome;
 pub use self::point::Point;
-pub use self::scaling::{Crossing, CurvePoint, Scaling};
+pub use self::scaling::{Crossing, Scaling};
 use self::settings::expected_cost;
 pub(crate) use self::settings::size_of;
 pub use self::settings::{Aim, StudySettings};
-pub use self::summary::{Fit, StudySummary};
+pub use self::summary::StudySummary;
 use super::checkpoint::{Reader, Writer, require_same};
 use super::pace::Pace;
 use super::{Job, Progress, Run, RunSettings, Saved};
@@ -50,6 +56,7 @@ pub struct Study {
 /// All of a study but the runs that are under way.
 #[derive(Serialize, Deserialize)]
 struct StudyState {
+    #[serde(deserialize_with = "StudySettings::stored")]
     settings: StudySettings,
     /// By their place among [`StudySettings::runs`].
     done: BTreeMap<usize, Outcome>,
@@ -95,11 +102,7 @@ impl Study {
     /// Takes over `settings`, which may differ from this study's own only in what is fitted.
     pub fn refit(&mut self, mut settings: StudySettings) -> Result<()> {
         let own = &mut self.state.settings;
-        if let (Aim::Slowing { fit_from, .. }, Aim::Slowing { fit_from: wanted, .. }) =
-            (&mut own.aim, &settings.aim)
-        {
-            *fit_from = *wanted;
-        }
+        own.fit_from = settings.fit_from;
         settings.command.clone_from(&own.command);
         require_same(own, &settings)
     }
@@ -163,11 +166,12 @@ impl Study {
     }
 
     /// The finished points and those under way, in order.
-    pub(crate) fn outcomes(&self) -> Vec<Outcome> {
-        let mut outcomes = self.state.done.clone();
+    pub(crate) fn outcomes(&self) -> Vec<Cow<'_, Outcome>> {
+        let done = self.state.done.iter().map(|(&index, outcome)| (index, Cow::Borrowed(outcome)));
+        let mut outcomes: BTreeMap<_, _> = done.collect();
         let started = self.active.iter().filter(|active| active.seconds > 0.0);
         outcomes.extend(started.map(|active| {
-            (active.index, Outcome::of(&active.run, active.seconds, self.settings()))
+            (active.index, Cow::Owned(Outcome::of(&active.run, active.seconds, self.settings())))
         }));
         outcomes.into_values().collect()
     }

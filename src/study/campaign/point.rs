@@ -8,7 +8,7 @@ use super::settings::size_of;
 use super::{Aim, StudySettings};
 use crate::Result;
 use crate::engine::{Backend, Picture, View};
-use crate::model::Algorithm;
+use crate::model::{Algorithm, Model};
 use crate::stats::{Histogram, Measured};
 use crate::study::{Estimate, Observable, Run};
 
@@ -45,6 +45,14 @@ pub struct Point {
     /// parameter, and for local dynamics the exponential time of its signed value.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub times: BTreeMap<Observable, Measured>,
+}
+
+impl Point {
+    /// Whether it has converged, yet something that a scan draws has no error.
+    pub(super) fn lacks_errors(&self, model: &Model) -> bool {
+        let withheld = |observable| self.observables[observable].withheld.is_some();
+        self.converged && Observable::scanned(model).iter().any(withheld)
+    }
 }
 
 /// A point with the data that only fits and figures need.

@@ -26,8 +26,6 @@ pub enum Aim {
     Slowing {
         /// The relative error of τ_int that each point is to reach.
         precision: f64,
-        /// Smaller sizes are left out of the fits.
-        fit_from: usize,
     },
 }
 
@@ -50,6 +48,9 @@ pub struct StudySettings {
     pub max_sweeps: u64,
     /// Each point hashes this with its size, β and algorithm into its own key.
     pub seed: u64,
+    /// Smaller sizes are left out of the fits.
+    #[serde(default)]
+    pub fit_from: usize,
     /// Do only share I of N, counted from 0.
     pub shard: Option<(usize, usize)>,
     /// How the study was asked for, for its report.
@@ -75,9 +76,22 @@ impl StudySettings {
             chains: 4,
             max_sweeps,
             seed,
+            fit_from: 0,
             shard: None,
             command,
         }
+    }
+
+    /// For `deserialize_with`. Release 0.1.0 stored `fit_from` within the aim of a slowing study.
+    pub(super) fn stored<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
+        let stored = ciborium::Value::deserialize(stored)?;
+        let mut settings: Self = stored.deserialized().map_err(serde::de::Error::custom)?;
+        let earlier = ["aim", "slowing", "fit_from"].iter().try_fold(&stored, |value, key| {
+            Some(&value.as_map()?.iter().find(|field| field.0.as_text() == Some(key))?.1)
+        });
+        settings.fit_from =
+            earlier.and_then(|size| size.deserialized().ok()).unwrap_or(settings.fit_from);
+        Ok(settings)
     }
 
     pub(super) fn validate(&self) -> Result<()> {
@@ -93,7 +107,7 @@ impl StudySettings {
             );
         }
         match self.aim {
-            Aim::Slowing { precision, .. } => {
+            Aim::Slowing { precision } => {
                 require!(
                     (0.02..=0.15).contains(&precision),
                     "`--precision` is the relative error of τ_int, from 0.02 to 0.15"
@@ -137,9 +151,7 @@ impl StudySettings {
     pub(super) fn runs(&self) -> Vec<RunSettings> {
         let length = match self.aim {
             Aim::Scan { length, .. } => length,
-            Aim::Slowing { precision, .. } => {
-                Length::Ess((2.0 * WINDOW / precision.powi(2)).round())
-            }
+            Aim::Slowing { precision } => Length::Ess((2.0 * WINDOW / precision.powi(2)).round()),
         };
         let (mut models, mut betas) = (self.models.clone(), self.betas.clone());
         models.sort_by_key(size_of);

@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Aim, Point, Scaling, Study, StudySettings};
-use crate::model::{Algorithm, Model};
-use crate::stats::{Measured, fit_power_law};
-use crate::study::{Job, Observable};
+use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic};
+use crate::model::Model;
+use crate::study::Job;
 
 /// The points, the fits and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -37,41 +36,36 @@ pub struct StudySummary {
     pub points: Vec<Point>,
 }
 
-/// A fit of τ ∝ L^z.
-#[derive(Clone, Debug, Serialize)]
-pub struct Fit {
-    /// The dynamics.
-    pub algorithm: Algorithm,
-    /// The time is τ_int, except for a signed magnetisation, where it is the exponential time.
-    pub observable: Observable,
-    /// The exponent.
-    pub z: Measured,
-    /// τ at L = 1.
-    pub amplitude: Option<f64>,
-    /// Much more than 1 means that no single power fits.
-    pub chi2_per_dof: Option<f64>,
-    /// The sizes used.
-    pub sizes: Vec<usize>,
-    /// z between each of them and the next.
-    pub local_slopes: Vec<Measured>,
-}
-
 impl Study {
     /// Analyses the points so far. A share has no fits.
     pub fn summary(&self) -> StudySummary {
         let (settings, outcomes) = (self.settings().clone(), self.outcomes());
+        let outcomes: Vec<&Outcome> = outcomes.iter().map(AsRef::as_ref).collect();
         let points: Vec<Point> = outcomes.iter().map(|outcome| outcome.point.clone()).collect();
         let (marked, waiting) =
             (points.iter().filter(|point| !point.converged).count(), self.waiting().len());
         let (mut notes, mut scaling, mut fits) = (Vec::new(), None, Vec::new());
         match (&settings.aim, settings.shard) {
-            (_, Some((share, shares))) => notes.push(format!("This is share {share} of {shares}; `isinglass merge` joins them and makes the fits.")),
-            (Aim::Slowing { fit_from, .. }, _) => fits = dynamic_exponents(&points, &settings.models[0], *fit_from),
-            (Aim::Scan { .. }, _) => {
-                if scaling.insert(Scaling::new(&settings.models, &outcomes)).crossings.is_empty() && settings.models.len() > 1 {
-                    notes.push("No Binder crossing was found where histograms overlap; try closer temperatures around T_c.".into());
-                }
+            (_, Some((share, shares))) => notes.push(format!(
+                "This is share {share} of {shares}; `isinglass merge` joins them and makes the fits."
+            )),
+            (Aim::Slowing { .. }, _) => {
+                let (found, reason) = dynamic::fits(&settings, &points);
+                notes.extend(reason.map(|reason| format!("No z: {reason}.")));
+                fits = found;
             }
+            (Aim::Scan { .. }, _) => {
+                let (found, note) = Scaling::new(&settings, &outcomes);
+                notes.extend(note);
+                scaling = Some(found);
+            }
+        }
+        let lacking = points.iter().filter(|point| point.lacks_errors(&settings.models[0])).count();
+        if lacking > 0 {
+            notes.push(format!(
+                "At {lacking} point(s), rare states leave some observables without an error; `withheld` \
+                 in the JSON says why. No curve passes through such a point."
+            ));
         }
         if marked > 0 {
             notes.push(format!(
@@ -102,34 +96,4 @@ impl Study {
             points,
         }
     }
-}
-
-fn dynamic_exponents(points: &[Point], model: &Model, fit_from: usize) -> Vec<Fit> {
-    let observables = [Observable::abs_order(model), Observable::Energy, Observable::order(model)];
-    let mut fits = Vec::new();
-    for points in points.chunk_by(|a, b| a.algorithm == b.algorithm) {
-        for observable in observables
-            .into_iter()
-            .filter(|observable| points.iter().any(|point| point.times.contains_key(observable)))
-        {
-            let usable = |point: &Point| {
-                let tau = point.times.get(&observable).filter(|_| point.size >= fit_from)?;
-                Some((point.size as f64, tau.mean?, tau.error?))
-            };
-            let usable: Vec<_> = points.iter().filter_map(usable).collect();
-            let (law, sizes) =
-                (fit_power_law(&usable), usable.iter().map(|point| point.0 as usize).collect());
-            let (algorithm, z, amplitude) = (points[0].algorithm, law.exponent, law.amplitude);
-            fits.push(Fit {
-                algorithm,
-                observable,
-                z,
-                amplitude,
-                chi2_per_dof: law.chi2_per_dof,
-                sizes,
-                local_slopes: law.local_slopes,
-            });
-        }
-    }
-    fits
 }

@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::Quench;
 use super::correlation::PairSums;
-use crate::model::Lattice;
-use crate::stats::{Line, Measured, fit_line};
+use crate::stats::{Extrapolated, Line, Measured, fit_line};
 
 /// A fit starts no earlier than this sweep…
 const EARLIEST: u64 = 10;
@@ -19,12 +18,22 @@ const SHORTEST_RATIO: u64 = 3;
 /// Smaller domains are all wall.
 const SMALLEST_DOMAIN: f64 = 2.0;
 
-/// An exponent from a straight line on logarithmic axes, or the reason why there is none.
+/// The window is cut into at most this many parts, whose slopes show the drift.
+const PARTS: usize = 4;
+/// An open boundary lowers z by about this many times √t / L of its value…
+const BOUNDARY_BIAS: f64 = 12.0;
+/// …and the fit ends when that share reaches this.
+const MAX_BOUNDARY_BIAS: f64 = 0.05;
+/// Within this relative distance of β_c, a temperature is taken to be meant as critical.
+const CRITICAL: f64 = 1e-4;
+
+/// An exponent from slopes on logarithmic axes, or the reason why there is none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Exponent {
-    /// The error is a jackknife over chains or distant tiles. It leaves out corrections to scaling.
+    /// Its statistical error is a jackknife over chains or distant tiles. Its effective value is
+    /// that of one straight line through the window.
     #[serde(flatten)]
-    pub value: Measured,
+    pub value: Extrapolated,
     /// The first and the last sweep of the fit.
     pub window: Option<[u64; 2]>,
     /// The fits to the first and the second half of the window, which show any drift.
@@ -56,16 +65,12 @@ impl Quench {
         .then(|| now.beta.ln() - critical.ln())
     }
 
-    fn shortest_side(&self) -> f64 {
-        let sides = self.state.settings.setup.model.lattice().map_or(&[][..], Lattice::sides);
-        sides.iter().filter(|&&side| side > 1).min().map_or(1.0, |&side| side as f64)
-    }
-
     /// n in ℓ ∝ t^n.
     pub(super) fn growth_exponent(&self) -> Exponent {
-        if self.correlator.distances.len() < 3 {
+        let lattice = self.state.settings.setup.model.lattice();
+        let Some(lattice) = lattice.filter(|_| self.correlator.distances.len() >= 3) else {
             return Exponent::missing("this model has no distances along which to measure domains");
-        }
+        };
         let Some(depth) = self.depth().filter(|&depth| depth > CRITICAL) else {
             return Exponent::missing(
                 "domains grow as a power only at a fixed temperature below T_c, without a field",
@@ -74,51 +79,64 @@ impl Quench {
         let size = |sums: &PairSums, skipped| self.correlator.domain_size(sums, skipped);
         // Until the domains dwarf the equilibrium correlation length, the growth is critical.
         let correlation_length =
-            match self.state.settings.setup.model.lattice().map(Lattice::dimension) {
-                Some(3) => 0.25 * depth.powf(-0.63),
-                _ => 0.284 / depth,
-            };
+            if lattice.dimension() == 3 { 0.25 * depth.powf(-0.63) } else { 0.284 / depth };
         let smallest = SMALLEST_DOMAIN.max(5.0 * correlation_length);
-        let largest = SATURATION * self.shortest_side();
+        let largest = SATURATION * lattice.shortest_side();
         let unsaturated = self
             .state
             .correlations
             .iter()
             .take_while(|sums| size(sums, None).is_some_and(|size| size <= largest));
-        self.power_law(
-            unsaturated.filter(|sums| size(sums, None) >= Some(smallest)).collect(),
-            size,
-            |slope| slope,
-        )
+        // n drifts as the width of a wall over ℓ, and more in a cube, whose walls have facets.
+        let wall = correlation_length.max(0.5) * if lattice.dimension() == 3 { 2.0 } else { 1.0 };
+        let edges = if lattice.is_periodic() { 0.25 } else { 1.0 } / lattice.shortest_side();
+        let corrections = |_, size: f64| [wall / size, (2.0 * wall / size).powi(2), edges * size];
+        let window = unsaturated.filter(|sums| size(sums, None) >= Some(smallest)).collect();
+        self.power_law(window, size, |slope| slope, corrections)
     }
 
     /// z in m ∝ t^(−β / ν z), for an ordered start at the critical point.
     pub(super) fn dynamic_exponent(&self) -> Option<Exponent> {
-        let setup = &self.state.settings.setup;
-        let first = self.correlator.order(self.state.correlations.first()?, None);
-        if first.abs() < 1.0 || self.depth()?.abs() > CRITICAL {
+        let model = &self.state.settings.setup.model;
+        let (first, distance) =
+            (self.correlator.order(self.state.correlations.first()?, None), self.depth()?.abs());
+        if first.abs() < 1.0 || distance > CRITICAL {
             return None;
         }
-        // β/ν is 1/8 in the plane, and (1 + η) / 2 with η = 0.03627 (Hasenbusch, arXiv:1004.4486).
-        let ratio = if setup.model.lattice()?.dimension() == 2 { 0.125 } else { 0.518_135 };
+        let (lattice, class) = (model.lattice()?, model.transition().ok()?);
+        if class.dimension != lattice.dimension() {
+            return None;
+        }
         let order = |sums: &PairSums, skipped| {
             Some(first * self.correlator.order(sums, skipped)).filter(|&m| m > 0.0)
         };
         // The correlation length is about √t, or a little less.
-        let latest = (2.0 * SATURATION * self.shortest_side()).powi(2);
-        let unsaturated = self
-            .state
-            .correlations
-            .iter()
-            .take_while(|sums| sums.sweep as f64 <= latest && order(sums, None).is_some());
-        Some(self.power_law(unsaturated.collect(), order, |slope| -ratio / slope))
+        let (side, open) = (lattice.shortest_side(), !lattice.is_periodic());
+        let reach = side * if open { MAX_BOUNDARY_BIAS / BOUNDARY_BIAS } else { 2.0 * SATURATION };
+        if open && reach * reach < (SHORTEST_RATIO * EARLIEST) as f64 {
+            return Some(Exponent::missing(
+                "the open boundaries dominate the decay; use periodic ones, or sides above 1500",
+            ));
+        }
+        let corrections = |time: f64, _| {
+            let length = time.sqrt();
+            let early = 0.7 * length.powf(-class.omega);
+            let edges = f64::from(open) * 2.0 * BOUNDARY_BIAS * length / side;
+            [early, 2.0 * early / length, edges, 8.0 * distance * length.powf(1.0 / class.nu)]
+        };
+        let unsaturated = (self.state.correlations.iter())
+            .take_while(|sums| sums.sweep as f64 <= reach * reach && order(sums, None).is_some());
+        let z = |slope: f64| -class.beta_over_nu / slope;
+        Some(self.power_law(unsaturated.collect(), order, z, corrections))
     }
 
-    fn power_law(
+    /// `corrections(t, value)` has the usual sizes of the corrections to the exponent at time t.
+    fn power_law<const N: usize>(
         &self,
         mut window: Vec<&PairSums>,
         value: impl Fn(&PairSums, Option<usize>) -> Option<f64>,
         exponent: impl Fn(f64) -> f64,
+        corrections: impl Fn(f64, f64) -> [f64; N],
     ) -> Exponent {
         let last = window.last().map_or(0, |sums| sums.sweep);
         window.retain(|sums| sums.sweep >= EARLIEST.max(last / LONGEST_RATIO));
@@ -128,33 +146,52 @@ impl Quench {
             );
         }
         let times: Vec<f64> = window.iter().map(|sums| (sums.sweep as f64).ln()).collect();
-        let part = |skipped, part: Range<usize>| {
-            let point = |(i, sums): (usize, &&PairSums)| {
+        let line = |skipped, part: &Range<usize>| {
+            let point = |i: usize| {
                 // Every stretch of ln t weighs the same, however the measurements are spaced.
                 let weight = times[(i + 1).min(times.len() - 1)] - times[i.saturating_sub(1)];
-                Some((times[i], value(sums, skipped)?.ln(), weight))
+                Some((times[i], value(window[i], skipped)?.ln(), weight))
             };
-            fit_line(&window.iter().enumerate().map(point).collect::<Option<Vec<_>>>()?[part])
+            fit_line(&part.clone().map(point).collect::<Option<Vec<_>>>()?)
         };
-        let line = |skipped| part(skipped, 0..times.len());
-        let middle = times
-            .partition_point(|&time| time < times[0].midpoint(times[times.len() - 1]))
-            .clamp(1, times.len() - 2);
-        let halves = part(None, 0..middle + 1).zip(part(None, middle..times.len()));
-        let fitted = |line: Line| {
-            times.iter().map(move |time| (time.exp(), (line.intercept + line.slope * time).exp()))
+        let slope = |skipped, part: &Range<usize>| Some(line(skipped, part)?.slope);
+        let (whole, halves, parts) = (0..times.len(), cut(&times, 2), cut(&times, PARTS));
+        // The exponent is no linear function of a noisy slope, so the parts are expanded about
+        // the slope of the whole.
+        let centre = slope(None, &whole).unwrap_or(f64::NAN);
+        let gain = (exponent(1.0001 * centre) - exponent(0.9999 * centre)) / (0.0002 * centre);
+        let local = |part: usize, skipped| {
+            Some(exponent(centre) + gain * (slope(skipped, &parts[part])? - centre))
         };
+        let usual = |part: &Range<usize>| {
+            let middle = line(None, part)
+                .map(|line| line.at(times[part.start].midpoint(times[part.end - 1])));
+            middle.map_or([f64::NAN; N], |(time, value)| corrections(time.exp(), value.exp()))
+        };
+        let (tiles, usual) = (self.correlator.tiles(), parts.iter().map(usual).collect::<Vec<_>>());
+        let effective = Measured::jackknife(tiles, |skipped| slope(skipped, &whole).map(&exponent));
+        let fitted =
+            |line: Line| times.iter().map(move |&time| (time.exp(), line.at(time).1.exp()));
+        let halves: Option<Vec<_>> =
+            halves.iter().map(|half| slope(None, half).map(&exponent)).collect();
         Exponent {
-            value: Measured::jackknife(self.correlator.tiles(), |skipped| {
-                Some(exponent(line(skipped)?.slope))
-            }),
+            value: Extrapolated::jackknife(tiles, local, &usual, effective),
             window: Some([window[0].sweep, last]),
-            halves: halves.map(|(early, late)| [early.slope, late.slope].map(&exponent)),
+            halves: halves.and_then(|halves| halves.try_into().ok()),
             reason: None,
-            curve: line(None).into_iter().flat_map(fitted).collect(),
+            curve: line(None, &whole).into_iter().flat_map(fitted).collect(),
         }
     }
 }
 
-/// Within this relative distance of β_c, a temperature is taken to be meant as critical.
-const CRITICAL: f64 = 1e-4;
+/// At least two and at most `count` ranges of about equal length in `times`, which share their ends.
+fn cut(times: &[f64], count: usize) -> Vec<Range<usize>> {
+    let (first, span) = (times[0], times[times.len() - 1] - times[0]);
+    let inner = (1..count).map(|part| {
+        let time = first + span * part as f64 / count as f64;
+        times.partition_point(|&earlier| earlier < time).clamp(1, times.len() - 2)
+    });
+    let mut ends: Vec<_> = [0].into_iter().chain(inner).chain([times.len() - 1]).collect();
+    ends.dedup();
+    ends.windows(2).map(|ends| ends[0]..ends[1] + 1).collect()
+}

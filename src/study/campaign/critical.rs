@@ -1,0 +1,115 @@
+//! T_c and the static exponents, from the crossings of pairs of sizes.
+
+use super::curves::Segment;
+use crate::model::{Lattice, Universality};
+use crate::stats::{Extrapolated, Measured, STRETCHES};
+
+/// What a pair of sizes gives, at its own crossing.
+#[derive(Clone, Copy)]
+pub(super) enum Quantity {
+    Temperature,
+    Binder,
+    Nu,
+    GammaOverNu,
+    BetaOverNu,
+}
+
+/// Two sizes whose Binder cumulants cross.
+pub(super) struct Pair<'a> {
+    pub small: &'a Segment,
+    pub large: &'a Segment,
+    /// Where they cross, without each stretch and then with all.
+    betas: Vec<f64>,
+}
+
+impl<'a> Pair<'a> {
+    pub(super) fn crossing(small: &'a Segment, large: &'a Segment) -> Option<Self> {
+        let gap = |beta, skipped| large.binder(beta, skipped) - small.binder(beta, skipped);
+        let betas: Vec<f64> =
+            large.betas.iter().copied().filter(|&beta| small.covers(beta)).collect();
+        let gaps: Vec<f64> = betas.iter().map(|&beta| gap(beta, None)).collect();
+        let rising =
+            (1..betas.len()).filter(|&i| gaps[i - 1] < 0.0 && gaps[i] >= 0.0).map(|i| betas[i]);
+        // Deep in either phase the curves coincide, and cross by chance. There they are flat.
+        let near = rising
+            .max_by(|&a, &b| large.binder_slope(a, None).total_cmp(&large.binder_slope(b, None)))?;
+        let steepening = |beta, skipped| {
+            Some(large.binder_slope(beta, skipped) - small.binder_slope(beta, skipped))
+        };
+        let significance = Measured::jackknife(STRETCHES, |skipped| steepening(near, skipped));
+        if significance.mean? < 4.0 * significance.error?
+            || !(0.1..0.66).contains(&large.binder(near, None))
+        {
+            return None;
+        }
+        let newton = |skipped| {
+            (0..8).try_fold(near, |beta, _| {
+                Some(beta - gap(beta, skipped) / steepening(beta, skipped)?)
+            })
+        };
+        let betas =
+            (0..=STRETCHES).map(|skipped| newton(Some(skipped)).filter(|beta| beta.is_finite()));
+        Some(Self { small, large, betas: betas.collect::<Option<_>>()? })
+    }
+
+    /// An exponent comes from the quotient of the two sizes' values.
+    fn estimate(&self, quantity: Quantity, skipped: Option<usize>) -> f64 {
+        let (small, large, beta) =
+            (self.small, self.large, self.betas[skipped.unwrap_or(STRETCHES)]);
+        let power = |of: &dyn Fn(&Segment) -> f64| {
+            (of(large) / of(small)).ln() / (large.size as f64 / small.size as f64).ln()
+        };
+        match quantity {
+            Quantity::Temperature => 1.0 / beta,
+            Quantity::Binder => large.binder(beta, skipped),
+            Quantity::Nu => 1.0 / power(&|segment| segment.binder_slope(beta, skipped)),
+            Quantity::GammaOverNu => power(&|segment| segment.values(beta, skipped)[5]),
+            Quantity::BetaOverNu => -power(&|segment| segment.values(beta, skipped)[1]),
+        }
+    }
+
+    pub(super) fn measured(&self, quantity: Quantity) -> Measured {
+        Measured::jackknife(STRETCHES, |skipped| Some(self.estimate(quantity, skipped)))
+    }
+
+    /// The usual sizes of the corrections in L^−ω and L^−(ω + 1). `shape` is a lattice of the scan.
+    fn corrections(&self, quantity: Quantity, shape: &Lattice, class: Universality) -> [f64; 2] {
+        let scale = shape.shortest_side() / shape.sides()[0] as f64;
+        let [small, large] = [self.small, self.large].map(|segment| scale * segment.size as f64);
+        let omega = if shape.is_periodic() { class.omega } else { class.omega.min(1.0) };
+        let [slow, steep] = [small, large].map(|side| side.powf(1.0 / class.nu));
+        let form = |omega: f64| {
+            let [first, second] = [small, large].map(|side| side.powf(-omega));
+            match quantity {
+                Quantity::Temperature => (first - second) / (steep - slow) / self.betas[STRETCHES],
+                Quantity::Binder => (first * steep - second * slow) / (steep - slow),
+                _ => (first - second) / (large / small).ln(),
+            }
+        };
+        // Precise scans of lattices with known limits set these; see docs/studies.md.
+        let amplitude = match quantity {
+            Quantity::Temperature => 2.0,
+            Quantity::Binder => 0.5,
+            Quantity::Nu | Quantity::GammaOverNu => 1.0,
+            Quantity::BetaOverNu => 0.5,
+        };
+        [amplitude * form(omega), 2.0 * amplitude * form(omega + 1.0)]
+    }
+}
+
+/// The limit of one quantity as the sizes grow. Its effective value is that of the last pair.
+pub(super) fn limit(
+    pairs: &[Pair],
+    quantity: Quantity,
+    shape: &Lattice,
+    class: Universality,
+) -> Extrapolated {
+    let corrections: Vec<_> =
+        pairs.iter().map(|pair| pair.corrections(quantity, shape, class)).collect();
+    Extrapolated::jackknife(
+        STRETCHES,
+        |pair, skipped| Some(pairs[pair].estimate(quantity, skipped)),
+        &corrections,
+        pairs.last().map(|pair| pair.measured(quantity)).unwrap_or_default(),
+    )
+}

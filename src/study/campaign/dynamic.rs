@@ -1,0 +1,134 @@
+//! The dynamic exponent z, from autocorrelation times at the critical point.
+
+use serde::Serialize;
+
+use super::{Point, StudySettings};
+use crate::model::{Algorithm, Model};
+use crate::stats::{Extrapolated, Measured, fit_power_law};
+use crate::study::Observable;
+
+/// The largest |β/β_c − 1| L^(1/ν) at which a lattice counts as critical.
+const CRITICAL: f64 = 0.1;
+/// Where β_c is not known, the Binder cumulants of all sizes must agree to this, and lie between
+/// those of the two phases.
+const BINDER_SPREAD: f64 = 0.03;
+
+/// A fit of τ ∝ L^z.
+#[derive(Clone, Debug, Serialize)]
+pub struct Fit {
+    /// The dynamics.
+    pub algorithm: Algorithm,
+    /// The time is τ_int, except for a signed magnetisation, where it is the exponential time.
+    pub observable: Observable,
+    /// The exponent. Its effective value is the slope of one straight line.
+    pub z: Extrapolated,
+    /// τ at L = 1 on that line.
+    pub amplitude: Option<f64>,
+    /// Much more than 1 means that no single power fits.
+    pub chi2_per_dof: Option<f64>,
+    /// The sizes used.
+    pub sizes: Vec<usize>,
+    /// The effective z between each of them and the next.
+    pub local_slopes: Vec<Measured>,
+}
+
+/// The distance from the critical point of a lattice of each size, or why z would mean nothing.
+fn distance(
+    settings: &StudySettings,
+    points: &[Point],
+) -> Result<impl Fn(f64) -> f64, &'static str> {
+    const AWAY: &str = "the temperature is not critical, so τ is no power of L";
+    let (model, largest) = (&settings.models[0], points.iter().map(|point| point.size).max());
+    let power = 1.0 / model.transition()?.nu;
+    let (reduced, largest) = match (model.critical_beta(), largest.unwrap_or(1) as f64) {
+        (Ok(critical), largest) => ((settings.betas[0] / critical - 1.0).abs(), largest),
+        (Err(_), largest) => {
+            let binder = Observable::scanned(model)[4];
+            let converged = points.iter().filter(|point| point.converged);
+            let cumulants = converged.filter_map(|point| point.observables[&binder].mean);
+            let (low, high) =
+                cumulants.fold((1.0, 0.0), |(low, high), u| (u.min(low), u.max(high)));
+            if high - low > BINDER_SPREAD || low < 0.1 || high > 0.64 {
+                return Err(AWAY);
+            }
+            (CRITICAL / 2.0 / largest.powf(power), largest)
+        }
+    };
+    let distance = move |size: f64| reduced * size.powf(power);
+    if distance(largest) <= CRITICAL { Ok(distance) } else { Err(AWAY) }
+}
+
+/// The usual sizes of the corrections to ln τ at this size.
+fn corrections(model: &Model, fit: (Algorithm, Observable), size: f64, distance: f64) -> [f64; 3] {
+    let lattice = model.lattice().expect("only a lattice has a transition");
+    let side = size * lattice.shortest_side() / lattice.sides()[0] as f64;
+    // τ_int of the energy carries a factor of the specific heat, which grows like ln L. For
+    // clusters, a logarithm fits the published times as well as a power does.
+    let logarithm = match fit {
+        (Algorithm::Wolff | Algorithm::SwendsenWang, _) => 0.5,
+        (_, Observable::Energy) => 1.0,
+        _ => 0.0,
+    };
+    let edges = if lattice.is_periodic() { 1.0 } else { 3.0 };
+    [edges / side, logarithm * side.ln().ln(), 3.0 * distance]
+}
+
+/// z from the slopes between neighbouring `times`, which are (L, τ, error).
+fn exponent(
+    times: &[(f64, f64, f64)],
+    corrections: impl Fn(f64) -> [f64; 3],
+    effective: Measured,
+) -> Extrapolated {
+    let step = |pair: usize| (times[pair + 1].0 / times[pair].0).ln();
+    let pairs = || 0..times.len().saturating_sub(1);
+    let slopes: Vec<f64> = pairs().map(|i| (times[i + 1].1 / times[i].1).ln() / step(i)).collect();
+    let variance = |size: usize| (times[size].2 / times[size].1).powi(2);
+    // Neighbouring slopes share a size.
+    let covariance = |i: usize, j: usize| match i.abs_diff(j) {
+        0 => variance(i) + variance(i + 1),
+        1 => -variance(i.max(j)),
+        _ => 0.0,
+    } / (step(i) * step(j));
+    let drifts = pairs().map(|i| {
+        let [from, to] = [i, i + 1].map(|size| corrections(times[size].0));
+        std::array::from_fn::<_, 3, _>(|kind| (to[kind] - from[kind]) / step(i))
+    });
+    Extrapolated::new(&slopes, covariance, &drifts.collect::<Vec<_>>(), effective)
+}
+
+/// A fit for each algorithm and time. They are empty if there is a reason, which comes second.
+pub(super) fn fits(settings: &StudySettings, points: &[Point]) -> (Vec<Fit>, Option<&'static str>) {
+    let (model, distance, mut fits) = (&settings.models[0], distance(settings, points), Vec::new());
+    let observables = [Observable::abs_order(model), Observable::Energy, Observable::order(model)];
+    for points in points.chunk_by(|a, b| a.algorithm == b.algorithm) {
+        let is_timed =
+            |observable: &_| points.iter().any(|point| point.times.contains_key(observable));
+        for observable in observables.into_iter().filter(is_timed) {
+            let usable = |point: &Point| {
+                let tau = point.times.get(&observable)?;
+                (point.size >= settings.fit_from && distance.is_ok()).then_some((
+                    point.size as f64,
+                    tau.mean?,
+                    tau.error?,
+                ))
+            };
+            let times: Vec<_> = points.iter().filter_map(usable).collect();
+            let (law, algorithm) = (fit_power_law(&times), points[0].algorithm);
+            let z = distance.as_ref().map(|distance| {
+                let corrections =
+                    |size| corrections(model, (algorithm, observable), size, distance(size));
+                exponent(&times, corrections, law.exponent)
+            });
+            fits.push(Fit {
+                algorithm,
+                observable,
+                z: z.unwrap_or_default(),
+                amplitude: law.amplitude,
+                chi2_per_dof: law.chi2_per_dof,
+                sizes: times.iter().map(|time| time.0 as usize).collect(),
+                local_slopes: law.local_slopes,
+            });
+        }
+    }
+    (fits, distance.err())
+}
