@@ -43,7 +43,7 @@ pub fn text(summary: &DrawsSummary) -> String {
     let verdict = if summary.converged {
         "Converged."
     } else {
-        "Not converged: each column needs R-hat below 1.01 and an ESS of 400."
+        "Not converged: each column needs R-hat below 1.01, an ESS of 400 and light tails."
     };
     let heading = format!(
         "{chains} chain(s) of {draws} draws, after a burn-in of {burn_in}. Times are in draws.\n"

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::chain::MAX_DRAWS;
 use crate::error::{Result, require};
 use crate::rng::{Philox, Purpose, Stream};
+use crate::stats::{Diagnostics, Moments, diagnose};
 
 /// A chain on any type of state. `examples/hastings.rs` has one with an asymmetric proposal.
 pub struct Metropolis<S, F> {
@@ -84,6 +85,10 @@ pub struct Walk {
     /// By coordinate, then by chain.
     #[serde(skip)]
     pub draws: Vec<Vec<Vec<f64>>>,
+    /// For each coordinate, the diagnostics of a second walk whose steps grow with the distance.
+    /// Steps of one size hardly enter a heavy tail, so the draws alone would not show it.
+    #[serde(skip)]
+    pub tails: Vec<Diagnostics>,
 }
 
 impl WalkSettings {
@@ -116,6 +121,7 @@ impl WalkSettings {
         let mut walk = Walk {
             acceptance: 0.0,
             step_sizes: Vec::new(),
+            tails: Vec::new(),
             draws: vec![Vec::new(); self.start.len()],
         };
         for chain in chains {
@@ -124,7 +130,41 @@ impl WalkSettings {
             walk.acceptance += acceptance / self.chains as f64;
             walk.step_sizes.push(step_size);
         }
+        // A walk of a few steps, or one that does not move, has no tails to show.
+        walk.tails = self.tails(&walk.draws, &log_density).unwrap_or_default();
         Ok(walk)
+    }
+
+    /// Walks on from the ends of `draws` in u, where x = mean + sd · sinh u. That turns a tail
+    /// that falls as a power into one that falls exponentially.
+    fn tails(
+        &self,
+        draws: &[Vec<Vec<f64>>],
+        log_density: &(impl Fn(&[f64]) -> f64 + Sync),
+    ) -> Result<Vec<Diagnostics>> {
+        let scales: Vec<(f64, f64)> = (draws.iter())
+            .map(|chains| chains.iter().map(|chain| Moments::of(chain)).sum())
+            .map(|all: Moments| (all.mean, all.variance().sqrt()))
+            .collect();
+        let x = |axis: usize, u: f64| scales[axis].0 + scales[axis].1 * libm::sinh(u);
+        let in_u = |u: &[f64]| {
+            let point: Vec<f64> = u.iter().enumerate().map(|(axis, &u)| x(axis, u)).collect();
+            let value =
+                log_density(&point) + u.iter().map(|&u| libm::log(libm::cosh(u))).sum::<f64>();
+            // A formula may overflow so far out, where the first walk never asked.
+            if value.is_finite() { value } else { f64::NEG_INFINITY }
+        };
+        let chain = |chain: usize| {
+            let ends = draws.iter().map(|chains| chains[chain][chains[chain].len() - 1]);
+            let start = ends.zip(&scales).map(|(x, (mean, sd))| libm::asinh((x - mean) / sd));
+            Ok(self.chain(2 * self.chains + SCOUTS + chain, start.collect(), &in_u)?.0)
+        };
+        let chains: Vec<_> = (0..self.chains).into_par_iter().map(chain).collect::<Result<_>>()?;
+        let along = |axis: usize| {
+            let in_x = |chain: &Vec<Vec<f64>>| chain[axis].iter().map(|&u| x(axis, u)).collect();
+            diagnose(&chains.iter().map(in_x).collect::<Vec<Vec<f64>>>())
+        };
+        (0..draws.len()).map(along).collect()
     }
 
     /// Many scouts climb briefly, and the chains start from the ends that lie furthest apart, so

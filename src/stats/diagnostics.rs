@@ -5,6 +5,7 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::autocorrelation::halves;
+use super::tails::Tail;
 use super::{Moments, effective_sample_size};
 use crate::error::{Result, require};
 
@@ -32,7 +33,11 @@ pub struct Diagnostics {
     pub ess_tail: Option<f64>,
     /// The larger of the rank-normalised split R-hat and its folded form.
     pub r_hat: Option<f64>,
-    /// Whether R-hat < 1.01 and ESS ≥ 400, or all draws are equal.
+    /// The heavier tail falls as x^(−1/k). From 1/2 on, the variance is infinite.
+    pub pareto_k: Option<f64>,
+    /// Whether the tails are too heavy for sd / √ESS to be an error.
+    pub heavy_tailed: bool,
+    /// Whether R-hat < 1.01, ESS ≥ 400 and the tails are light, or all draws are equal.
     pub converged: bool,
 }
 
@@ -59,8 +64,10 @@ pub fn diagnose<C: AsRef<[f64]> + Sync>(chains: &[C]) -> Result<Diagnostics> {
     let (r_hat, ess, ess_tail) =
         (larger(bulk, folded_r_hat(chains)), effective_sample_size(chains), tail_ess(chains));
     let sd = all.sample_variance().sqrt();
-    let converged =
-        sd == 0.0 || r_hat.zip(ess).is_some_and(|(r, ess)| r < MAX_R_HAT && ess >= MIN_ESS);
+    let tail = ess.and_then(|ess| Tail::of(values().copied().collect(), ess));
+    let heavy_tailed = tail.is_some_and(Tail::is_heavy);
+    let mixed = r_hat.zip(ess).is_some_and(|(r, ess)| r < MAX_R_HAT && ess >= MIN_ESS);
+    let converged = sd == 0.0 || mixed && !heavy_tailed;
     let error = converged.then(|| sd / ess.unwrap_or(1.0).sqrt());
     let tau_int = ess.map(|ess| all.count / (2.0 * ess));
     Ok(Diagnostics {
@@ -72,6 +79,8 @@ pub fn diagnose<C: AsRef<[f64]> + Sync>(chains: &[C]) -> Result<Diagnostics> {
         ess_bulk,
         ess_tail,
         r_hat,
+        pareto_k: tail.map(|tail| tail.shape),
+        heavy_tailed,
         converged,
     })
 }

@@ -10,6 +10,7 @@ mod jackknife;
 mod moments;
 mod power_law;
 mod reweighting;
+mod tails;
 mod thinned;
 
 pub(crate) use autocorrelation::{autocorrelation, effective_sample_size};

@@ -15,6 +15,8 @@ use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
 /// Columns that count the draws.
 const COUNTERS: [&str; 9] =
     ["", "unnamed: 0", "sweep", "draw", "iteration", "iter", "step", "index", "sample"];
+/// Two samples of one law with an ESS of 400 hardly ever differ in their spread by this factor.
+const MAX_WIDER: f64 = 1.2;
 const MAX_COLUMNS: usize = 100_000;
 
 /// Named columns of draws, each in the same chains.
@@ -289,6 +291,7 @@ impl Draws {
                             "`{name}` seems to start with a transient; try a longer `--burn-in`."
                         ));
                     }
+                    notes.extend(diagnostics.heavy_tailed.then(|| heavy_note(name, &diagnostics)));
                     observables.push((name.clone(), diagnostics));
                 }
             }
@@ -316,7 +319,31 @@ impl Draws {
     }
 }
 
+fn heavy_note(name: &str, found: &Diagnostics) -> String {
+    format!(
+        "`{name}` has no error: its tail is so heavy (Pareto k̂ = {:.2}) that its variance may be infinite.",
+        found.pareto_k.unwrap_or(f64::NAN)
+    )
+}
+
 impl DrawsSummary {
+    /// Takes in what chains that reach further found of each column: see [`crate::Walk::tails`].
+    /// A column loses its error if they find a heavy tail, or a clearly wider spread.
+    pub fn compare_tails(&mut self, tails: &[Diagnostics]) {
+        for ((name, found), far) in self.observables.iter_mut().zip(tails) {
+            if far.heavy_tailed && !found.heavy_tailed {
+                (found.heavy_tailed, found.pareto_k) = (true, far.pareto_k);
+                self.notes.push(heavy_note(name, found));
+            } else if found.converged && far.sd > MAX_WIDER * found.sd {
+                self.notes
+                    .push(format!("`{name}` has no error: the walk has not reached its tails."));
+            } else {
+                continue;
+            }
+            (self.converged, found.converged, found.error) = (false, false, None);
+        }
+    }
+
     /// Notes the known mean of the first column. Chains that are far from it have missed some
     /// states, whatever their diagnostics say, and so lose their verdict and error bar.
     pub fn compare_with(&mut self, exact: f64) {

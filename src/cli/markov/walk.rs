@@ -65,6 +65,7 @@ impl Options {
             .map_err(|cause| bad!("{cause} (the point is {})", names.join(", ")))?;
         let draws = Draws::new(names.iter().cloned().zip(std::mem::take(&mut walk.draws)));
         let mut found = draws.diagnose(0)?;
+        found.compare_tails(&walk.tails);
         found.burn_in = burn_in as usize;
         let text = format!(
             "Seed {seed}, acceptance {}. {}",
