@@ -8,6 +8,8 @@ use super::Moments;
 pub(crate) const STRETCHES: usize = 16;
 /// Bins over the range of one simulation's energies: about 15 to a standard deviation.
 const BINS: usize = 128;
+/// Bins of different simulations are merged if they are this many to a standard deviation.
+const RESOLUTION: f64 = 30.0;
 /// Histograms overlap if their means are within this many of the sum of their widths.
 const OVERLAP: f64 = 1.5;
 
@@ -58,6 +60,30 @@ impl Histogram {
     }
 }
 
+/// The sums of a bin, counted from an energy that is `shift` lower.
+fn shifted([n, d, dd, x, x2, x4]: Sums, shift: f64) -> Sums {
+    [n, d + shift * n, dd + shift * (2.0 * d + shift * n), x, x2, x4]
+}
+
+/// Joins bins (energy, reach, sums) that are within the reach of each other. However many
+/// simulations cover a range of energies, it then has a bounded number of bins.
+fn merged(mut bins: Vec<(f64, f64, Sums)>) -> Vec<(f64, Sums)> {
+    bins.retain(|bin| bin.2[0] > 0.0);
+    bins.sort_by(|a, b| a.0.total_cmp(&b.0));
+    bins.dedup_by(|(energy, reach, more), (first, first_reach, sums)| {
+        let near = *energy - *first <= reach.min(*first_reach);
+        if near {
+            sums.iter_mut().zip(shifted(*more, *energy - *first)).for_each(|(sum, x)| *sum += x);
+        }
+        near
+    });
+    // All draws of a bin get the weight of its energy, which must therefore be their mean.
+    let centred = |(energy, _, sums): (f64, f64, Sums)| {
+        (energy + sums[1] / sums[0], shifted(sums, -sums[1] / sums[0]))
+    };
+    bins.into_iter().map(centred).collect()
+}
+
 /// Averages at one β.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reweighted {
@@ -83,8 +109,10 @@ impl Density {
         };
         let draws: Vec<f64> =
             histograms.iter().map(|h| h.bins.iter().map(|bin| kept(&bin.1)[0]).sum()).collect();
-        let bins: Vec<(f64, Sums)> =
-            histograms.iter().flat_map(|h| &h.bins).map(|bin| (bin.0, kept(&bin.1))).collect();
+        let bins = histograms
+            .iter()
+            .flat_map(|h| h.bins.iter().map(|bin| (bin.0, h.width / RESOLUTION, kept(&bin.1))));
+        let bins = merged(bins.collect());
         // Integrating the energy gives free energies so close that what is left cannot overflow.
         let mut free = vec![0.0];
         for pair in histograms.windows(2) {
@@ -125,7 +153,7 @@ impl Density {
         let bins = bins.into_iter().zip(rows).map(|((energy, sums), (scale, row))| {
             (energy, -scale - dot(&row, &factors).ln(), sums)
         });
-        Self { bins: bins.filter(|bin| bin.2[0] > 0.0).collect() }
+        Self { bins: bins.collect() }
     }
 
     pub(crate) fn at(&self, beta: f64) -> Reweighted {
@@ -136,9 +164,8 @@ impl Density {
             .max_by(|a, b| log(a).total_cmp(&log(b)))
             .expect("a histogram has draws");
         let mut totals = Sums::default();
-        for bin @ (energy, _, [n, d, dd, x, x2, x4]) in &self.bins {
-            let (weight, shift) = ((log(bin) - log(peak)).exp(), energy - peak.0);
-            let terms = [*n, d + shift * n, dd + shift * (2.0 * d + shift * n), *x, *x2, *x4];
+        for bin @ &(energy, _, sums) in &self.bins {
+            let (weight, terms) = ((log(bin) - log(peak)).exp(), shifted(sums, energy - peak.0));
             totals.iter_mut().zip(terms).for_each(|(total, term)| *total += weight * term);
         }
         let [_, d, dd, moments @ ..] = totals.map(|total| total / totals[0]);

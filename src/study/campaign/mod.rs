@@ -49,6 +49,7 @@ pub struct Study {
     runs: Vec<RunSettings>,
     /// See [`StudySettings::queue`].
     queue: Vec<usize>,
+    companies: Vec<Option<schedule::Company>>,
     active: Vec<Active>,
     pace: Pace,
 }
@@ -79,6 +80,7 @@ impl Study {
         let runs = state.settings.runs();
         Self {
             queue: state.settings.queue(&runs),
+            companies: schedule::companies(&runs),
             runs,
             state,
             hardware: hardware.clone(),
@@ -193,7 +195,7 @@ impl Job for Study {
     }
 
     fn is_finished(&self) -> bool {
-        self.active.is_empty() && self.waiting().is_empty()
+        self.active.is_empty() && self.state.done.len() >= self.queue.len()
     }
 
     fn progress(&self) -> Progress {

@@ -1,14 +1,14 @@
 //! Shares the CPU's cores among the points of a study, or batches them on the GPU.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::{Active, Outcome, Study};
+use super::{Active, Outcome, Study, size_of};
 use crate::engine::{Backend, Hardware, Setup, Simulation};
 use crate::error::{Result, invalid};
 use crate::study::choice::resolve;
-use crate::study::{Job, Run};
+use crate::study::{Job, Run, RunSettings};
 
 /// The chains that run together on a GPU.
 const BATCHED_CHAINS: usize = 4096;
@@ -18,19 +18,33 @@ type Shift = (Vec<(usize, Outcome)>, Option<Active>);
 
 const TYPICAL_SWEEPS: u64 = 100_000;
 
+/// The points of one size that can share the dispatches of a GPU.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Company {
+    size: usize,
+    points: usize,
+}
+
+/// The company of each of `runs`, if it can be in one.
+pub(super) fn companies(runs: &[RunSettings]) -> Vec<Option<Company>> {
+    let size =
+        |run: &RunSettings| run.setup.can_share_dispatches().then(|| size_of(&run.setup.model));
+    let (sizes, mut points) = (runs.iter().map(size).collect::<Vec<_>>(), HashMap::new());
+    sizes.iter().flatten().for_each(|&size| *points.entry(size).or_insert(0) += 1);
+    sizes.iter().map(|size| size.map(|size| Company { size, points: points[&size] })).collect()
+}
+
 impl Study {
     /// Whether two points can share the dispatches of a GPU.
     fn are_companions(&self, a: usize, b: usize) -> bool {
-        let [a, b] = [a, b].map(|index| &self.runs[index].setup);
-        a.model == b.model && a.can_share_dispatches() && b.can_share_dispatches()
+        self.companies[a].is_some() && self.companies[a] == self.companies[b]
     }
 
     /// A point that is too small for a GPU may fill one together with its companions.
     pub(super) fn hardware_for(&self, index: usize) -> Result<Hardware> {
         let setup =
             &self.runs.get(index).ok_or_else(|| invalid!("there is no point {index}"))?.setup;
-        let companions =
-            (0..self.runs.len()).filter(|&other| self.are_companions(index, other)).count();
+        let companions = self.companies[index].map_or(0, |company| company.points);
         let together = Setup {
             chains: (companions * setup.chains).min(BATCHED_CHAINS).max(setup.chains),
             ..setup.clone()
@@ -149,6 +163,9 @@ impl Study {
                     active.index,
                     Outcome::of_finished(&mut active.run, active.seconds, self.settings())?,
                 ));
+                if Instant::now() >= deadline {
+                    return Ok((done, None));
+                }
             }
         };
         let results = std::thread::scope(|scope| {

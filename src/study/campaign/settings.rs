@@ -126,11 +126,11 @@ impl StudySettings {
             self.models.iter().all(|model| shape(model) == shape(&self.models[0])),
             "scaling needs one aspect ratio for all sizes; make a study for each shape"
         );
-        let runs = self.runs();
-        for (index, run) in runs.iter().enumerate() {
+        let mut seeds = std::collections::HashSet::new();
+        for run in self.runs() {
             run.validate()?;
             require!(
-                runs[..index].iter().all(|earlier| earlier.setup.seed != run.setup.seed),
+                seeds.insert(run.setup.seed),
                 "a size, a temperature or an algorithm is listed twice"
             );
         }
