@@ -72,28 +72,32 @@ impl<'a> Pair<'a> {
         Measured::jackknife(STRETCHES, |skipped| Some(self.estimate(quantity, skipped)))
     }
 
-    /// The usual sizes of the corrections in L^−ω and L^−(ω + 1). `shape` is a lattice of the scan.
-    fn corrections(&self, quantity: Quantity, shape: &Lattice, class: Universality) -> [f64; 2] {
+    /// The usual sizes of the corrections in L^−ω, in L^−(ω + 1), and in L^−ω/2, which stands
+    /// for the logarithms that open edges and corners add. `shape` is a lattice of the scan.
+    fn corrections(&self, quantity: Quantity, shape: &Lattice, class: Universality) -> [f64; 3] {
         let scale = shape.shortest_side() / shape.sides()[0] as f64;
         let [small, large] = [self.small, self.large].map(|segment| scale * segment.size as f64);
         let omega = if shape.is_periodic() { class.omega } else { class.omega.min(1.0) };
-        let [slow, steep] = [small, large].map(|side| side.powf(1.0 / class.nu));
+        let [flat, steep] = [small, large].map(|side| side.powf(1.0 / class.nu));
         let form = |omega: f64| {
             let [first, second] = [small, large].map(|side| side.powf(-omega));
             match quantity {
-                Quantity::Temperature => (first - second) / (steep - slow) / self.betas[STRETCHES],
-                Quantity::Binder => (first * steep - second * slow) / (steep - slow),
+                Quantity::Temperature => (first - second) / (steep - flat) / self.betas[STRETCHES],
+                Quantity::Binder => (first * steep - second * flat) / (steep - flat),
                 _ => (first - second) / (large / small).ln(),
             }
         };
-        // Precise scans of lattices with known limits set these; see docs/studies.md.
+        // Precise scans of lattices with known limits need up to about these amplitudes.
         let amplitude = match quantity {
             Quantity::Temperature => 2.0,
             Quantity::Binder => 0.5,
             Quantity::Nu | Quantity::GammaOverNu => 1.0,
             Quantity::BetaOverNu => 0.5,
         };
-        [amplitude * form(omega), 2.0 * amplitude * form(omega + 1.0)]
+        let [first, second, slow] =
+            if shape.is_periodic() { [1.0, 2.0, 0.0] } else { [1.0, 4.0, 0.5] };
+        [first * form(omega), second * form(omega + 1.0), slow * form(omega / 2.0)]
+            .map(|size| amplitude * size)
     }
 }
 

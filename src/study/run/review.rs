@@ -7,8 +7,9 @@ use super::hidden::{self, Search, Task};
 use super::{Length, Run, RunState, Withheld};
 use crate::Result;
 
-/// Attempts without a change before a run above T = 0 gives up waiting for one.
-const FROZEN_ATTEMPTS: f64 = 1e8;
+/// Attempts without a change before a run above T = 0 gives up waiting for one: if it counts as
+/// converged all the same, and if it does not.
+const FROZEN_ATTEMPTS: (f64, f64) = (1e8, 2e9);
 /// A converged run waits for the errors that rare states withhold until it has made this many
 /// attempts, and has this many times the ESS that was asked for.
 const PATIENCE: (f64, f64) = (1e9, 8.0);
@@ -33,7 +34,10 @@ impl RunState {
             _ if sweeps == self.settings.last_sweep() => true,
             _ if self.settings.setup.protocol.beta.is_infinite() && analysis.is_frozen() => true,
             Length::Sweeps(_) => false,
-            Length::Ess(_) if analysis.is_frozen() => attempts >= FROZEN_ATTEMPTS,
+            Length::Ess(_) if analysis.is_frozen() => {
+                attempts >= FROZEN_ATTEMPTS.1
+                    || attempts >= FROZEN_ATTEMPTS.0 && analysis.verdict().is_converged()
+            }
             Length::Ess(target) => {
                 let ess = analysis.least_ess();
                 let awaited =
