@@ -17,25 +17,36 @@ impl Tail {
     /// Of `values` that are worth `ess` independent ones. `None` if few lie beyond the others.
     pub(super) fn of(mut values: Vec<f64>, ess: f64) -> Option<Self> {
         let (count, repeats) = (values.len(), (values.len() as f64 / ess).max(1.0));
-        let length = (count / 5).min((3.0 * (count as f64 * repeats).sqrt()) as usize);
-        let mut tail = || {
+        let short = (count / 5).min((3.0 * (count as f64 * repeats).sqrt()) as usize);
+        // A longer tail has less noise, and a shorter one less of the bulk.
+        let lengths = [short, (count / 20).clamp(short, 4 * short)];
+        let mut tails = Vec::new();
+        for _upper_then_lower in 0..2 {
+            let (_, _, beyond) =
+                values.select_nth_unstable_by(count - 1 - lengths[1], f64::total_cmp);
+            beyond.sort_unstable_by(f64::total_cmp);
+            for sorted in lengths.map(|length| &values[count - 1 - length..]) {
+                let excess: Vec<f64> =
+                    sorted.iter().map(|x| x - sorted[0]).filter(|&x| x > 0.0).collect();
+                let draws = excess.len() as f64 / repeats;
+                tails.extend(
+                    (excess.len() >= MIN_TAIL).then(|| Self { shape: shape(&excess), draws }),
+                );
+            }
             values.iter_mut().for_each(|x| *x = -*x);
-            let (_, &mut cut, beyond) =
-                values.select_nth_unstable_by(count - 1 - length, f64::total_cmp);
-            let mut excess: Vec<f64> =
-                beyond.iter().map(|x| x - cut).filter(|&x| x > 0.0).collect();
-            excess.sort_unstable_by(f64::total_cmp);
-            let draws = excess.len() as f64 / repeats;
-            (excess.len() >= MIN_TAIL).then(|| Self { shape: shape(&excess), draws })
-        };
-        let tails = [tail(), tail()].into_iter().flatten().filter(|tail| tail.shape.is_finite());
-        tails.max_by(|a, b| a.shape.total_cmp(&b.shape))
+        }
+        let fitted = tails.into_iter().filter(|tail| tail.shape.is_finite());
+        fitted.max_by(|a, b| a.at_worst().total_cmp(&b.at_worst()))
+    }
+
+    /// The shape plus its error.
+    fn at_worst(self) -> f64 {
+        self.shape + ((1.0 + self.shape) / self.draws.sqrt()).min(0.1)
     }
 
     /// Whether the variance may be infinite: the shape is above 1/2, or within its error of that.
     pub(super) fn is_heavy(self) -> bool {
-        let error = (1.0 + self.shape) / self.draws.sqrt();
-        self.shape + error.min(0.1) > INFINITE_VARIANCE
+        self.at_worst() > INFINITE_VARIANCE
     }
 }
 

@@ -25,10 +25,8 @@ fn diagnostics_match_arviz() {
                 "{column} is {value} in {expected:?}"
             );
         }
-        assert_eq!(
-            found.error.is_some(),
-            ["ar1_negative", "heavy_tails"].contains(&expected.text("series"))
-        );
+        assert_eq!(found.error.is_some(), expected.text("series") == "ar1_negative");
+        assert!(found.heavy_tailed || expected.text("series") != "heavy_tails");
     }
 }
 

@@ -160,7 +160,7 @@ fn conserved_domains_grow_more_slowly_than_free_ones() {
         .finish()
         .unwrap();
     assert!(
-        (0.2..0.36).contains(&summary.growth_exponent.value.mean.unwrap()),
+        (0.2..0.36).contains(&summary.growth_exponent.value.effective.unwrap()),
         "{:?}",
         summary.growth_exponent
     );
@@ -196,6 +196,7 @@ fn the_automatic_choice_is_local_where_clusters_do_not_pay() {
         (square(16_384, 1.0, 0.0), BETA_C),
         (square(65, -1.0, 0.0), 1.0),
         (random_graph(1, false), 0.1),
+        (random_graph(1, false), 3.0),
     ] {
         assert_eq!(Algorithm::automatic(&model, beta), Algorithm::Metropolis);
     }
@@ -222,10 +223,8 @@ fn a_frustrated_model_whose_chains_keep_their_signs_has_not_converged() {
     let exact = weights.iter().map(|weight| -weight.ln() / 1.25 * weight).sum::<f64>()
         / weights.iter().sum::<f64>()
         / 13.0;
-    let summary = run(
-        Setup::new(model.clone(), Algorithm::automatic(&model, 1.25), 1.25, 1),
-        Length::Ess(2000.0),
-    );
+    let summary =
+        run(Setup::new(model.clone(), Algorithm::SwendsenWang, 1.25, 1), Length::Ess(2000.0));
     assert!(sigmas(&summary.observables[&Observable::Energy], exact) < 4.0);
 }
 

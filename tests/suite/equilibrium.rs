@@ -2,7 +2,7 @@
 
 use isinglass::{
     Algorithm, Boundary, Dynamics, Estimate, Length, Observable, Order, RunSettings, RunSummary,
-    Setup, Ties, kaufman,
+    Setup, Ties, Withheld, kaufman,
 };
 
 use crate::support::{BETA_C, Row, data, model, run, sigmas, start_run, table, torus};
@@ -19,7 +19,10 @@ fn precise_run(setup: Setup, specific_heat: f64) -> RunSummary {
     for _ in 0..12 {
         let summary = run.finish().unwrap();
         let error = summary.observables[&Observable::Energy].error;
-        match error {
+        let rare = |estimate: &Estimate| {
+            matches!(estimate.withheld, Some(Withheld::RareEvents | Withheld::HiddenStates))
+        };
+        match error.filter(|_| !summary.observables.values().any(rare)) {
             Some(error) if error <= target => return summary,
             Some(error) => sweeps *= 1.1 * (error / target).powi(2),
             None if sweeps > 1e6 => return summary,
@@ -40,7 +43,7 @@ fn assert_matches(summary: &RunSummary, expected: &[(Observable, f64)]) {
         let unsampled = observable == Observable::Magnetization && exact == 0.0 && error.is_none();
         let conserved = error == Some(0.0) && (mean.unwrap() - exact).abs() < 1e-12;
         assert!(
-            unsampled || conserved || sigmas(&estimate, exact) < TOLERANCE,
+            unsampled || conserved || error.is_some() && sigmas(&estimate, exact) < TOLERANCE,
             "{context}: {observable} is {estimate:?}, not {exact}"
         );
     }

@@ -3,6 +3,7 @@
 mod analyze;
 mod anneal;
 mod backends;
+mod calibration;
 mod checkpoints;
 mod cli;
 mod convergence;

@@ -85,7 +85,9 @@ fn domains_grow_as_the_square_root_of_time_with_a_calibrated_error() {
     let mean = fits.iter().map(|fit| fit.value.mean.unwrap()).sum::<f64>() / 12.0;
     let chi_squared: f64 = fits
         .iter()
-        .map(|fit| ((fit.value.mean.unwrap() - mean) / fit.value.error.unwrap()).powi(2))
+        .map(|fit| {
+            ((fit.value.mean.unwrap() - mean) / fit.value.statistical_error.unwrap()).powi(2)
+        })
         .sum();
     assert!((mean - 0.5).abs() < 0.03, "{mean}");
     assert!((3.0..40.0).contains(&chi_squared), "{chi_squared}");

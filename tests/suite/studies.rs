@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::checkpoints::results;
-use crate::support::{BETA_C, Sandbox, gpu, table};
+use crate::support::{BETA_C, Sandbox, data, gpu, table};
 
 fn settings(aim: Aim, sizes: &[usize], betas: &[f64], seed: u64) -> StudySettings {
     let models = sizes.iter().map(|&side| Model::new(Lattice::square(side).unwrap())).collect();
@@ -95,7 +95,8 @@ fn scans_find_onsagers_critical_point_with_calibrated_errors() {
             finish(settings(scan(3000.0), &[12, 24], &[0.42, 0.44, 0.46], seed)).scaling.unwrap()
         })
         .collect();
-    type Case = (fn(&isinglass::Scaling) -> isinglass::Measured, f64, f64);
+    // Two sizes give effective values, with statistical errors only.
+    type Case = (fn(&isinglass::Scaling) -> isinglass::Extrapolated, f64, f64);
     let cases: [Case; 4] = [
         (|scaling| scaling.critical_beta, BETA_C, 0.002),
         (|scaling| scaling.nu, 1.0, 0.06),
@@ -103,7 +104,11 @@ fn scans_find_onsagers_critical_point_with_calibrated_errors() {
         (|scaling| scaling.beta_over_nu, 0.125, 0.015),
     ];
     for (get, exact, bias) in cases {
-        let values: Vec<_> = scans.iter().map(get).collect();
+        let statistical = |found: isinglass::Extrapolated| isinglass::Measured {
+            mean: found.mean,
+            error: found.statistical_error,
+        };
+        let values: Vec<_> = scans.iter().map(get).map(statistical).collect();
         let mean = values.iter().map(|value| value.mean.unwrap()).sum::<f64>() / 24.0;
         assert!(
             (mean - exact).abs() < bias && (0.6..1.5).contains(&scatter(&values, None)),
@@ -116,7 +121,7 @@ fn scans_find_onsagers_critical_point_with_calibrated_errors() {
 #[test]
 fn the_error_of_an_autocorrelation_time_is_calibrated() {
     let time = |seed| {
-        let study = settings(Aim::Slowing { precision: 0.07, fit_from: 0 }, &[4], &[BETA_C], seed);
+        let study = settings(Aim::Slowing { precision: 0.07 }, &[4], &[BETA_C], seed);
         finish(StudySettings { dynamics: vec![Algorithm::Glauber.into()], ..study }).points[0]
             .times
             .clone()
@@ -165,6 +170,16 @@ fn slowing_tells_local_from_cluster_dynamics_and_leaves_out_what_has_not_converg
             [0]["sizes"][0],
         12
     );
+}
+
+#[test]
+fn a_study_of_the_first_release_keeps_the_size_that_its_fits_start_from() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("old")).unwrap();
+    sandbox.write("old/checkpoint.bin", std::fs::read(data("checkpoints/slowing-1.bin")).unwrap());
+    let summary = sandbox.json("resume old");
+    assert_eq!(summary["points"].as_array().unwrap().len(), 4);
+    assert_eq!(summary["fits"][0]["sizes"], serde_json::json!([6, 8, 12]));
 }
 
 const SCAN: &str =
