@@ -26,6 +26,7 @@
 //!   into a [`Folder`].
 
 mod anneal;
+mod checksum;
 mod engine;
 mod error;
 mod exact;
@@ -65,10 +66,10 @@ pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Measured, PowerLaw, diagnose, fit_power_law};
 pub use study::{
     Aim, BenchRow, BenchSettings, Check, Crossing, CurvePoint, Draws, DrawsSummary, Driver, Effort,
-    Ending, Estimate, Event, Exponent, FirstPassage, Fit, Folder, Forecast, Job, Kernel, Length,
-    Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row, Run,
-    RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style, Verdict,
-    bench, verify,
+    Ending, Estimate, Event, Exponent, Files, FirstPassage, Fit, Folder, Forecast, Job, Kernel,
+    Length, Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row,
+    Run, RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style,
+    Verdict, bench, verify,
 };
 
 pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};

@@ -74,7 +74,7 @@ impl Options {
         let style = self.pictures.over(Style::default());
         settings.validate()?;
         style.validate(&settings.model)?;
-        let folder = self.output.folder()?;
+        let folder = self.output.folder(&settings.files(&style), settings.model.file())?;
         let mut best = watch(&settings.budget, || anneal(&settings))?;
         let text = text(&best);
         conclude(&mut best, text, folder, &style, json)

@@ -5,14 +5,15 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    Algorithm, BenchSettings, Boundary, Kernel, Lattice, LatticeKind, bench, number, write_rows,
+    Algorithm, BenchSettings, Boundary, Files, Kernel, Lattice, LatticeKind, bench, number,
+    write_rows,
 };
 use serde_json::json;
 
 use super::Status;
 use super::options::values::{self, Size};
-use super::options::{HardwareOptions, OutputOptions};
-use super::terminal::{print, show};
+use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
+use super::terminal::{note_renamed, print, show};
 
 #[derive(Args)]
 pub struct Options {
@@ -62,7 +63,8 @@ impl Options {
             chains,
             duration,
         };
-        let (folder, mut heading) = (self.output.folder()?, String::new());
+        let folder = self.output.folder(&Files::new(&["bench.csv"]), NO_INPUTS)?;
+        let mut heading = String::new();
         let line = |[lattice, algorithm, plain, measured, share]: [&str; 5]| {
             _ = print(format_args!(
                 "  {lattice:32} {algorithm:14} {plain:>10} {measured:>20} {share:>11}"
@@ -99,6 +101,7 @@ impl Options {
         if let Some(folder) = folder {
             write_rows(&folder, "bench.csv", &rows)?;
             folder.write_summary(&summary)?;
+            note_renamed(&folder);
         }
         Ok(Status::Done)
     }

@@ -61,7 +61,7 @@ impl Options {
         {
             note!("At so low a temperature the Glauber chains may take very long to meet.");
         }
-        let folder = self.output.folder()?;
+        let folder = self.output.folder(&settings.files(&style), settings.model.file())?;
         let mut samples = watch(&settings.budget, || sample_exactly(&settings))?;
         let text = text(&samples);
         conclude(&mut samples, text, folder, &style, json)?;

@@ -92,7 +92,7 @@ impl JobOptions {
                 })??,
             )
         } else {
-            let folder = self.output.folder()?;
+            let folder = self.output.folder_apart_from(forecast.inputs())?;
             folder.iter().try_for_each(|folder| folder.require_space(forecast.disk_bytes))?;
             if forecast.is_large() {
                 note!("{}", describe(&forecast)?.1);
@@ -143,6 +143,13 @@ impl LimitOptions {
         driver.checkpoint_every = self.checkpoint_every;
         driver.spare_parent = Some(PathBuf::new());
         let was_finished = job.is_finished();
+        let files = job.files(&driver.style).and_checkpoint();
+        // A job that has nothing left to write needs no names.
+        if let Some(folder) = &driver.folder
+            && !(was_finished && folder.is_complete(&job.present()?.0))
+        {
+            folder.require_free(&files)?;
+        }
         let bar = Bar::new(job.progress().fraction, driver.time_limit);
         let mut tell = |event: Event| match event {
             Event::Progress(progress) => bar.update(&progress),
@@ -168,12 +175,13 @@ impl LimitOptions {
                 note!("The job in {path} had already finished.");
             } else if ending == Ending::Interrupted {
                 folder.write_summary(&summary)?;
+                terminal::note_renamed(folder);
             } else {
                 if was_finished {
                     driver.save(job)?;
                 }
                 job.report(folder, &driver.style)?;
-                note!("Results are in {path}.");
+                terminal::note_results(folder);
             }
             if ending != Ending::Finished {
                 note!("Stopped early. Continue with: isinglass resume {path}");

@@ -99,10 +99,11 @@ impl Render {
         }
         let job = presented(&mut saved);
         let target = own
-            .map_or_else(|| self.output.folder(), |own| Ok(Some(own)))?
+            .map_or_else(|| self.output.folder_apart_from([&self.folder]), |own| Ok(Some(own)))?
             .expect("one of the two is there");
+        target.require_free(&job.files(&style))?;
         job.report(&target, &style)?;
-        note!("Results are in {}.", target.path().display());
+        terminal::note_results(&target);
         if json {
             terminal::show(true, &job.present()?.0, String::new)?;
         }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Status;
 use super::job::stop_on_signals;
-use super::terminal::{Bar, note, show};
+use super::terminal::{Bar, note_results, show};
 
 /// Runs `work` with a progress bar. A signal sets the budget's flag.
 pub fn watch<T>(budget: &Budget, work: impl FnOnce() -> isinglass::Result<T>) -> Result<T> {
@@ -50,7 +50,7 @@ pub fn write_results(
 ) -> Result<Status> {
     if let Some(folder) = folder {
         files(&folder)?;
-        note!("Results are in {}.", folder.path().display());
+        note_results(&folder);
     }
     Ok(Status::Done)
 }

@@ -194,7 +194,7 @@ impl Merge {
         let (mut study, style) = (Study::merge(&self.folders)?, Style::default());
         let folder = self
             .output
-            .folder_apart_from(&self.folders)?
+            .folder(&study.files(&style).and_checkpoint(), &self.folders)?
             .ok_or_else(|| bad!("the whole study needs a folder; add `--out DIR`"))?;
         let (summary, text) = study.present()?;
         show(json, &summary, || text)?;

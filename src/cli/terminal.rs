@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use isinglass::Progress;
+use isinglass::{Folder, Progress};
 use serde::Serialize;
 
 /// Like `eprintln!`, which would panic if stderr were closed.
@@ -28,6 +28,18 @@ pub fn print(text: impl Display) -> Result<()> {
 /// Prints `summary` as JSON, or else `text`.
 pub fn show(json: bool, summary: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
     print(if json { serde_json::to_string_pretty(summary)? } else { text() })
+}
+
+/// Says where the results are.
+pub fn note_results(folder: &Folder) {
+    note_renamed(folder);
+    note!("Results are in {}.", folder.path().display());
+}
+
+pub fn note_renamed(folder: &Folder) {
+    for (name, instead) in folder.renamed() {
+        note!("Another file took the name {name} during the work, so ours is called {instead}.");
+    }
 }
 
 /// A progress bar, drawn only on a terminal and only once the job has taken a moment.

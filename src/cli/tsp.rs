@@ -81,13 +81,14 @@ impl Options {
             )?,
         };
         let given = self.evaluate.as_deref().map(|path| cities.read_tour(path)).transpose()?;
-        let folder = self.output.folder_apart_from(self.file.iter().chain(&self.evaluate))?;
         let budget = Budget::new(
             self.steps,
             self.time_limit.map(|limit| limit.saturating_sub(started.elapsed())),
         );
         let Self { kind, compare, beta: betas, schedule: shape, chains, animate, .. } = self;
         let settings = TspSettings { kind, compare, betas, shape, budget, chains, animate, seed };
+        let inputs = self.file.iter().chain(&self.evaluate);
+        let folder = self.output.folder(&settings.files(), inputs)?;
         let mut solution = match given {
             Some(tour) => Solution::of(&cities, tour),
             None => watch(&settings.budget, || settings.solve(&cities))?,

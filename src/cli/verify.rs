@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Backend, verify, write_rows};
+use isinglass::{Backend, Files, verify, write_rows};
 use serde_json::json;
 
 use super::Status;
-use super::options::{HardwareOptions, OutputOptions};
-use super::terminal::{print, show};
+use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
+use super::terminal::{note_renamed, print, show};
 
 #[derive(Args)]
 pub struct Options {
@@ -19,7 +19,8 @@ pub struct Options {
 
 impl Options {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let (folder, mut device) = (self.output.folder()?, String::new());
+        let folder = self.output.folder(&Files::new(&["verify.csv"]), NO_INPUTS)?;
+        let mut device = String::new();
         let checks = verify(&self.hardware.hardware(), |check| {
             if !json {
                 if device != check.kernel.device {
@@ -40,6 +41,7 @@ impl Options {
         if let Some(folder) = folder {
             write_rows(&folder, "verify.csv", &checks)?;
             folder.write_summary(&summary)?;
+            note_renamed(&folder);
         }
         Ok(if failed == 0 { Status::Done } else { Status::Failed })
     }

@@ -1,6 +1,7 @@
 //! The Hamiltonian and its symmetries.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,11 @@ impl Model {
     /// The graph, unless the model lives on a lattice.
     pub fn graph(&self) -> Option<&Graph> {
         if let Geometry::Graph(graph) = &self.geometry { Some(graph) } else { None }
+    }
+
+    /// The file that its graph was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.graph()?.file().map(Path::new)
     }
 
     /// The number of spins.

@@ -34,6 +34,10 @@ impl Start {
         !matches!(self, Self::Mixed | Self::Random)
     }
 
+    pub(crate) fn file(&self) -> Option<&SpinFile> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     pub(crate) fn validate(&self, model: &Model) -> Result<()> {
         if let Self::File(file) = self {
             let (found, wanted) = (file.shape(), model.shape());

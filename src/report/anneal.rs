@@ -8,11 +8,18 @@ use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::{as_text, write_csv};
 use crate::Result;
-use crate::anneal::GroundState;
+use crate::anneal::{AnnealSettings, GroundState};
 use crate::engine::Simulation;
-use crate::study::{Folder, Style};
+use crate::study::{Files, Folder, Style};
 
 const RESTARTS_DRAWN: usize = 6;
+
+impl AnnealSettings {
+    /// The files that its result may write.
+    pub fn files(&self, style: &Style) -> Files {
+        Files::new(&["spins.csv", "convergence.csv"]).and_figures(&["convergence"]).and_final(style)
+    }
+}
 
 impl Report for GroundState {
     fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {

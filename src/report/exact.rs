@@ -9,9 +9,20 @@ use super::run::write_series;
 use super::snapshot::{write_final, write_spins};
 use crate::Result;
 use crate::engine::Simulation;
-use crate::exact::ExactSamples;
+use crate::exact::{ExactSamples, ExactSettings};
 use crate::stats::Measured;
-use crate::study::{Folder, SAMPLES, Style};
+use crate::study::{Files, Folder, SAMPLES, Style};
+
+impl ExactSettings {
+    /// The files that its result may write.
+    pub fn files(&self, style: &Style) -> Files {
+        Files::new(&["series.csv"])
+            .and_figures(&["coalescence"])
+            .and_final(style)
+            .and_if(self.keep_all, &[&format!("{SAMPLES}#.png")])
+            .and_if(self.keep_all && style.npy, &[&format!("{SAMPLES}#.npy")])
+    }
+}
 
 impl Report for ExactSamples {
     fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {

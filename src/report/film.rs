@@ -44,7 +44,7 @@ pub(super) fn write_film(
         folder
             .write(name, |file, blame| encode(file, &painter, frame, &provenance).map_err(blame))?;
     }
-    folder.keep_frames(&names);
+    folder.keep_frames(&names)?;
     let sweeps = frames.iter().map(|frame| frame.0.to_string()).collect::<Vec<_>>().join(" ");
     let timed = provenance.clone().with("Sweeps", sweeps);
     folder.write("animation.png", |file, blame| {

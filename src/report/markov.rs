@@ -8,7 +8,24 @@ use super::table::write_csv;
 use crate::Result;
 use crate::markov::{MarkovChain, Properties};
 use crate::stats::Measured;
-use crate::study::Folder;
+use crate::study::{Files, Folder};
+
+impl Files {
+    /// With those of [`write_kernels`].
+    pub fn and_kernels(self) -> Self {
+        self.and(&["kernel.csv", "distance.csv"]).and_figures(&["distance"])
+    }
+
+    /// With those of [`write_counts`].
+    pub fn and_counts(self) -> Self {
+        self.and(&["counts.csv"]).and_figures(&["counts"])
+    }
+
+    /// With those of [`crate::Draws::write_figures`].
+    pub fn and_draws(self) -> Self {
+        self.and_figures(&["trace", "histogram", "autocorrelation"])
+    }
+}
 
 /// Writes the first of these named kernels as `kernel.csv`, and how fast each nears its target.
 pub fn write_kernels(folder: &Folder, kernels: &[(String, MarkovChain, Properties)]) -> Result<()> {

@@ -26,10 +26,15 @@ pub use table::write_rows;
 pub use text::Table;
 
 use crate::Result;
-use crate::study::{Folder, Style};
+use crate::study::{Files, Folder, Style};
 
 /// A job whose results can be written out.
 pub trait Report {
     /// Writes every file of the job but its checkpoint, `summary.json` last.
     fn report(&mut self, folder: &Folder, style: &Style) -> Result<()>;
+
+    /// The files that [`Self::report`] may write, for a job that can be asked before its work.
+    fn files(&self, _: &Style) -> Files {
+        Files::new(&[])
+    }
 }

@@ -9,7 +9,7 @@ use super::table::write_csv;
 use super::{Report, measured};
 use crate::Result;
 use crate::stats::Measured;
-use crate::study::{Exponent, Folder, Quench, QuenchSummary, Row, Style};
+use crate::study::{Exponent, FRAMES, Files, Folder, Quench, QuenchSummary, Row, Style};
 
 /// Times at which C(r) is drawn.
 const CURVES: usize = 6;
@@ -37,6 +37,17 @@ impl Report for Quench {
         write_film(folder, self.frames(), style, &provenance)?;
         write_final(folder, self.simulation(), style, &provenance)?;
         folder.write_summary(&summary)
+    }
+
+    fn files(&self, style: &Style) -> Files {
+        let (settings, frames) = (self.settings(), format!("{FRAMES}#.png"));
+        let passage = ["first_passage.csv", "first_passage.png", "first_passage.svg"];
+        let cycles = settings.setup.protocol.field_schedule.is_some();
+        Files::new(&["series.csv", "correlation.csv", "animation.png", "strip.png", &frames])
+            .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
+            .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
+            .and_if(settings.stop_at_magnetization.is_some(), &passage)
+            .and_final(style)
     }
 }
 

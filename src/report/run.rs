@@ -8,7 +8,7 @@ use super::snapshot::write_final;
 use super::table::write_csv;
 use crate::Result;
 use crate::model::{Measurement, Model};
-use crate::study::{Folder, Observable, Run, RunSummary, Style};
+use crate::study::{Files, Folder, Observable, Run, RunSummary, Style};
 
 /// More chains than this would only hide each other.
 const CHAINS_DRAWN: usize = 6;
@@ -34,6 +34,10 @@ impl Report for Run {
         )?;
         write_final(folder, self.simulation(), style, &provenance)?;
         folder.write_summary(&summary)
+    }
+
+    fn files(&self, style: &Style) -> Files {
+        Files::new(&["series.csv"]).and_figures(&["trace", "autocorrelation"]).and_final(style)
     }
 }
 

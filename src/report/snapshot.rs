@@ -8,7 +8,7 @@ use super::png::Provenance;
 use crate::Result;
 use crate::engine::{Simulation, Window};
 use crate::model::Lattice;
-use crate::study::{Folder, Style};
+use crate::study::{Files, Folder, Style};
 
 /// Turns rows of levels into the rows of an indexed PNG.
 pub(super) struct Painter {
@@ -73,6 +73,13 @@ impl Painter {
     }
 }
 
+impl Files {
+    /// With those of [`write_final`].
+    pub(super) fn and_final(self, style: &Style) -> Self {
+        self.and(&["final.png"]).and_if(style.npy, &["final.npy"])
+    }
+}
+
 /// Writes chain 0 as `final.png` and, if the style asks for it, as `final.npy`.
 pub(super) fn write_final(
     folder: &Folder,
@@ -81,7 +88,7 @@ pub(super) fn write_final(
     provenance: &Provenance,
 ) -> Result<()> {
     // An earlier array must not pass for the present one.
-    let style = Style { npy: style.npy || folder.path().join("final.npy").exists(), ..*style };
+    let style = Style { npy: style.npy || folder.holds("final.npy"), ..*style };
     write_spins(folder, "final", simulation, &style, provenance)
 }
 

@@ -11,7 +11,7 @@ use super::table::{write_csv, write_rows};
 use super::{Report, Table, measured, number, scan, slowing};
 use crate::error::{Error, Result};
 use crate::stats::Measured;
-use crate::study::{Folder, Observable, Point, Study, StudySummary, Style};
+use crate::study::{Aim, Files, Folder, Observable, Point, Study, StudySummary, Style};
 
 const MAX_SNAPSHOTS: usize = 21;
 
@@ -264,5 +264,21 @@ impl Report for Study {
         }
         folder.write_bytes("report.html", page.finish().as_bytes())?;
         folder.write_summary(&summary)
+    }
+
+    fn files(&self, _: &Style) -> Files {
+        match self.settings().aim {
+            Aim::Scan { snapshots, .. } => {
+                Files::new(&["report.html", "scan.csv", "reweighted.csv"])
+                    .and_figures(&["energy", "magnetization", "specific_heat", "susceptibility"])
+                    .and_figures(&["binder", "collapse"])
+                    .and_if(snapshots, &["strip.png"])
+            }
+            Aim::Slowing { .. } => Files::new(&["report.html", "slowing.csv"]).and_figures(&[
+                "tau",
+                "autocorrelation",
+                "cost",
+            ]),
+        }
     }
 }

@@ -10,8 +10,8 @@ use super::{Report, number};
 use crate::Result;
 use crate::anneal::Moment;
 use crate::stats::Measured;
-use crate::study::{Folder, Style};
-use crate::tsp::{Attempt, Cities, Solution};
+use crate::study::{Files, Folder, Style};
+use crate::tsp::{Attempt, Cities, Solution, TspSettings};
 
 /// More cities than this are not marked.
 const MAX_DOTS: usize = 1200;
@@ -38,6 +38,16 @@ fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
     });
     let series = [Series::line(points).thin().colour(0), Series::points(dots).thin().named(names)];
     Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))
+}
+
+impl TspSettings {
+    /// The files that its result may write.
+    pub fn files(&self) -> Files {
+        Files::new(&["best.tour", "tour.csv", "convergence.csv"])
+            .and_figures(&["tour", "convergence"])
+            .and_if(self.compare, &["moves.png", "moves.svg"])
+            .and_if(self.animate, &["animation.png"])
+    }
 }
 
 impl Report for Solution<'_> {

@@ -52,6 +52,15 @@ impl Saved {
     }
 }
 
+/// The command that wrote the file at `path`, if that starts like a checkpoint.
+pub(super) fn command_of(path: &Path) -> Option<String> {
+    let mut file = BufReader::new(File::open(Some(path).filter(|path| path.is_file())?).ok()?);
+    let mut header = [0; MAGIC.len() + 4];
+    file.read_exact(&mut header).ok().filter(|()| header.starts_with(MAGIC))?;
+    ciborium::from_reader::<Style, _>(&mut file).ok()?;
+    ciborium::from_reader(file).ok()
+}
+
 impl Folder {
     /// Replaces the checkpoint.
     pub fn save(&self, job: &mut dyn Job, style: &Style) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What a job will cost, before anything is allocated.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,6 +9,7 @@ use super::Style;
 use super::choice::{resolve, trial};
 use crate::Result;
 use crate::engine::{Hardware, Placement, Setup, require_memory};
+use crate::model::SpinFile;
 
 /// The memory, disk and time that a job is expected to take.
 #[derive(Clone, Debug, Serialize)]
@@ -66,6 +68,11 @@ impl Forecast {
             sweeps: None,
             ..self
         }
+    }
+
+    /// The files that the job reads.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.setup.model.file().into_iter().chain(self.setup.start.file().map(SpinFile::path))
     }
 
     /// Whether the job is large enough to be worth a word beforehand.

@@ -108,9 +108,8 @@ fn assert_same_files(sandbox: &Sandbox, [a, b]: [&str; 2]) {
         names
     };
     assert_eq!(names(a), names(b));
-    for name in
-        names(a).iter().filter(|name| !["checkpoint.bin", "summary.json"].contains(&name.as_str()))
-    {
+    let timed = ["checkpoint.bin", "summary.json", ".isinglass.files"];
+    for name in names(a).iter().filter(|name| !timed.contains(&name.as_str())) {
         assert!(
             sandbox.read(&format!("{a}/{name}")) == sandbox.read(&format!("{b}/{name}")),
             "{name}"
@@ -180,7 +179,7 @@ fn signals_and_kills_lose_nothing_and_the_lock_dies_with_its_process() {
             .status()
             .unwrap();
         assert_eq!(child.wait().unwrap().code(), status);
-        sandbox.write("job/.checkpoint.bin.Ab12Cd", "half a checkpoint");
+        sandbox.write("job/.isinglass.partial.Ab12Cd", "half a checkpoint");
         let sweeps = sandbox.json("render job")["sweeps"].as_u64().unwrap() + 10;
         let resumed = sandbox.json(&format!("resume job --sweeps {sweeps}"));
         assert_eq!(

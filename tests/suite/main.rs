@@ -11,6 +11,7 @@ mod docs;
 mod dynamics;
 mod equilibrium;
 mod exact;
+mod folders;
 mod graphs;
 mod markov;
 mod pictures;

@@ -161,6 +161,14 @@ impl Sandbox {
         command
     }
 
+    /// The same from a shell, after `prelude`.
+    pub fn command_after(&self, prelude: &str, line: &str) -> std::process::Command {
+        let script = format!("{prelude}; exec '{}' {line}", env!("CARGO_BIN_EXE_isinglass"));
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script]).current_dir(self.0.path());
+        command
+    }
+
     /// Stdout and stderr of a command that must end with `status`.
     #[track_caller]
     pub fn output(&self, line: &str, status: i32) -> [String; 2] {

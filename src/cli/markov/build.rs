@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use isinglass::{Table, Target, number, read_matrix, read_vector, write_kernels};
+use isinglass::{Files, Table, Target, number, read_matrix, read_vector, write_kernels};
 use serde_json::json;
 
 use super::{Output, observable, summary};
@@ -104,8 +104,8 @@ impl Options {
             }
         }
         let optional = [&self.proposal, &self.vorticity, &self.symmetric, &self.observable];
-        let output =
-            Output::new(&self.output, optional.into_iter().flatten().chain([&self.target]), json)?;
+        let inputs = optional.into_iter().flatten().chain([&self.target]);
+        let output = Output::new(&self.output, Files::new(&[]).and_kernels(), inputs, json)?;
         let examine = |(name, chain): (_, isinglass::MarkovChain)| {
             chain.properties(target.law(), &values).map(|found| (name, chain, found))
         };

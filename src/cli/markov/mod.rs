@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Subcommand;
-use isinglass::{Folder, read_vector};
+use isinglass::{Files, Folder, read_vector};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -63,10 +63,11 @@ struct Output {
 impl Output {
     fn new<'a>(
         options: &OutputOptions,
+        files: Files,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
         json: bool,
     ) -> Result<Self> {
-        Ok(Self { folder: options.folder_apart_from(inputs)?, json })
+        Ok(Self { folder: options.folder(&files, inputs)?, json })
     }
 
     fn conclude(

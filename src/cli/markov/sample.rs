@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    Draws, MarkovChain, Regeneration, Table, fresh_seed, number, read_matrix, write_counts,
+    Draws, Files, MarkovChain, Regeneration, Table, fresh_seed, number, read_matrix, write_counts,
 };
 use serde_json::json;
 
@@ -71,8 +71,9 @@ pub struct Exact {
 impl Exact {
     pub fn execute(self, json: bool) -> Result<Status> {
         let ((chain, law, seed), samples) = (self.common.read()?, self.samples);
-        let (output, started) =
-            (Output::new(&self.common.output, [&self.common.matrix], json)?, Instant::now());
+        let files = Files::new(&[]).and_counts();
+        let output = Output::new(&self.common.output, files, [&self.common.matrix], json)?;
+        let started = Instant::now();
         let sampler @ Regeneration { epsilon, power, lazy, .. } =
             &Regeneration::new(&chain, samples)?;
         let (counts, seconds) = (sampler.counts(samples, seed)?, started.elapsed().as_secs_f64());
@@ -121,6 +122,7 @@ impl Run {
         let (output, paths) = (
             Output::new(
                 &self.common.output,
+                Files::new(&[]).and_counts().and_draws(),
                 self.observable.iter().chain([&self.common.matrix]),
                 json,
             )?,

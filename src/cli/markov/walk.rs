@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Draws, LogDensity, WalkSettings, fresh_seed, number};
+use isinglass::{Draws, Files, LogDensity, WalkSettings, fresh_seed, number};
 use serde_json::json;
 
 use super::{Output, summary};
@@ -58,7 +58,7 @@ impl Options {
             (self.steps.unwrap_or(usual.steps), self.burn_in.unwrap_or(usual.burn_in));
         let (settings, output) = (
             WalkSettings { chains: self.chains, steps, burn_in, ..usual },
-            Output::new(&self.output, [], json)?,
+            Output::new(&self.output, Files::new(&["series.csv"]).and_draws(), [], json)?,
         );
         let mut walk = settings
             .walk(|point| density.at(point))

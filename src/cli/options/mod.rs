@@ -4,11 +4,11 @@ mod model;
 mod pictures;
 pub mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Backend, Folder, Hardware};
+use isinglass::{Backend, Files, Folder, Hardware};
 pub use model::{ChainOptions, ModelOptions, TemperatureOptions};
 pub use pictures::PictureOptions;
 
@@ -47,20 +47,28 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
-    pub fn folder(&self) -> Result<Option<Folder>> {
+    /// For a command that reads `inputs`.
+    pub fn folder_apart_from(
+        &self,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Option<Folder>> {
         let Some(path) = &self.out else { return Ok(None) };
+        inputs.into_iter().try_for_each(|input| Folder::require_apart(path, input.as_ref()))?;
         isinglass::preload_font();
         Ok(Some(Folder::create(path, self.force)?))
     }
 
-    /// The same, for a command that has read `inputs`.
-    pub fn folder_apart_from<'a>(
+    /// The same, for one that knows already which `files` it will write.
+    pub fn folder(
         &self,
-        inputs: impl IntoIterator<Item = &'a PathBuf>,
+        files: &Files,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Option<Folder>> {
-        if let Some(path) = &self.out {
-            inputs.into_iter().try_for_each(|input| Folder::require_apart(path, input))?;
-        }
-        self.folder()
+        let folder = self.folder_apart_from(inputs)?;
+        folder.iter().try_for_each(|folder| folder.require_free(files))?;
+        Ok(folder)
     }
 }
+
+/// For a command that reads no file.
+pub const NO_INPUTS: [&Path; 0] = [];

@@ -129,6 +129,10 @@ impl Graph {
         names.get(vertex).cloned().unwrap_or_else(|| (first_number + vertex).to_string())
     }
 
+    pub(super) fn file(&self) -> Option<&str> {
+        self.0.listing.file.as_deref()
+    }
+
     pub(crate) fn gauge(&self, coupling: f64) -> Option<&[i8]> {
         self.0.gauges[usize::from(coupling < 0.0)].as_deref()
     }
@@ -203,7 +207,7 @@ impl Serialize for Graph {
 
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let file = self.0.listing.file.as_deref().and_then(|file| file.rsplit(['/', '\\']).next());
+        let file = self.file().and_then(|file| file.rsplit(['/', '\\']).next());
         write!(
             f,
             "{} ({} vertices, {} edges)",

@@ -32,6 +32,11 @@ impl SpinFile {
         Ok(Self { path: path.to_owned(), sides })
     }
 
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The sides, x first. A picture of one row has one side.
     pub fn sides(&self) -> &[usize] {
         &self.sides
