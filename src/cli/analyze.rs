@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Draws, DrawsSummary};
+use isinglass::{Draws, DrawsSummary, Files};
 
 use super::Status;
 use super::options::{OutputOptions, values};
@@ -25,8 +25,10 @@ pub struct Options {
 
 impl Options {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let (draws, folder) =
-            (Draws::read(&self.files)?, self.output.folder_apart_from(&self.files)?);
+        let (draws, folder) = (
+            Draws::read(&self.files)?,
+            self.output.folder(&Files::new(&[]).and_draws(), &self.files)?,
+        );
         let summary = draws.diagnose(
             self.burn_in.0.map_or_else(|| draws.automatic_burn_in(), |count| count as usize),
         )?;
