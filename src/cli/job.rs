@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -16,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::Status;
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::signals::stop_on_signals;
 use super::terminal::{self, Bar, note};
 
 /// A job as the command line presents it.
@@ -125,18 +125,6 @@ fn describe(forecast: &Forecast) -> Result<(Value, String)> {
     Ok((summary, text))
 }
 
-/// Has SIGINT, SIGTERM and SIGUSR1 set `stop`. A second Ctrl-C ends the process at once; a second
-/// SIGTERM does not, since schedulers may send several.
-pub fn stop_on_signals(stop: &Arc<AtomicBool>) -> Result<()> {
-    use signal_hook::{consts, flag};
-    flag::register_conditional_default(consts::SIGINT, Arc::clone(stop))?;
-    flag::register(consts::SIGINT, Arc::clone(stop))?;
-    flag::register(consts::SIGTERM, Arc::clone(stop))?;
-    #[cfg(unix)]
-    flag::register(consts::SIGUSR1, Arc::clone(stop))?;
-    Ok(())
-}
-
 impl LimitOptions {
     pub fn drive(&self, job: &mut dyn Presented, mut driver: Driver, json: bool) -> Result<Status> {
         driver.time_limit = self.time_limit.or(job.time_limit());
@@ -167,7 +155,8 @@ impl LimitOptions {
         // The checkpoint comes first, since a scheduler's patience is short.
         let saved = if was_finished { Ok(()) } else { driver.save(job) };
         let (summary, text) = job.present()?;
-        terminal::show(json, &summary, || text)?;
+        // After a hangup there is no terminal, and the files matter all the more.
+        let shown = terminal::show(json, &summary, || text);
         saved?;
         if let Some(folder) = &driver.folder {
             let path = folder.path().display();
@@ -187,6 +176,7 @@ impl LimitOptions {
                 note!("Stopped early. Continue with: isinglass resume {path}");
             }
         }
+        shown?;
         Ok(match () {
             () if stopped && driver.folder.is_some() => Status::Checkpointed,
             () if stopped => anyhow::bail!(

@@ -12,6 +12,7 @@ mod quench;
 mod resume;
 mod run;
 mod search;
+mod signals;
 mod study;
 mod terminal;
 mod tsp;

@@ -7,8 +7,9 @@ use clap::Args;
 use isinglass::{Backend, Driver, Folder, Length, QuenchSettings, RunSettings, Saved, Style};
 
 use super::Status;
-use super::job::{LimitOptions, Presented, stop_on_signals};
+use super::job::{LimitOptions, Presented};
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::signals::stop_on_signals;
 use super::terminal::{self, note};
 
 #[derive(Args)]

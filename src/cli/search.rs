@@ -8,7 +8,7 @@ use isinglass::{Budget, Folder, Progress, Report, Style};
 use serde::Serialize;
 
 use super::Status;
-use super::job::stop_on_signals;
+use super::signals::stop_on_signals;
 use super::terminal::{Bar, note_results, show};
 
 /// Runs `work` with a progress bar. A signal sets the budget's flag.
@@ -39,8 +39,10 @@ pub fn conclude(
     style: &Style,
     json: bool,
 ) -> Result<Status> {
-    show(json, result, || text)?;
-    write_results(folder, |folder| result.report(folder, style))
+    // After a hangup there is no terminal, and the files matter all the more.
+    let shown = show(json, result, || text);
+    let status = write_results(folder, |folder| result.report(folder, style))?;
+    shown.map(|()| status)
 }
 
 /// Writes `files` if there is a folder, and says where they are.

@@ -1,4 +1,4 @@
-//! Tables and JSON on stdout, notes and progress on stderr. A closed pipe is no error.
+//! Tables and JSON on stdout, notes and progress on stderr. A closed pipe or terminal is no error.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -21,8 +21,27 @@ pub(crate) use note;
 pub fn print(text: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) if is_hangup(&error) => Ok(()),
         written => written.context("the output could not be written"),
     }
+}
+
+/// A terminal that has gone answers EIO, as a failing disk does, but is still a device.
+#[cfg(unix)]
+fn is_hangup(error: &io::Error) -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+    const EIO: i32 = 5;
+    let stdout = io::stdout().as_fd().try_clone_to_owned().map(std::fs::File::from);
+    error.raw_os_error() == Some(EIO)
+        && stdout
+            .and_then(|file| file.metadata())
+            .is_ok_and(|file| file.file_type().is_char_device())
+}
+
+#[cfg(not(unix))]
+fn is_hangup(_: &io::Error) -> bool {
+    false
 }
 
 /// Prints `summary` as JSON, or else `text`.

@@ -1,6 +1,6 @@
 //! Stopping and resuming changes nothing, and nothing is lost.
 
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use isinglass::{
@@ -150,14 +150,55 @@ fn an_extended_job_equals_one_that_was_long_from_the_start() {
 
 /// Starts an endless job, and returns once it has written a checkpoint.
 fn endless(sandbox: &Sandbox, job: &str) -> Child {
-    let mut child =
-        sandbox.command(&format!("{job} --sweeps 1e11 --checkpoint-every 0.05s --out job"));
-    let mut child = child.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while !sandbox.path("job/checkpoint.bin").exists() {
+    let job = sandbox.command(&format!("{job} {ENDLESS}"));
+    started(job, || sandbox.path("job/checkpoint.bin").exists())
+}
+
+const ENDLESS: &str = "--sweeps 1e11 --checkpoint-every 0.05s --out job";
+
+/// Starts a command, and returns once it is `ready`.
+pub fn started(mut command: Command, ready: impl Fn() -> bool) -> Child {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_for(&mut child, ready);
+    child
+}
+
+fn wait_for(child: &mut Child, ready: impl Fn() -> bool) {
+    while !ready() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(5));
     }
-    child
+}
+
+#[cfg(unix)]
+fn send(signal: &str, child: &Child) {
+    let script = format!("kill -{signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_saves_the_job_unless_it_is_ignored() {
+    let (job, checkpoint) = (format!("run --size 64 -T 2.6 {ENDLESS}"), "job/checkpoint.bin");
+    // The tests themselves may be under nohup.
+    let sandbox = Sandbox::new();
+    let mut heeding = Command::new("env");
+    heeding.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_isinglass")]);
+    heeding.args(job.split(' ')).current_dir(sandbox.path(""));
+    let mut child = started(heeding, || sandbox.path(checkpoint).exists());
+    send("HUP", &child);
+    assert_eq!(child.wait().unwrap().code(), Some(75));
+
+    let sandbox = Sandbox::new();
+    let ignoring = sandbox.command_after("trap '' HUP", &job);
+    let mut child = started(ignoring, || sandbox.path(checkpoint).exists());
+    send("HUP", &child);
+    for _ in 0..4 {
+        let last = sandbox.read(checkpoint);
+        wait_for(&mut child, || sandbox.read(checkpoint) != last);
+    }
+    send("TERM", &child);
+    assert_eq!(child.wait().unwrap().code(), Some(75));
 }
 
 #[cfg(unix)]
@@ -174,10 +215,7 @@ fn signals_and_kills_lose_nothing_and_the_lock_dies_with_its_process() {
         sandbox.refuses("resume job", "another process");
         sandbox.json("render job --out peek");
         sandbox.refuses(&format!("{job} --sweeps 9 --out job --force"), "another process");
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -{signal} {}", child.id())])
-            .status()
-            .unwrap();
+        send(signal, &child);
         assert_eq!(child.wait().unwrap().code(), status);
         sandbox.write("job/.isinglass.partial.Ab12Cd", "half a checkpoint");
         let sweeps = sandbox.json("render job")["sweeps"].as_u64().unwrap() + 10;
