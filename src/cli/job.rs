@@ -84,7 +84,9 @@ impl JobOptions {
             self.output.out.as_deref().filter(|path| self.resume && Folder::has_checkpoint(path));
         let (folder, mut job) = if let Some(path) = resumed {
             let folder = Folder::open(path)?;
-            let job = plan.resume(Saved::load(path, &hardware)?.0, seeded);
+            let (saved, _) = Saved::load(path, &hardware)?;
+            saved.require_same_start()?;
+            let job = plan.resume(saved, seeded);
             (
                 Some(folder),
                 job.ok_or_else(|| {

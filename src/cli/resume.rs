@@ -34,6 +34,7 @@ impl Resume {
         let (stop, folder) = (Default::default(), Folder::open(&self.folder)?);
         stop_on_signals(&stop)?;
         let (mut saved, style) = Saved::load(&self.folder, &self.hardware.hardware())?;
+        saved.require_same_start()?;
         match (&mut saved, self.sweeps.map(Length::Sweeps).or(self.ess.map(Length::Ess))) {
             (_, None) => {}
             (Saved::Run(run), Some(length)) => {

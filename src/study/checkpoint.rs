@@ -12,7 +12,7 @@ use super::folder::CHECKPOINT;
 use super::{Folder, Job, Quench, Run, Study, Style};
 use crate::engine::{Hardware, Setup, Simulation};
 use crate::error::{Error, Result, invalid, require};
-use crate::model::Model;
+use crate::model::{Model, SpinFile};
 
 const MAGIC: &[u8; 12] = b"isinglass\r\n\0";
 const VERSION: u32 = 1;
@@ -40,6 +40,15 @@ impl Saved {
             kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
         };
         Ok((job, style))
+    }
+
+    /// Refuses to go on with a study whose start file has changed. A run or a quench has its spins
+    /// in the checkpoint, and so has a study that has started every point: it may lack the file.
+    pub fn require_same_start(&self) -> Result<()> {
+        let Self::Study(study) = self else { return Ok(()) };
+        let file = study.settings().start.file();
+        let needed = file.filter(|file| !study.is_finished() && file.path().exists());
+        needed.map_or(Ok(()), SpinFile::require_unchanged)
     }
 
     /// The models of which the job draws a `final.png`.
@@ -190,6 +199,15 @@ pub(super) fn require_same(saved: &impl Serialize, wanted: &impl Serialize) -> R
     fn difference(name: &str, saved: &Value, wanted: &Value) -> Option<String> {
         match (saved, wanted) {
             _ if saved == wanted => None,
+            // Version 0.1.0 kept none for a start file.
+            (Value::Null, _) if name == "checksum" => None,
+            (Value::Object(saved), Value::Object(wanted))
+                if name == "file"
+                    && saved.get("path") == wanted.get("path")
+                    && saved.get("checksum").is_some_and(Value::is_number) =>
+            {
+                Some(format!("its start {} has changed", saved["path"]))
+            }
             (Value::Object(saved), Value::Object(wanted)) if saved.keys().eq(wanted.keys()) => {
                 saved.iter().find_map(|(name, saved)| difference(name, saved, &wanted[name]))
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use isinglass::{
     Algorithm, Backend, Folder, Hardware, Job, Length, Quench, QuenchSettings, Run, RunSettings,
-    Saved, Style,
+    Saved, Setup, SpinFile, Start, Style,
 };
 use serde_json::Value;
 
@@ -326,4 +326,53 @@ fn checkpoints_of_format_1_still_open() {
         let resumed = sandbox.json(&format!("resume {name} --sweeps 60"));
         assert_eq!(results(resumed), results(sandbox.json(&format!("{job} --seed 1 --sweeps 60"))));
     }
+}
+
+#[test]
+fn a_changed_start_file_is_never_used() {
+    let sandbox = Sandbox::new();
+    let starts = [1, 2].map(|seed| {
+        sandbox.json(&format!("quench --size 16 -T 9 --sweeps 1 --seed {seed} --out s --force"));
+        sandbox.read("s/final.png")
+    });
+    let scan = "scan --temperatures 3,4,5";
+    for (index, command) in [scan, "run -T 3", "quench -T 3"].into_iter().enumerate() {
+        let job = format!("{command} --start start.png --sweeps 300 --seed 1");
+        let requeued = format!("{job} --out job{index} --resume");
+        sandbox.write("start.png", &starts[0]);
+        let whole = results(sandbox.json(&job));
+        sandbox.output(&format!("{requeued} --time-limit 1ns"), 75);
+        sandbox.write("start.png", &starts[1]);
+        sandbox.refuses(&requeued, "has changed");
+        if command == scan {
+            sandbox.refuses("resume job0", "start.png has changed");
+            sandbox.write("start.png", &starts[0]);
+        }
+        let mut resumed = results(sandbox.json(&format!("resume job{index}")));
+        if command == scan {
+            resumed["settings"]["command"] = whole["settings"]["command"].clone();
+        }
+        assert_eq!(resumed, whole);
+    }
+
+    // Nor in the middle of a job.
+    let start = Start::File(SpinFile::open(&sandbox.path("start.png")).unwrap());
+    sandbox.write("start.png", &starts[0]);
+    let setup = Setup { start, ..torus(16, Algorithm::Glauber, 0.3, 1) };
+    let refusal = Run::new(setup, &Backend::Cpu.into()).err().unwrap();
+    assert!(refusal.to_string().contains("has changed"));
+}
+
+/// The stored file was written by this command with `--time-limit 1ns`. Never rewrite it.
+#[test]
+fn a_study_without_the_checksum_of_its_start_still_resumes() {
+    let sandbox = Sandbox::new();
+    let job = "scan --temperatures 3,4 --start start.png --sweeps 300 --seed 1";
+    sandbox.write("start.png", std::fs::read(data("unrecorded/final.png")).unwrap());
+    std::fs::create_dir(sandbox.path("job")).unwrap();
+    sandbox.write("job/checkpoint.bin", std::fs::read(data("checkpoints/study-1.bin")).unwrap());
+    let [resumed, whole] =
+        [&format!("{job} --out job --resume"), job].map(|line| results(sandbox.json(line)));
+    assert_eq!(resumed["points"].as_array().unwrap(), whole["points"].as_array().unwrap());
+    assert_eq!(resumed["settings"]["start"], whole["settings"]["start"]);
 }

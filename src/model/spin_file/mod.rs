@@ -7,11 +7,13 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::png::SOFTWARE;
 use super::Shape;
+use crate::checksum;
 use crate::error::{Error, Result, invalid, require};
 
 /// A state on disk: a PNG whose lighter pixels are up, or an `.npy` array of ±1 or of 0 and 1.
@@ -20,16 +22,56 @@ pub struct SpinFile {
     pub(super) path: PathBuf,
     #[serde(rename = "size")]
     sides: Vec<usize>,
+    /// A study reads the file anew for each point, perhaps days later.
+    #[serde(default)]
+    checksum: Checksum,
 }
+
+/// The CRC-32 of a file. A checkpoint of version 0.1.0 has none, and takes the first that it meets.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Option<u32>", into = "Option<u32>")]
+struct Checksum(Arc<OnceLock<u32>>);
+
+impl From<Option<u32>> for Checksum {
+    fn from(known: Option<u32>) -> Self {
+        Self(Arc::new(known.map_or_else(OnceLock::new, OnceLock::from)))
+    }
+}
+
+impl From<Checksum> for Option<u32> {
+    fn from(checksum: Checksum) -> Self {
+        checksum.0.get().copied()
+    }
+}
+
+/// An unknown checksum fits any, so that shares of both versions merge.
+impl PartialEq for Checksum {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get().zip(other.0.get()).is_none_or(|(own, other)| own == other)
+    }
+}
+
+impl Eq for Checksum {}
 
 /// Whether each spin is up, x running fastest, or what is wrong with the file.
 type Spins = Box<dyn Iterator<Item = Result<bool, String>>>;
 
 impl SpinFile {
-    /// Reads the file's header.
+    /// Reads the file's header and its checksum.
     pub fn open(path: &Path) -> Result<Self> {
         let (sides, _) = open(path)?;
-        Ok(Self { path: path.to_owned(), sides })
+        let file = Self { path: path.to_owned(), sides, checksum: Checksum::default() };
+        file.require_unchanged().map(|()| file)
+    }
+
+    pub(crate) fn require_unchanged(&self) -> Result<()> {
+        let now = checksum::of(&self.path).map_err(|cause| unusable(&self.path, cause))?;
+        require!(
+            *self.checksum.0.get_or_init(|| now) == now,
+            "the start {} has changed since the job began; restore it, or start again in another folder",
+            self.path.display()
+        );
+        Ok(())
     }
 
     /// Where it is.
@@ -88,6 +130,8 @@ impl SpinReader {
                 *word |= u64::from(up.map_err(|cause| unusable(&self.file.path, cause))?) << bit;
             }
         }
-        Ok(())
+        // Checked at the end, so that a change during the reading shows too.
+        let is_last = first + words.len() == self.file.shape().words();
+        if is_last { self.file.require_unchanged() } else { Ok(()) }
     }
 }
