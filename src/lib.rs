@@ -23,7 +23,7 @@
 //! - [`Target`], [`MarkovChain`] and [`Metropolis`] are for general chains, and [`diagnose`] for any draws.
 //! - [`Simulation`] gives the bare chains, for other statistics.
 //! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
-//!   into a [`Folder`].
+//!   into a [`Folder`]. A [`Keeper`] saves a search as it goes.
 
 mod anneal;
 mod checksum;
@@ -59,7 +59,7 @@ pub use model::{
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{
-    Report, Table, measured, number, preload_font, with_error, write_counts, write_kernels,
+    Keeper, Report, Table, measured, number, preload_font, with_error, write_counts, write_kernels,
     write_rows,
 };
 pub use rng::{Philox, fresh_seed};

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 
-use super::{Budget, Cooling, Timer};
+use super::{Budget, Cooling, Pacer, Timer};
 use crate::Result;
 use crate::rng::Philox;
 
@@ -73,22 +73,31 @@ impl Annealer {
         self.budget.validate()?;
         self.cooling.validate()?;
         let timer = self.budget.share(1, Instant::now());
-        Ok(cool(problem, self.cooling, timer, Philox::seed_from_u64(self.seed), |_| ()))
+        Ok(cool(
+            problem,
+            self.cooling,
+            timer,
+            Philox::seed_from_u64(self.seed),
+            |_| (),
+            |_, _, _| (),
+        ))
     }
 }
 
-/// `watch` sees the problem at each point of the history.
+/// `watch` sees the problem at each point of the history, and `offer` at times the lowest U with
+/// its state, unless that is the present one.
 pub(crate) fn cool<P: Problem>(
     problem: &mut P,
     cooling: Cooling,
     mut timer: Timer,
     mut generator: Philox,
     mut watch: impl FnMut(&P),
+    offer: impl Fn(f64, Option<&P::State>, &P),
 ) -> Annealed<P::State> {
     let cost = problem.cost();
     let (mut now, mut history) = (Moment { steps: 0, seconds: 0.0, cost, best: cost }, Vec::new());
     // `None` while the present state is the best: it is copied only when it is about to be left.
-    let mut best = None;
+    let (mut best, mut pacer) = (None, Pacer::new());
     while let Some(progress) = timer.progress(now.steps) {
         if progress * HISTORY >= history.len() as f64 {
             history.push(Moment { seconds: timer.seconds(), ..now });
@@ -114,6 +123,7 @@ pub(crate) fn cool<P: Problem>(
             }
         }
         now.steps += stride;
+        pacer.when_due(|| offer(now.best, best.as_ref(), problem));
     }
     now.seconds = timer.seconds();
     history.push(now);

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::landscape::Landscape;
 use super::search::{LANES, Search};
-use super::{Budget, Cooling, CoolingShape, Timer};
+use super::{Budget, Cooling, CoolingShape, Lead, Onlooker, Pacer, Timer};
 use crate::engine::require_memory;
 use crate::error::{Result, require};
 use crate::model::{Model, Network, with_network};
@@ -58,6 +58,8 @@ pub struct GroundState {
     pub hits: usize,
     /// Whether the search was stopped before its end.
     pub interrupted: bool,
+    /// The opposite, as every job states it.
+    finished: bool,
     /// The time that it took.
     pub seconds: f64,
     /// Attempted flips a nanosecond, over all restarts.
@@ -127,6 +129,13 @@ impl AnnealSettings {
 /// # Ok::<(), isinglass::Error>(())
 /// ```
 pub fn anneal(settings: &AnnealSettings) -> Result<GroundState> {
+    anneal_beside(settings, &mut ())
+}
+
+pub(crate) fn anneal_beside(
+    settings: &AnnealSettings,
+    onlooker: &mut impl Onlooker<GroundState>,
+) -> Result<GroundState> {
     settings.validate()?;
     let AnnealSettings { max_cut, restarts, seed, ref budget, .. } = *settings;
     let started = Instant::now();
@@ -139,7 +148,38 @@ pub fn anneal(settings: &AnnealSettings) -> Result<GroundState> {
         landscape.temperatures().map(|temperature| 1.0 / (temperature * landscape.unit))
     });
     let cooling = Cooling { from, to, shape: settings.shape };
-    let groups = restarts.div_ceil(LANES);
+    let (groups, lead) = (restarts.div_ceil(LANES), Lead::new());
+    let counted = |spins: &[i8], sweeps, history| {
+        let (energy, cut) = with_network!(model, network => recount(&model, &network, spins));
+        Restart { energy, cut: max_cut.then_some(cut), sweeps, history }
+    };
+    let result = |spins, all: Vec<Restart>, best: usize, interrupted: bool| {
+        let (Restart { energy, cut, .. }, seconds) = (&all[best], started.elapsed().as_secs_f64());
+        let is_hit = |restart: &&Restart| restart.energy - energy <= 1e-12 * energy.abs();
+        let sweeps: f64 = all.iter().map(|restart| restart.sweeps as f64).sum();
+        GroundState {
+            version: env!("CARGO_PKG_VERSION"),
+            command: "anneal",
+            model: model.clone(),
+            seed,
+            beta: cooling,
+            energy: *energy,
+            cut: *cut,
+            hits: all.iter().filter(is_hit).count(),
+            interrupted,
+            finished: !interrupted,
+            seconds,
+            updates_per_ns: sweeps * model.sites() as f64 / seconds / 1e9,
+            restarts: all,
+            spins,
+        }
+    };
+    // An interim result knows only of the restart that leads.
+    let news = || {
+        let (spins, sweeps): (Vec<i8>, u64) = lead.take()?;
+        let leader = counted(&spins, sweeps, Vec::new());
+        Some(result(spins, vec![leader], 0, true))
+    };
     let run = |group: usize| {
         let lanes = LANES.min(restarts - group * LANES);
         let mut search = Search::new(
@@ -147,21 +187,21 @@ pub fn anneal(settings: &AnnealSettings) -> Result<GroundState> {
             lanes,
             Stream::new(seed, group, 0, Purpose::Serial).generator(),
         );
+        let offer = |search: &Search, sweeps| {
+            let energy = |lane: usize| search.best_energies[lane];
+            let lane = (0..lanes).min_by(|&a, &b| energy(a).total_cmp(&energy(b))).unwrap_or(0);
+            lead.offer(energy(lane), || (search.best_spins(lane), sweeps));
+        };
         let (sweeps, history) =
-            descend(&mut search, cooling, landscape.unit, budget.share(groups, started));
+            descend(&mut search, cooling, landscape.unit, budget.share(groups, started), offer);
         let restart = |lane| {
             let (index, spins) = (group * LANES + lane, search.best_spins(lane));
-            let (energy, cut) = with_network!(model, network => recount(&model, &network, &spins));
             let point = |(sweep, now, best): &Look| {
                 (*sweep, landscape.unit * now[lane], landscape.unit * best[lane])
             };
             let history = history.iter().filter(|_| index < HISTORIES).map(point).collect();
-            (
-                energy,
-                index,
-                spins,
-                vec![(index, Restart { energy, cut: max_cut.then_some(cut), sweeps, history })],
-            )
+            let restart = counted(&spins, sweeps, history);
+            (restart.energy, index, spins, vec![(index, restart)])
         };
         (0..lanes).map(restart).collect::<Vec<_>>()
     };
@@ -170,33 +210,17 @@ pub fn anneal(settings: &AnnealSettings) -> Result<GroundState> {
         *group == 0
             || !budget.is_stopped() && budget.time.is_none_or(|time| started.elapsed() < time)
     };
-    let best =
+    let best = onlooker.beside(news, || {
         (0..groups).take_while(is_due).par_bridge().flat_map_iter(run).reduce_with(|a, b| {
             let (mut best, other) = if (a.0, a.1) <= (b.0, b.1) { (a, b) } else { (b, a) };
             best.3.extend(other.3);
             best
-        });
-    let (energy, index, spins, mut all) = best.expect("the first restart always runs");
+        })
+    });
+    let (_, index, spins, mut all) = best.expect("the first restart always runs");
     all.sort_by_key(|restart| restart.0);
-    let all: Vec<Restart> = all.into_iter().map(|restart| restart.1).collect();
-    let seconds = started.elapsed().as_secs_f64();
-    let updates =
-        all.iter().map(|restart| restart.sweeps as f64).sum::<f64>() * model.sites() as f64;
-    Ok(GroundState {
-        version: env!("CARGO_PKG_VERSION"),
-        command: "anneal",
-        seed,
-        beta: cooling,
-        energy,
-        cut: all[index].cut,
-        hits: all.iter().filter(|restart| restart.energy - energy <= 1e-12 * energy.abs()).count(),
-        interrupted: budget.is_stopped(),
-        seconds,
-        updates_per_ns: updates / seconds / 1e9,
-        restarts: all,
-        spins,
-        model,
-    })
+    let all = all.into_iter().map(|restart| restart.1).collect();
+    Ok(result(spins, all, index, budget.is_stopped()))
 }
 
 /// H, and the weight of the cut for w = −J.
@@ -211,13 +235,23 @@ fn recount(model: &Model, network: &impl Network, spins: &[i8]) -> (f64, f64) {
 type Look = (u64, [f64; LANES], [f64; LANES]);
 
 /// Returns the sweeps done, and their history.
-fn descend(search: &mut Search, cooling: Cooling, unit: f64, mut timer: Timer) -> (u64, Vec<Look>) {
-    let (mut history, mut sweeps) = (Vec::new(), 0);
+fn descend(
+    search: &mut Search,
+    cooling: Cooling,
+    unit: f64,
+    mut timer: Timer,
+    offer: impl Fn(&Search, u64),
+) -> (u64, Vec<Look>) {
+    let (mut history, mut sweeps, mut pacer) = (Vec::new(), 0, Pacer::new());
     while let Some(progress) = timer.progress(sweeps) {
         search.sweep(1.0 / (cooling.beta(progress) * unit));
         sweeps += 1;
         if sweeps % RECOUNT_EVERY == 0 {
             search.recount();
+        }
+        // A sweep of a small model takes no longer than a look at the clock.
+        if sweeps % 16 == 0 || search.sites() > 1000 {
+            pacer.when_due(|| offer(search, sweeps));
         }
         if progress * HISTORY >= history.len() as f64 {
             history.push((sweeps, search.energies, search.best_energies));
@@ -225,6 +259,7 @@ fn descend(search: &mut Search, cooling: Cooling, unit: f64, mut timer: Timer) -
     }
     // The bound guards against rounding, which could make a cycle of flips look downhill.
     _ = (0..100).find(|_| !search.sweep(0.0));
+    offer(search, sweeps);
     history.push((sweeps, search.energies, search.best_energies));
     (sweeps, history)
 }

@@ -4,6 +4,7 @@ mod annealer;
 mod budget;
 mod cooling;
 mod ground_state;
+mod interim;
 mod landscape;
 mod search;
 
@@ -12,4 +13,6 @@ pub use annealer::{Annealed, Annealer, Moment, Problem};
 pub use budget::Budget;
 pub(crate) use budget::Timer;
 pub use cooling::{Cooling, CoolingShape};
+pub(crate) use ground_state::anneal_beside;
 pub use ground_state::{AnnealSettings, GroundState, Restart, anneal};
+pub(crate) use interim::{Lead, Offer, Onlooker, Pacer};

@@ -126,6 +126,10 @@ impl<'a> Search<'a> {
         moved
     }
 
+    pub(super) fn sites(&self) -> usize {
+        self.spins.len()
+    }
+
     pub(super) fn best_spins(&self, lane: usize) -> Vec<i8> {
         self.best_spins.iter().map(|spins| spins[lane] as i8).collect()
     }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    AnnealSettings, Budget, CoolingShape, GroundState, Start, Style, anneal, fresh_seed, number,
+    AnnealSettings, Budget, CoolingShape, GroundState, Start, Style, fresh_seed, number,
 };
 
 use super::Status;
 use super::options::{ModelOptions, OutputOptions, PictureOptions, values};
-use super::search::{conclude, watch};
+use super::search::{SavingOptions, conclude, watch};
 
 #[derive(Args)]
 #[command(
@@ -49,6 +49,8 @@ pub struct Options {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
+    saving: SavingOptions,
+    #[command(flatten)]
     pictures: PictureOptions,
 }
 
@@ -75,9 +77,10 @@ impl Options {
         settings.validate()?;
         style.validate(&settings.model)?;
         let folder = self.output.folder(&settings.files(&style), settings.model.file())?;
-        let mut best = watch(&settings.budget, || anneal(&settings))?;
+        let mut keeper = self.saving.keeper(folder, style);
+        let mut best = watch(&settings.budget, || keeper.anneal(&settings))?;
         let text = text(&best);
-        conclude(&mut best, text, folder, &style, json)
+        conclude(&mut best, text, keeper, json)
     }
 }
 

@@ -6,13 +6,12 @@ use anyhow::Result;
 use clap::Args;
 use isinglass::{
     Algorithm, Budget, ExactSamples, ExactSettings, Route, Start, Style, fresh_seed, number,
-    sample_exactly,
 };
 
 use super::Status;
 use super::options::{ModelOptions, OutputOptions, PictureOptions, TemperatureOptions, values};
 use super::run::estimates;
-use super::search::{conclude, watch};
+use super::search::{SavingOptions, conclude, watch};
 use super::terminal::note;
 
 #[derive(Args)]
@@ -42,6 +41,8 @@ pub struct Options {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
+    saving: SavingOptions,
+    #[command(flatten)]
     pictures: PictureOptions,
 }
 
@@ -62,9 +63,10 @@ impl Options {
             note!("At so low a temperature the Glauber chains may take very long to meet.");
         }
         let folder = self.output.folder(&settings.files(&style), settings.model.file())?;
-        let mut samples = watch(&settings.budget, || sample_exactly(&settings))?;
+        let mut keeper = self.saving.keeper(folder, style);
+        let mut samples = watch(&settings.budget, || keeper.sample_exactly(&settings))?;
         let text = text(&samples);
-        conclude(&mut samples, text, folder, &style, json)?;
+        conclude(&mut samples, text, keeper, json)?;
         Ok(if samples.exact { Status::Done } else { Status::Failed })
     }
 }

@@ -1,15 +1,39 @@
-//! What the commands without checkpoints do alike: show progress, stop on a signal, report.
+//! What the commands without checkpoints do alike: show progress, save as they go, stop on a
+//! signal, report.
 
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::Result;
-use isinglass::{Budget, Folder, Progress, Report, Style};
+use clap::Args;
+use isinglass::{Budget, Folder, Keeper, Progress, Report, Style};
 use serde::Serialize;
 
 use super::Status;
+use super::options::values;
 use super::signals::stop_on_signals;
-use super::terminal::{Bar, note_results, show};
+use super::terminal::{Bar, note, note_results, show};
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct SavingOptions {
+    /// The time between saves of the result so far [default: 1s at first, and 1m later on]
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    checkpoint_every: Option<Duration>,
+}
+
+impl SavingOptions {
+    pub fn keeper(&self, folder: Option<Folder>, style: Style) -> Keeper {
+        Keeper {
+            folder,
+            spare_parent: Some(PathBuf::new()),
+            on_new_folder: Some(|path| note!("This job is saved in {}.", path.display())),
+            save_every: self.checkpoint_every,
+            style,
+        }
+    }
+}
 
 /// Runs `work` with a progress bar. A signal sets the budget's flag.
 pub fn watch<T>(budget: &Budget, work: impl FnOnce() -> isinglass::Result<T>) -> Result<T> {
@@ -35,13 +59,12 @@ pub fn watch<T>(budget: &Budget, work: impl FnOnce() -> isinglass::Result<T>) ->
 pub fn conclude(
     result: &mut (impl Report + Serialize),
     text: String,
-    folder: Option<Folder>,
-    style: &Style,
+    Keeper { folder, style, .. }: Keeper,
     json: bool,
 ) -> Result<Status> {
     // After a hangup there is no terminal, and the files matter all the more.
     let shown = show(json, result, || text);
-    let status = write_results(folder, |folder| result.report(folder, style))?;
+    let status = write_results(folder, |folder| result.report(folder, &style))?;
     shown.map(|()| status)
 }
 

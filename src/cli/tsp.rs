@@ -12,7 +12,7 @@ use isinglass::{
 
 use super::Status;
 use super::options::{OutputOptions, values};
-use super::search::{conclude, watch};
+use super::search::{SavingOptions, conclude, watch};
 use super::terminal::note;
 
 const EXAMPLES: &str = "\
@@ -67,6 +67,8 @@ pub struct Options {
     seed: Option<u64>,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    saving: SavingOptions,
 }
 
 impl Options {
@@ -89,15 +91,16 @@ impl Options {
         let settings = TspSettings { kind, compare, betas, shape, budget, chains, animate, seed };
         let inputs = self.file.iter().chain(&self.evaluate);
         let folder = self.output.folder(&settings.files(), inputs)?;
+        let mut keeper = self.saving.keeper(folder, Style::default());
         let mut solution = match given {
             Some(tour) => Solution::of(&cities, tour),
-            None => watch(&settings.budget, || settings.solve(&cities))?,
+            None => watch(&settings.budget, || keeper.solve(&settings, &cities))?,
         };
         if !cities.honours_fixed_edges(&solution.tour) {
             note!("This tour lacks some of the fixed edges.");
         }
         let text = text(&solution);
-        conclude(&mut solution, text, folder, &Style::default(), json)
+        conclude(&mut solution, text, keeper, json)
     }
 }
 

@@ -1,21 +1,25 @@
 //! Perfect samples of the Ising model, by coupling from the past (Propp and Wilson).
 
+mod collection;
 mod glauber;
 mod random_cluster;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::collection::Collection;
 use self::random_cluster::RandomCluster;
-use crate::anneal::Budget;
+use crate::anneal::{Budget, Onlooker};
 use crate::engine::{Backend, Setup, require_memory};
 use crate::error::{Result, require};
 use crate::model::{Algorithm, Measurement, Model};
 use crate::rng::derived_seed;
-use crate::study::{Estimate, Independent, Observable};
+use crate::study::{Estimate, Observable, Style};
 
 const MAX_SAVED: u64 = 100_000;
 
@@ -71,6 +75,7 @@ pub struct ExactSamples {
     /// False after an interruption, which drops the slow samples and so biases the rest.
     pub exact: bool,
     converged: bool,
+    finished: bool,
     /// How many samples had met when started this many sweeps in the past, and not from half as far.
     pub coalescence_times: BTreeMap<u64, u64>,
     /// The time that it took.
@@ -78,12 +83,15 @@ pub struct ExactSamples {
     /// As for a run, without error bars unless the samples are exact.
     pub observables: BTreeMap<Observable, Estimate>,
     #[serde(skip)]
-    pub(crate) measurements: Independent,
+    pub(crate) series: Vec<(u64, Measurement)>,
     #[serde(skip)]
     pub(crate) keep_all: bool,
     /// The packed spins of the kept samples.
     #[serde(skip)]
-    pub(crate) states: Vec<Vec<u64>>,
+    pub(crate) states: Vec<Arc<Vec<u64>>>,
+    /// How many of those a folder has already, in which style. Interim results share this.
+    #[serde(skip)]
+    pub(crate) saved: Arc<Mutex<(PathBuf, Style, usize)>>,
 }
 
 struct Sample {
@@ -178,6 +186,13 @@ impl ExactSettings {
 /// # Ok::<(), isinglass::Error>(())
 /// ```
 pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
+    sample_beside(settings, &mut ())
+}
+
+pub(crate) fn sample_beside(
+    settings: &ExactSettings,
+    onlooker: &mut impl Onlooker<ExactSamples>,
+) -> Result<ExactSamples> {
     let route = settings.validate()?;
     let (ExactSettings { model, beta, budget, seed, .. }, started) = (settings, Instant::now());
     let clusters = (route == Route::RandomCluster).then(|| RandomCluster::new(model, *beta));
@@ -200,41 +215,50 @@ pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
             None => glauber::samples(&Setup { chains: count, ..settings.setup() }, |_| key, budget),
         }
     };
-    let (mut measurements, mut states, mut coalescence_times) =
-        (Independent::new(settings.setup()), Vec::new(), BTreeMap::new());
+    let (collection, saved) = (Mutex::new(Collection::new(settings)), Arc::default());
+    let collection = || collection.lock().expect("no sampler panics");
+    let result = |so_far: &Collection, exact: bool| {
+        let finite = |x: f64| x.is_finite().then_some(x);
+        ExactSamples {
+            version: env!("CARGO_PKG_VERSION"),
+            command: "exact",
+            model: model.clone(),
+            beta: finite(*beta),
+            temperature: finite(1.0 / beta),
+            seed: *seed,
+            backend: Backend::Cpu,
+            route,
+            samples: so_far.samples,
+            exact,
+            converged: exact,
+            finished: exact,
+            coalescence_times: so_far.coalescence_times.clone(),
+            seconds: started.elapsed().as_secs_f64(),
+            observables: so_far.measurements.estimates(exact),
+            series: so_far.measurements.series().collect(),
+            states: so_far.states.clone(),
+            keep_all: settings.keep_all,
+            saved: Arc::clone(&saved),
+        }
+    };
+    let news = || {
+        let mut so_far = collection();
+        so_far.has_grown().then(|| result(&so_far, false))
+    };
     let wave = rayon::current_num_threads() as u64 * ((1 << 20) / model.sites() as u64).clamp(1, 8);
-    let (mut timer, mut samples) = (budget.share(1, started), 0);
-    for first in (0..wanted.div_ceil(size)).step_by(wave as usize) {
-        let batches = (first..wanted.div_ceil(size).min(first + wave)).into_par_iter().map(draw);
-        for sample in batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().flatten() {
-            measurements.push(sample.measurement);
-            *coalescence_times.entry(sample.coalescence_time).or_default() += 1;
-            states.extend((settings.keep_all || samples == 0).then_some(sample.words));
-            samples += 1;
+    onlooker.beside(news, || {
+        let mut timer = budget.share(1, started);
+        for first in (0..wanted.div_ceil(size)).step_by(wave as usize) {
+            let batches = (first..wanted.div_ceil(size).min(first + wave)).into_par_iter();
+            batches.try_for_each(|batch| {
+                draw(batch).map(|samples| collection().add(batch, samples.unwrap_or_default()))
+            })?;
+            if timer.progress(collection().samples).is_none() {
+                break;
+            }
         }
-        if timer.progress(samples).is_none() {
-            break;
-        }
-    }
-    let (exact, finite) =
-        (samples == wanted || !budget.is_stopped(), |x: f64| x.is_finite().then_some(x));
-    Ok(ExactSamples {
-        version: env!("CARGO_PKG_VERSION"),
-        command: "exact",
-        model: model.clone(),
-        beta: finite(*beta),
-        temperature: finite(1.0 / beta),
-        seed: *seed,
-        backend: Backend::Cpu,
-        route,
-        samples,
-        exact,
-        converged: exact,
-        coalescence_times,
-        seconds: started.elapsed().as_secs_f64(),
-        observables: measurements.estimates(exact),
-        measurements,
-        states,
-        keep_all: settings.keep_all,
-    })
+        Ok::<_, crate::Error>(())
+    })?;
+    let all = collection();
+    Ok(result(&all, all.samples == wanted || !budget.is_stopped()))
 }

@@ -27,10 +27,13 @@ impl ExactSettings {
 impl Report for ExactSamples {
     fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
         let (model, route) = (self.model.to_string(), self.route.to_string());
-        let provenance = Provenance::new(
-            &json!({"command": "exact", "model": model, "beta": self.beta, "seed": self.seed, "exact": self.exact}),
-        );
-        write_series(folder, &self.model, self.measurements.series().map(|row| (0, row)))?;
+        // A sample is written once, before it is known whether the whole set will be exact.
+        let parameters =
+            json!({"command": "exact", "model": model, "beta": self.beta, "seed": self.seed});
+        let mut of_set = parameters.clone();
+        of_set["exact"] = self.exact.into();
+        let provenance = Provenance::new(&of_set);
+        write_series(folder, &self.model, self.series.iter().map(|&row| (0, row)))?;
         let counts = self.coalescence_times.iter().map(|(&time, &count)| {
             (time as f64, Measured::new(count as f64, (count as f64).sqrt()))
         });
@@ -40,21 +43,35 @@ impl Report for ExactSamples {
             [Series::points(counts).colour(0).label(route)],
         );
         write_figures(folder, &[Figure::new("coalescence", model, [panel.log_x()])], &provenance)?;
-        for (index, words) in self.states.iter().enumerate() {
-            let mut state = Simulation::holding(&self.model, words)?;
-            if index == 0 {
-                write_final(folder, &mut state, style, &provenance)?;
-            }
-            if self.keep_all {
-                write_spins(
-                    folder,
-                    &format!("{SAMPLES}{index:06}"),
-                    &mut state,
-                    style,
-                    &provenance,
-                )?;
-            }
+        if let Some(first) = self.states.first() {
+            write_final(folder, &mut Simulation::holding(&self.model, first)?, style, &provenance)?;
+        }
+        if self.keep_all {
+            self.write_new_samples(folder, style, &Provenance::new(&parameters))?;
         }
         folder.write_summary(self)
+    }
+}
+
+impl ExactSamples {
+    fn write_new_samples(
+        &self,
+        folder: &Folder,
+        style: &Style,
+        provenance: &Provenance,
+    ) -> Result<()> {
+        let (path, last_style, saved) = &mut *self.saved.lock().expect("no writer panics");
+        if path != folder.path()
+            || last_style != style
+            || !folder.holds(&format!("{SAMPLES}000000.png"))
+        {
+            (*path, *last_style, *saved) = (folder.path().to_owned(), *style, 0);
+        }
+        for (index, words) in self.states.iter().enumerate().skip(*saved) {
+            let mut state = Simulation::holding(&self.model, words)?;
+            write_spins(folder, &format!("{SAMPLES}{index:06}"), &mut state, style, provenance)?;
+            *saved = index + 1;
+        }
+        Ok(())
     }
 }

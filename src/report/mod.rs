@@ -5,6 +5,7 @@ mod draws;
 mod exact;
 mod figure;
 mod film;
+mod keeper;
 mod markov;
 mod notation;
 mod page;
@@ -20,6 +21,7 @@ mod text;
 mod tsp;
 
 pub use figure::preload_font;
+pub use keeper::Keeper;
 pub use markov::{write_counts, write_kernels};
 pub use notation::{measured, number, with_error};
 pub use table::write_rows;

@@ -55,8 +55,9 @@ impl Report for Solution<'_> {
         let (cities, count) = (self.instance, self.tour.len());
         let name = cities.name.escape_debug();
         let list: String = self.tour.iter().map(|city| format!("{}\n", city + 1)).collect();
+        let unfinished = if self.finished { "" } else { ", from an unfinished search" };
         let tour = format!(
-            "NAME : {name}\nCOMMENT : Length {}\nTYPE : TOUR\nDIMENSION : {count}\nTOUR_SECTION\n{list}-1\nEOF\n",
+            "NAME : {name}\nCOMMENT : Length {}{unfinished}\nTYPE : TOUR\nDIMENSION : {count}\nTOUR_SECTION\n{list}-1\nEOF\n",
             self.length
         );
         folder.write_bytes("best.tour", tour.as_bytes())?;
@@ -80,6 +81,10 @@ impl Report for Solution<'_> {
             &["order", "city", "name", "x", "y", "cost_to_next"],
             self.tour.iter().enumerate().map(stop),
         )?;
+        // An interim result has no chains yet, and must be quick to save.
+        if !self.finished && self.attempts.is_empty() {
+            return folder.write_summary(self);
+        }
         let looks = self.attempts.iter().enumerate().flat_map(|(chain, attempt)| {
             attempt
                 .history

@@ -76,7 +76,7 @@ pub struct Driver {
 const STEP: Duration = Duration::from_millis(250);
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(300);
 /// After this long, the results are worth keeping even if nobody asked.
-const LONG: Duration = Duration::from_secs(60);
+pub(crate) const LONG: Duration = Duration::from_secs(60);
 
 impl Driver {
     /// Runs `job`. The last checkpoint is left to [`Self::save`], so that the result can be shown

@@ -23,6 +23,7 @@ pub use campaign::{
 pub(crate) use campaign::{Outcome, size_of};
 pub use checkpoint::Saved;
 pub use draws::{Draws, DrawsSummary};
+pub(crate) use driver::LONG;
 pub use driver::{Driver, Ending, Event, Job, Progress};
 pub(crate) use folder::{FRAMES, SAMPLES};
 pub use folder::{Files, Folder};

@@ -5,6 +5,7 @@ mod classic;
 mod greedy;
 mod instance;
 mod large_step;
+mod solution;
 mod solve;
 mod table;
 mod tour;
@@ -12,4 +13,5 @@ mod tsplib;
 
 pub use classic::{ClassicChain, Move};
 pub use instance::{Cities, Metric};
-pub use solve::{Attempt, Solution, TspSettings};
+pub use solution::{Attempt, Solution};
+pub use solve::TspSettings;

@@ -4,14 +4,15 @@ use std::time::Instant;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::candidates::Candidates;
 use super::greedy::greedy_tour;
 use super::instance::Rule;
 use super::large_step::LargeStep;
-use super::{Cities, ClassicChain, Metric, Move};
-use crate::anneal::{Annealed, Budget, Cooling, CoolingShape, Moment, Problem, cool};
+use super::{Attempt, Cities, ClassicChain, Metric, Move, Solution};
+use crate::anneal::{
+    Annealed, Budget, Cooling, CoolingShape, Lead, Offer, Onlooker, Pacer, Problem, cool,
+};
 use crate::engine::require_memory;
 use crate::error::{Result, require};
 use crate::rng::{Purpose, Stream};
@@ -45,62 +46,6 @@ pub struct TspSettings {
     pub seed: u64,
 }
 
-/// One chain.
-#[derive(Clone, Debug, Serialize)]
-pub struct Attempt {
-    /// The move.
-    #[serde(rename = "move")]
-    pub kind: Move,
-    /// The schedule.
-    pub beta: Cooling,
-    /// The length of its best tour, recounted.
-    pub length: f64,
-    /// The steps that it did.
-    pub steps: u64,
-    /// The time that they took.
-    pub seconds: f64,
-    /// Its best tour, with cities from 0.
-    #[serde(skip)]
-    pub tour: Vec<usize>,
-    /// Its costs over time.
-    #[serde(skip)]
-    pub history: Vec<Moment>,
-    #[serde(skip)]
-    pub(crate) film: Vec<Vec<usize>>,
-}
-
-/// The shortest tour that was found, which need not be the shortest there is.
-#[derive(Clone, Debug, Serialize)]
-pub struct Solution<'a> {
-    version: &'static str,
-    command: &'static str,
-    /// The instance.
-    #[serde(skip)]
-    pub instance: &'a Cities,
-    name: &'a str,
-    cities: usize,
-    costs: String,
-    /// The key of all random numbers.
-    pub seed: u64,
-    /// Whether the attempts are a comparison of moves.
-    pub compare: bool,
-    /// The cost of the tour.
-    pub length: f64,
-    /// The time that everything took.
-    pub seconds: f64,
-    /// Whether the search was stopped before its end.
-    pub interrupted: bool,
-    /// The chains.
-    pub attempts: Vec<Attempt>,
-    /// The tour from city 0 on. JSON numbers the cities from 1.
-    #[serde(serialize_with = "from_one")]
-    pub tour: Vec<usize>,
-}
-
-fn from_one<S: serde::Serializer>(tour: &[usize], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(tour.iter().map(|city| city + 1))
-}
-
 impl TspSettings {
     /// The large-step chain, for a number of steps that follows from the cities.
     pub fn new(seed: u64) -> Self {
@@ -127,6 +72,33 @@ impl TspSettings {
     /// # Ok::<(), isinglass::Error>(())
     /// ```
     pub fn solve<'a>(&self, cities: &'a Cities) -> Result<Solution<'a>> {
+        self.solve_beside(cities, &mut ())
+    }
+
+    pub(crate) fn solve_beside<'a>(
+        &self,
+        cities: &'a Cities,
+        onlooker: &mut impl Onlooker<Solution<'a>>,
+    ) -> Result<Solution<'a>> {
+        let (started, lead) = (Instant::now(), Lead::new());
+        let solution = |tour, attempts, interrupted: bool| Solution {
+            seed: self.seed,
+            compare: self.compare,
+            seconds: started.elapsed().as_secs_f64(),
+            interrupted,
+            finished: !interrupted,
+            attempts,
+            ..Solution::of(cities, tour)
+        };
+        let attempts = onlooker.beside(
+            || lead.take().map(|tour| solution(tour, Vec::new(), true)),
+            || self.search(cities, &|length, tour| lead.offer(length, tour)),
+        )?;
+        Ok(solution(shortest(&attempts).to_vec(), attempts, self.budget.is_stopped()))
+    }
+
+    /// Runs the chains. `offer` is shown their best tours along the way.
+    fn search(&self, cities: &Cities, offer: Offer<Vec<usize>>) -> Result<Vec<Attempt>> {
         let (started, count, large_step) =
             (Instant::now(), cities.count, self.kind == Move::Auto && !self.compare);
         let mut budget = self.budget.clone();
@@ -155,8 +127,10 @@ impl TspSettings {
         if let (Some(candidates), Some(start), true) = (&candidates, &mut start, large_step) {
             let (mut first, mut looks) =
                 (LargeStep::new(cities, candidates, start, false), 0..1000 * count);
+            let mut pacer = Pacer::new();
             first.descend(|tour| {
                 tour.keep();
+                pacer.when_due(|| offer(cities.length(&tour.kept()), &|| tour.kept()));
                 looks.next().is_some()
                     && !budget.is_stopped()
                     && budget.time.is_none_or(|time| started.elapsed() < time)
@@ -193,6 +167,7 @@ impl TspSettings {
                         timer,
                         generator,
                         |now| shoot(&|| now.state()),
+                        offering(offer),
                     ),
                     None => cool(
                         &mut ClassicChain::new(cities, kind, order)?,
@@ -200,8 +175,10 @@ impl TspSettings {
                         timer,
                         generator,
                         |now| shoot(&|| now.state()),
+                        offering(offer),
                     ),
                 };
+            offer(end.best, &|| tour.clone());
             film.extend((!film.is_empty()).then(|| tour.clone()));
             Ok(Attempt {
                 kind,
@@ -214,21 +191,7 @@ impl TspSettings {
                 film,
             })
         };
-        let attempts: Vec<Attempt> =
-            plans.par_iter().enumerate().with_max_len(1).map(attempt).collect::<Result<_>>()?;
-        let best = attempts
-            .iter()
-            .min_by(|a, b| a.length.total_cmp(&b.length))
-            .map(|best| best.tour.clone());
-        let (seconds, interrupted) = (started.elapsed().as_secs_f64(), budget.is_stopped());
-        Ok(Solution {
-            seed: self.seed,
-            compare: self.compare,
-            seconds,
-            interrupted,
-            attempts,
-            ..Solution::of(cities, best.unwrap_or_default())
-        })
+        plans.par_iter().enumerate().with_max_len(1).map(attempt).collect()
     }
 
     /// The move and the schedule of each chain.
@@ -278,6 +241,16 @@ impl TspSettings {
     }
 }
 
+fn shortest(attempts: &[Attempt]) -> &[usize] {
+    attempts.iter().min_by(|a, b| a.length.total_cmp(&b.length)).map_or(&[], |best| &best.tour)
+}
+
+fn offering<P: Problem<State = Vec<usize>>>(
+    offer: Offer<Vec<usize>>,
+) -> impl Fn(f64, Option<&Vec<usize>>, &P) {
+    move |length, best, now| offer(length, &|| best.cloned().unwrap_or_else(|| now.state()))
+}
+
 fn positive(scale: f64) -> f64 {
     if scale.abs() > 1e-100 { scale.abs() } else { 1.0 }
 }
@@ -295,27 +268,4 @@ fn scale(cities: &Cities) -> f64 {
         .flat_map(|a| sample().filter(move |&b| a != b).map(move |b| cities.cost(a, b).abs()))
         .collect();
     positive(costs.iter().sum::<f64>() / costs.len().max(1) as f64 / in_unit_square)
-}
-
-impl<'a> Solution<'a> {
-    /// Measures a given tour.
-    pub fn of(instance: &'a Cities, mut tour: Vec<usize>) -> Self {
-        let first = tour.iter().position(|&city| city == 0).unwrap_or(0);
-        tour.rotate_left(first);
-        Self {
-            version: env!("CARGO_PKG_VERSION"),
-            command: "tsp",
-            instance,
-            name: &instance.name,
-            cities: instance.count,
-            costs: instance.costs(),
-            seed: 0,
-            compare: false,
-            length: instance.length(&tour),
-            seconds: 0.0,
-            interrupted: false,
-            attempts: Vec::new(),
-            tour,
-        }
-    }
 }

@@ -17,6 +17,7 @@ mod markov;
 mod pictures;
 mod quench;
 mod readers;
+mod searches;
 mod studies;
 mod support;
 mod tsp;

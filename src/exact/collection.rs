@@ -1,0 +1,54 @@
+//! Takes in the samples in the order of their batches, whichever finishes first.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{ExactSettings, Sample};
+use crate::study::Independent;
+
+pub(super) struct Collection {
+    pub samples: u64,
+    pub measurements: Independent,
+    pub coalescence_times: BTreeMap<u64, u64>,
+    pub states: Vec<Arc<Vec<u64>>>,
+    keep_all: bool,
+    next_batch: u64,
+    /// The batches that wait for an earlier one.
+    early: BTreeMap<u64, Vec<Sample>>,
+    samples_seen: u64,
+}
+
+impl Collection {
+    pub(super) fn new(settings: &ExactSettings) -> Self {
+        Self {
+            samples: 0,
+            measurements: Independent::new(settings.setup()),
+            coalescence_times: BTreeMap::new(),
+            states: Vec::new(),
+            keep_all: settings.keep_all,
+            next_batch: 0,
+            early: BTreeMap::new(),
+            samples_seen: 0,
+        }
+    }
+
+    pub(super) fn add(&mut self, batch: u64, samples: Vec<Sample>) {
+        self.early.insert(batch, samples);
+        while let Some(samples) = self.early.remove(&self.next_batch) {
+            self.next_batch += 1;
+            for sample in samples {
+                self.measurements.push(sample.measurement);
+                *self.coalescence_times.entry(sample.coalescence_time).or_default() += 1;
+                if self.keep_all || self.samples == 0 {
+                    self.states.push(sample.words.into());
+                }
+                self.samples += 1;
+            }
+        }
+    }
+
+    /// Whether there are more samples than when this was last asked.
+    pub(super) fn has_grown(&mut self) -> bool {
+        std::mem::replace(&mut self.samples_seen, self.samples) < self.samples
+    }
+}

@@ -1,0 +1,88 @@
+//! The result of a search for a tour.
+
+use serde::Serialize;
+
+use super::{Cities, Move};
+use crate::anneal::{Cooling, Moment};
+
+/// One chain.
+#[derive(Clone, Debug, Serialize)]
+pub struct Attempt {
+    /// The move.
+    #[serde(rename = "move")]
+    pub kind: Move,
+    /// The schedule.
+    pub beta: Cooling,
+    /// The length of its best tour, recounted.
+    pub length: f64,
+    /// The steps that it did.
+    pub steps: u64,
+    /// The time that they took.
+    pub seconds: f64,
+    /// Its best tour, with cities from 0.
+    #[serde(skip)]
+    pub tour: Vec<usize>,
+    /// Its costs over time.
+    #[serde(skip)]
+    pub history: Vec<Moment>,
+    #[serde(skip)]
+    pub(crate) film: Vec<Vec<usize>>,
+}
+
+/// The shortest tour that was found, which need not be the shortest there is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Solution<'a> {
+    pub(super) version: &'static str,
+    pub(super) command: &'static str,
+    /// The instance.
+    #[serde(skip)]
+    pub instance: &'a Cities,
+    pub(super) name: &'a str,
+    pub(super) cities: usize,
+    pub(super) costs: String,
+    /// The key of all random numbers.
+    pub seed: u64,
+    /// Whether the attempts are a comparison of moves.
+    pub compare: bool,
+    /// The cost of the tour.
+    pub length: f64,
+    /// The time that everything took.
+    pub seconds: f64,
+    /// Whether the search was stopped before its end.
+    pub interrupted: bool,
+    /// The opposite, as every job states it.
+    pub(crate) finished: bool,
+    /// The chains.
+    pub attempts: Vec<Attempt>,
+    /// The tour from city 0 on. JSON numbers the cities from 1.
+    #[serde(serialize_with = "from_one")]
+    pub tour: Vec<usize>,
+}
+
+fn from_one<S: serde::Serializer>(tour: &[usize], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(tour.iter().map(|city| city + 1))
+}
+
+impl<'a> Solution<'a> {
+    /// Measures a given tour.
+    pub fn of(instance: &'a Cities, mut tour: Vec<usize>) -> Self {
+        let first = tour.iter().position(|&city| city == 0).unwrap_or(0);
+        tour.rotate_left(first);
+        Self {
+            version: env!("CARGO_PKG_VERSION"),
+            command: "tsp",
+            instance,
+            name: &instance.name,
+            cities: instance.count,
+            costs: instance.costs(),
+            seed: 0,
+            compare: false,
+            length: instance.length(&tour),
+            seconds: 0.0,
+            interrupted: false,
+            finished: true,
+            attempts: Vec::new(),
+            tour,
+        }
+    }
+}
