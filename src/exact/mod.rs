@@ -2,6 +2,7 @@
 
 mod collection;
 mod glauber;
+mod key;
 mod random_cluster;
 
 use std::collections::BTreeMap;
@@ -48,7 +49,7 @@ pub struct ExactSettings {
     pub budget: Budget,
     /// Keep the spins of every sample, not only of the first.
     pub keep_all: bool,
-    /// The key of all random numbers.
+    /// It is hashed with the model, β and the route into the key of all random numbers.
     pub seed: u64,
 }
 
@@ -196,6 +197,7 @@ pub(crate) fn sample_beside(
     let route = settings.validate()?;
     let (ExactSettings { model, beta, budget, seed, .. }, started) = (settings, Instant::now());
     let clusters = (route == Route::RandomCluster).then(|| RandomCluster::new(model, *beta));
+    let key = key::key(*seed, model, *beta, route);
     // Small samples are drawn in batches, whose size must not depend on the machine.
     let (wanted, size) =
         (budget.steps.unwrap_or(u64::MAX), ((1 << 14) / model.sites()).clamp(1, 256) as u64);
@@ -206,8 +208,7 @@ pub(crate) fn sample_beside(
         {
             return Ok(None);
         }
-        let (key, count) =
-            (derived_seed(*seed, &[batch]), size.min(wanted - batch * size) as usize);
+        let (key, count) = (derived_seed(key, &[batch]), size.min(wanted - batch * size) as usize);
         match &clusters {
             Some(clusters) => {
                 Ok((0..count).map(|sample| clusters.sample(key, sample, budget)).collect())

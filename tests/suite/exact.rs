@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use isinglass::{Boundary, Budget, ExactSettings, Model, Observable, Route, sample_exactly};
+use isinglass::{Boundary, Budget, ExactSettings, Graph, Model, Observable, Route, sample_exactly};
 
 use crate::checkpoints::results;
 use crate::support::{BETA_C, Sandbox, gibbs, index_of, model, p_value, random_graph, sigmas};
@@ -79,4 +79,44 @@ fn samples_are_saved_can_start_a_run_and_do_not_depend_on_the_threads() {
         "exact --size 4 --coupling -1 --field 1 -T 3 --route random-cluster",
         "both signs",
     );
+}
+
+#[test]
+fn one_seed_gives_independent_samples_of_different_laws() {
+    let spins = |model: &Model, beta, route| {
+        let settings =
+            ExactSettings { route: Some(route), ..ExactSettings::new(model.clone(), beta, 1, 1) };
+        sample_exactly(&settings).unwrap().spins(0).unwrap()
+    };
+    let torus = |coupling, field| model(&[64, 64], Boundary::Periodic, coupling, field);
+    let ring = |first_weight, first_field| {
+        let edge = |v| (v, (v + 1) % 4096, if v == 0 { first_weight } else { 1.0 });
+        Model::new(Graph::new(4096, &Vec::from_iter((0..4096).map(edge)), &[first_field]).unwrap())
+    };
+    let laws = [
+        (torus(1.0, 0.0), 0.25),
+        (torus(1.0, 0.0), 0.251),
+        (torus(1.01, 0.0), 0.25),
+        (torus(1.0, 0.001), 0.25),
+        (model(&[64, 64], Boundary::Open, 1.0, 0.0), 0.25),
+        (model(&[64, 66], Boundary::Periodic, 1.0, 0.0), 0.25),
+        (ring(1.0, 0.0), 0.25),
+        (ring(1.1, 0.0), 0.25),
+        (ring(1.0, 0.1), 0.25),
+    ];
+    let samples: Vec<_> = [Route::Glauber, Route::RandomCluster]
+        .iter()
+        .flat_map(|&route| laws.iter().map(move |(model, beta)| spins(model, *beta, route)))
+        .collect();
+    for (index, a) in samples.iter().enumerate() {
+        for b in &samples[..index] {
+            let overlap: f64 = a.iter().zip(b).map(|(a, b)| f64::from(a * b) / 4096.0).sum();
+            // Its standard deviation is about 0.02.
+            assert!(overlap.abs() < 0.1, "{index}: {overlap}");
+        }
+    }
+    assert_eq!(spins(&torus(1.0, -0.0), 0.25, Route::Glauber), samples[0]);
+    // The same on every platform, and in every later release.
+    let firsts = [0, 6, 9, 15].map(|index| index_of(&samples[index][..24]));
+    assert_eq!(firsts, [10_216_452, 53_226, 16_777_198, 6_750_342]);
 }

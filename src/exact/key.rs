@@ -1,0 +1,23 @@
+//! The key of the random numbers of a set of samples.
+
+use super::Route;
+use crate::model::{Geometry, Model, Network};
+use crate::rng::derived_seed;
+
+/// A monotone chain turns the same numbers into nearly the same sample at a nearby temperature or
+/// field. So all that defines the law goes into the key, and nothing else does, such as a file's name.
+pub(super) fn key(seed: u64, model: &Model, beta: f64, route: Route) -> u64 {
+    // Adding 0 turns −0 into 0.
+    let bits = |x: f64| (x + 0.0).to_bits();
+    let geometry = match &model.geometry {
+        Geometry::Lattice(lattice) => format!("{route} {lattice}"),
+        Geometry::Graph(graph) => format!("{route} {} {}", graph.vertices(), graph.edges().len()),
+    };
+    let bonds = model.graph().into_iter().flat_map(|graph| {
+        let edges = graph.edges().flat_map(|(u, v, weight)| [u as u64, v as u64, bits(weight)]);
+        edges.chain((0..graph.vertices()).map(|vertex| bits(graph.own_field(vertex))))
+    });
+    let numbers = [beta, model.coupling, model.field].map(bits);
+    let labels = geometry.bytes().map(u64::from).chain(numbers).chain(bonds);
+    labels.fold(seed, |key, label| derived_seed(key, &[label]))
+}
