@@ -23,6 +23,7 @@ use crate::rng::derived_seed;
 use crate::study::{Estimate, Observable, Style};
 
 const MAX_SAVED: u64 = 100_000;
+const MAX_CLUSTER_SITES: usize = 1 << 28;
 
 /// Which monotone chain is run from the past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -140,9 +141,20 @@ impl ExactSettings {
             "the model is frustrated: no reversal of spins makes every coupling ferromagnetic, so no \
              chain is monotone and coupling from the past does not apply; use `run`"
         );
-        let wanted = self.route.unwrap_or(match Algorithm::automatic(model, self.beta) {
-            Algorithm::SwendsenWang => Route::RandomCluster,
-            _ => Route::Glauber,
+        // `automatic` spares a huge lattice the memory of clusters, however much it needs them. Here
+        // that is only an option well above T_c: elsewhere the Glauber chains would never meet.
+        let needs_clusters = if model.sites() < MAX_CLUSTER_SITES {
+            Algorithm::automatic(model, self.beta) == Algorithm::SwendsenWang
+        } else {
+            let small = model.shrunk(1 << 20);
+            Algorithm::automatic(&small, self.beta) == Algorithm::SwendsenWang
+                && (Model { field: 0.0, ..small }.critical_beta())
+                    .map_or(true, |critical| self.beta >= 0.97 * critical)
+        };
+        let wanted = self.route.unwrap_or(if needs_clusters {
+            Route::RandomCluster
+        } else {
+            Route::Glauber
         });
         let route = if wanted == Route::RandomCluster && RandomCluster::is_monotone(model) {
             wanted
@@ -158,8 +170,9 @@ impl ExactSettings {
             "at T = 0 the Glauber chains may never meet; `anneal` finds ground states"
         );
         require!(
-            route == Route::Glauber || model.sites() < 1 << 28,
-            "the random-cluster chain is limited to 2^28 sites"
+            route == Route::Glauber || model.sites() <= MAX_CLUSTER_SITES,
+            "the random-cluster chain is limited to 2^28 sites, and near or below T_c the chains of \
+             `--route glauber` may never meet; use a smaller lattice, or `run`"
         );
         let kept = if self.keep_all { self.budget.steps.unwrap_or(u64::MAX) } else { 1 };
         require!(

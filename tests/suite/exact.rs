@@ -120,3 +120,17 @@ fn one_seed_gives_independent_samples_of_different_laws() {
     let firsts = [0, 6, 9, 15].map(|index| index_of(&samples[index][..24]));
     assert_eq!(firsts, [10_216_452, 53_226, 16_777_198, 6_750_342]);
 }
+
+#[test]
+fn a_lattice_beyond_the_cluster_limit_is_refused_where_glauber_would_never_meet() {
+    for sides in [&[16_385, 16_385][..], &[16_386, 16_386], &[648, 648, 648]] {
+        let huge = model(sides, Boundary::Periodic, 1.0, 0.0);
+        let critical = huge.critical_beta().unwrap();
+        for beta in [critical, 1.2 * critical, f64::INFINITY] {
+            let refusal = ExactSettings::new(huge.clone(), beta, 1, 1).validate().unwrap_err();
+            assert!(refusal.to_string().contains("2^28"), "{refusal}");
+        }
+    }
+    let hot = ExactSettings::new(model(&[16_386; 2], Boundary::Periodic, 1.0, 0.0), 0.4, 1, 1);
+    assert_eq!(hot.validate().unwrap(), Route::Glauber);
+}
