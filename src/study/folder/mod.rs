@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, Once};
 
 pub use self::files::Files;
 use self::lock::Lock;
-use self::partial::Partial;
+use self::partial::{Partial, sync_names};
 use self::record::Record;
 use crate::engine::bytes_text;
 use crate::error::{Error, Result, invalid, require};
@@ -224,7 +224,12 @@ impl Folder {
         }
         outdated.retain(|outdated| *outdated != place);
         record.delete(&std::mem::take(outdated)).map_err(&blame)?;
-        record.add(&place, mark, |path| file.move_to(path).map(drop)).map_err(&blame)
+        record.add(&place, mark, |path| file.move_to(path).map(drop)).map_err(&blame)?;
+        // The other names can wait for these two, since there may be 100,000 of them.
+        if [CHECKPOINT, SUMMARY].contains(&name) {
+            sync_names(&self.path);
+        }
+        Ok(())
     }
 
     pub(crate) fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
@@ -233,6 +238,10 @@ impl Folder {
 
     /// Writes `summary.json`. It comes last, so that its presence vouches for the other files.
     pub fn write_summary(&self, summary: &impl serde::Serialize) -> Result<()> {
+        let subfolders =
+            [FRAMES, SAMPLES].into_iter().filter_map(|start| Path::new(start).parent());
+        let subfolders = subfolders.map(|name| self.path.join(name)).filter(|path| path.is_dir());
+        subfolders.for_each(|path| sync_names(&path));
         self.write(SUMMARY, |file, blame| {
             serde_json::to_writer_pretty(&mut *file, summary)
                 .map_err(|cause| blame(cause.into()))?;

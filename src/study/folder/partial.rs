@@ -39,16 +39,12 @@ impl Partial {
     /// Gives a finished file its name, and the permissions of the file that it replaces.
     pub(super) fn move_to(self, path: &Path) -> io::Result<File> {
         let (file, _) = self.file.into_parts();
-        let (from, to) = (file.path().parent().map(Path::to_owned), path.parent());
-        to.map_or(Ok(()), fs::create_dir_all)?;
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
         if let Ok(old) = fs::metadata(path) {
             // Not every file system has permissions.
             _ = file.as_file().set_permissions(old.permissions());
         }
-        let file = file.persist(path)?;
-        // Nor can every system sync a folder.
-        _ = from.map(|folder| File::open(folder).and_then(|folder| folder.sync_all()));
-        Ok(file)
+        Ok(file.persist(path)?)
     }
 }
 
@@ -60,6 +56,11 @@ impl Write for Partial {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+/// Waits until the names in a folder are on the disk, on the systems that can.
+pub(super) fn sync_names(folder: &Path) {
+    _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// What killed processes were still writing.

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::partial::Partial;
+use super::partial::{Partial, sync_names};
 use super::{CHECKPOINT, unrecorded};
 use crate::checksum;
 use crate::study::checkpoint::command_of;
@@ -161,7 +161,7 @@ impl Record {
         let mut file = Partial::new(&self.folder)?;
         self.marks.iter().try_for_each(|(name, mark)| file.write_all(&line(name, mark)?))?;
         file.finish()?;
-        file.move_to(&self.folder.join(RECORD))
+        file.move_to(&self.folder.join(RECORD)).inspect(|_| sync_names(&self.folder))
     }
 }
 
