@@ -1,6 +1,7 @@
 //! Finds out how a table is written: its separator, and which lines are comments.
 
 use super::numbers::{is_error_value, parse_number};
+use super::quotes::tightened;
 
 /// Lines from which the dialect is found.
 pub(super) const SAMPLE: usize = 200;
@@ -94,10 +95,8 @@ impl Dialect {
 
     fn quoted_cells(self, line: &str) -> csv::StringRecord {
         let separator = self.separator.unwrap_or(' ');
-        // A quote opens a cell only if it comes first.
-        let line =
-            line.trim_matches(' ').replace(&format!("{separator} \""), &format!("{separator}\""));
-        let line = if self.separator.is_none() { line.replace('\t', " ") } else { line };
+        let line = if self.separator.is_none() { line.replace('\t', " ") } else { line.to_owned() };
+        let line = tightened(line.trim_matches(' '), separator);
         let mut builder = csv::ReaderBuilder::new();
         let reader = builder
             .has_headers(false)

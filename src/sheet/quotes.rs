@@ -1,4 +1,4 @@
-//! Joins the lines of a quoted cell that has several.
+//! Finds where quoted cells start and end, and joins the lines of one that has several.
 
 use std::collections::VecDeque;
 
@@ -50,6 +50,21 @@ impl Lookahead {
         }
         Ok(number)
     }
+}
+
+/// Without the spaces before each cell, since a quote opens one only if it comes first. What is
+/// within quotes stays as it is.
+pub(super) fn tightened(mut line: &str, separator: char) -> String {
+    let mut tight = String::with_capacity(line.len());
+    while !line.is_empty() {
+        line = line.trim_start_matches(' ');
+        let quoted =
+            line.strip_prefix('"').map_or(0, |rest| closing_quote(rest).unwrap_or(rest.len()) + 1);
+        let end = line[quoted..].find(separator).map_or(line.len(), |at| quoted + at + 1);
+        tight += &line[..end];
+        line = &line[end..];
+    }
+    tight
 }
 
 fn starts_cell(before: &str) -> bool {

@@ -130,3 +130,18 @@ fn a_stream_is_refused_by_the_readers_that_look_twice() {
         Sandbox::new().refuses(&format!("{command} /dev/stdin"), "is a pipe");
     }
 }
+
+#[test]
+fn a_quoted_cell_keeps_its_separators_spaces_and_quotes() {
+    let (sandbox, names) = (Sandbox::new(), [r#"A, "q" x"#, r#"B, "r""#, r#"C; "s" | "t""#, "D,"]);
+    for separator in [",", ", ", ",   ", ";", "; ", " | ", "\t", " "] {
+        let row = |(index, name): (usize, &&str)| {
+            let quoted = format!("\"{}\"", name.replace('"', "\"\""));
+            [index.to_string(), (index * index).to_string(), quoted].join(separator) + "\n"
+        };
+        let rows: String = names.iter().enumerate().map(row).collect();
+        sandbox.write("cities.csv", ["x", "y", "name\n"].join(separator) + &rows);
+        let cities = Cities::read(&sandbox.path("cities.csv"), None).unwrap();
+        assert_eq!([0, 1, 2, 3].map(|city| cities.name_of(city)), names, "{separator}");
+    }
+}
