@@ -1,7 +1,8 @@
 //! A first tour: the fixed edges, then the cheapest ones that fit, then the pieces joined up.
 
 use super::Cities;
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Edge, GivesUp};
+use super::instance::Rule;
 use crate::error::{Result, require};
 
 const NONE: usize = usize::MAX;
@@ -17,6 +18,14 @@ struct Paths {
 }
 
 impl Paths {
+    /// The cities from which a path can be walked.
+    fn starts(&self) -> Vec<usize> {
+        let is_start = |&city: &usize| {
+            self.links[city][1] == NONE || self.symmetric && self.links[city][0] == NONE
+        };
+        (0..self.links.len()).filter(is_start).collect()
+    }
+
     fn join(&mut self, a: usize, b: usize) -> bool {
         let free = |city: usize, link: usize| {
             [link, 1 - link]
@@ -35,7 +44,12 @@ impl Paths {
     }
 }
 
-pub(super) fn greedy_tour(cities: &Cities, candidates: &Candidates) -> Result<Vec<usize>> {
+/// From `edges`, the cheapest first. Once it `gives_up`, the pieces are joined as they come.
+pub(super) fn greedy_tour(
+    cities: &Cities,
+    edges: &[Edge],
+    gives_up: GivesUp,
+) -> Result<Vec<usize>> {
     let count = cities.count;
     let mut paths = Paths {
         symmetric: cities.symmetric,
@@ -43,17 +57,23 @@ pub(super) fn greedy_tour(cities: &Cities, candidates: &Candidates) -> Result<Ve
         far_end: (0..count).collect(),
     };
     cities.fixed.iter().for_each(|&(a, b)| _ = paths.join(a as usize, b as usize));
-    let edges =
-        (0..count).flat_map(|a| candidates.of(a).iter().map(move |&(b, cost)| (cost, a as u32, b)));
-    let mut edges: Vec<_> = edges.collect();
-    edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-    edges.into_iter().for_each(|(_, a, b)| _ = paths.join(a as usize, b as usize));
+    edges.iter().for_each(|&(_, a, b)| _ = paths.join(a as usize, b as usize));
+    // Too many loose ends to search are cities in their own right, with candidates among themselves.
+    let mut starts = paths.starts();
+    while starts.len() > ENDS_SEARCHED
+        && cities.rule != Rule::Matrix
+        && let Some(candidates) = Candidates::new(&cities.subset(&starts)?, gives_up)
+    {
+        for (_, a, b) in candidates.edges() {
+            paths.join(starts[a as usize], starts[b as usize]);
+        }
+        let before = std::mem::replace(&mut starts, paths.starts()).len();
+        if 10 * starts.len() > 9 * before {
+            break;
+        }
+    }
 
-    let is_start = |city: &usize| {
-        paths.links[*city][1] == NONE || cities.symmetric && paths.links[*city][0] == NONE
-    };
-    let (mut starts, mut visited): (Vec<usize>, _) =
-        ((0..count).filter(is_start).collect(), vec![false; count]);
+    let mut visited = vec![false; count];
     let mut tour: Vec<usize> = Vec::with_capacity(count);
     while !starts.is_empty() {
         let cost = |place: usize| {
@@ -63,7 +83,8 @@ pub(super) fn greedy_tour(cities: &Cities, candidates: &Candidates) -> Result<Ve
                 tour.last().map_or(0.0, |&last| cities.cost(last, starts[place]))
             }
         };
-        let nearest = (0..starts.len().min(ENDS_SEARCHED))
+        let searched = if starts.len() > ENDS_SEARCHED && gives_up() { 1 } else { ENDS_SEARCHED };
+        let nearest = (0..starts.len().min(searched))
             .map(|place| (cost(place), place))
             .min_by(|a, b| a.0.total_cmp(&b.0));
         let mut next = Some(starts.swap_remove(nearest.map_or(0, |nearest| nearest.1)))

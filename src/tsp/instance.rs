@@ -6,6 +6,7 @@ use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 
 use super::{table, tsplib};
+use crate::engine::require_memory;
 use crate::error::{Result, require};
 use crate::rng::{Philox, derived_seed};
 
@@ -87,6 +88,20 @@ impl Cities {
                 .collect();
         }
         Ok(cities)
+    }
+
+    /// Only these cities, in this order, without names or fixed edges.
+    pub(super) fn subset(&self, chosen: &[usize]) -> Result<Self> {
+        if self.rule != Rule::Matrix {
+            return Self::new(
+                self.rule,
+                chosen.iter().map(|&city| self.points[city]).collect(),
+                Vec::new(),
+            );
+        }
+        require_memory(8 * (chosen.len() as u64).pow(2))?;
+        let costs = chosen.iter().flat_map(|&a| chosen.iter().map(move |&b| self.cost(a, b)));
+        Self::new(Rule::Matrix, Vec::new(), costs.collect())
     }
 
     /// Cities in the plane, with unrounded costs.

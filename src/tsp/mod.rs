@@ -2,13 +2,17 @@
 
 mod candidates;
 mod classic;
+mod curve;
 mod greedy;
+mod groups;
 mod instance;
 mod large_step;
 mod solution;
 mod solve;
+mod start;
 mod table;
 mod tour;
+mod tree;
 mod tsplib;
 
 pub use classic::{ClassicChain, Move};

@@ -86,3 +86,7 @@ impl<'a> Solution<'a> {
         }
     }
 }
+
+pub(super) fn shortest(attempts: &[Attempt]) -> &[usize] {
+    attempts.iter().min_by(|a, b| a.length.total_cmp(&b.length)).map_or(&[], |best| &best.tour)
+}

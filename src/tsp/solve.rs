@@ -5,13 +5,13 @@ use std::time::Instant;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::candidates::Candidates;
-use super::greedy::greedy_tour;
 use super::instance::Rule;
 use super::large_step::LargeStep;
+use super::solution::shortest;
+use super::start::{LEVELS, Preparation};
 use super::{Attempt, Cities, ClassicChain, Metric, Move, Solution};
 use crate::anneal::{
-    Annealed, Budget, Cooling, CoolingShape, Lead, Offer, Onlooker, Pacer, Problem, cool,
+    Annealed, Budget, Cooling, CoolingShape, Lead, Moment, Offer, Onlooker, Problem, cool,
 };
 use crate::engine::require_memory;
 use crate::error::{Result, require};
@@ -92,13 +92,24 @@ impl TspSettings {
         };
         let attempts = onlooker.beside(
             || lead.take().map(|tour| solution(tour, Vec::new(), true)),
-            || self.search(cities, &|length, tour| lead.offer(length, tour)),
+            || self.search(cities, LEVELS, &|length, tour| lead.offer(length, tour)),
         )?;
         Ok(solution(shortest(&attempts).to_vec(), attempts, self.budget.is_stopped()))
     }
 
-    /// Runs the chains. `offer` is shown their best tours along the way.
-    fn search(&self, cities: &Cities, offer: Offer<Vec<usize>>) -> Result<Vec<Attempt>> {
+    pub(super) fn chain_count(&self) -> usize {
+        let by_time = self.budget.steps.is_none() && self.budget.time.is_some();
+        self.chains.unwrap_or(if by_time { rayon::current_num_threads() } else { 4 })
+    }
+
+    /// Runs the chains, after up to `levels` searches among groups of cities. `offer` is shown
+    /// the best tours along the way.
+    pub(super) fn search(
+        &self,
+        cities: &Cities,
+        levels: usize,
+        offer: Offer<Vec<usize>>,
+    ) -> Result<Vec<Attempt>> {
         let (started, count, large_step) =
             (Instant::now(), cities.count, self.kind == Move::Auto && !self.compare);
         let mut budget = self.budget.clone();
@@ -109,11 +120,7 @@ impl TspSettings {
         };
         budget.steps = budget.steps.or(budget.time.is_none().then_some(usual_steps as u64));
         budget.validate()?;
-        let chains = self.chains.unwrap_or(if budget.steps.is_some() {
-            4
-        } else {
-            rayon::current_num_threads()
-        });
+        let chains = self.chain_count();
         require!((1..=4096).contains(&chains), "`--chains` must be from 1 to 4096");
         require!(self.compare || self.betas.len() <= 1, "several ranges of β need `--compare`");
         require!(
@@ -121,23 +128,13 @@ impl TspSettings {
             "`--animate` needs coordinates, and at most {MAX_FILMED_CITIES} cities"
         );
         require_memory(count as u64 * (450 + 40 * chains as u64))?;
-        let candidates = (large_step || !cities.fixed.is_empty()).then(|| Candidates::new(cities));
-        let mut start =
-            candidates.as_ref().map(|candidates| greedy_tour(cities, candidates)).transpose()?;
-        if let (Some(candidates), Some(start), true) = (&candidates, &mut start, large_step) {
-            let (mut first, mut looks) =
-                (LargeStep::new(cities, candidates, start, false), 0..1000 * count);
-            let mut pacer = Pacer::new();
-            first.descend(|tour| {
-                tour.keep();
-                pacer.when_due(|| offer(cities.length(&tour.kept()), &|| tour.kept()));
-                looks.next().is_some()
-                    && !budget.is_stopped()
-                    && budget.time.is_none_or(|time| started.elapsed() < time)
-            });
-            *start = first.state();
-        }
-        let plans = self.plans(cities, start.as_deref().filter(|_| large_step), chains, &budget)?;
+        let start = (large_step || !cities.fixed.is_empty())
+            .then(|| {
+                Preparation { settings: self, cities, started, offer }.start(large_step, levels)
+            })
+            .transpose()?;
+        let typical_leg = start.as_ref().filter(|_| large_step).map(|start| start.typical_leg);
+        let plans = self.plans(cities, typical_leg, chains, &budget)?;
         budget.time = budget.time.map(|time| time.saturating_sub(started.elapsed()));
         let searching = Instant::now();
         let attempt = |(index, &(kind, beta)): (usize, &(Move, Cooling))| {
@@ -145,7 +142,8 @@ impl TspSettings {
                 budget.share(plans.len(), searching),
                 Stream::new(self.seed, index, 0, Purpose::Serial).generator(),
             );
-            let mut order: Vec<usize> = start.clone().unwrap_or_else(|| (0..count).collect());
+            let mut order: Vec<usize> =
+                start.as_ref().map_or_else(|| (0..count).collect(), |start| start.tour.clone());
             if start.is_none() {
                 order.shuffle(&mut generator);
             }
@@ -159,25 +157,31 @@ impl TspSettings {
                 );
                 looks += 1;
             };
-            let Annealed { best: tour, end, history } =
-                match candidates.as_ref().filter(|_| kind == Move::Auto) {
-                    Some(candidates) => cool(
-                        &mut LargeStep::new(cities, candidates, &order, true),
-                        beta,
-                        timer,
-                        generator,
-                        |now| shoot(&|| now.state()),
-                        offering(offer),
-                    ),
-                    None => cool(
-                        &mut ClassicChain::new(cities, kind, order)?,
-                        beta,
-                        timer,
-                        generator,
-                        |now| shoot(&|| now.state()),
-                        offering(offer),
-                    ),
-                };
+            let candidates = start.as_ref().and_then(|start| start.candidates.as_ref());
+            let Annealed { best: tour, end, history } = match (kind, candidates) {
+                (Move::Auto, Some(candidates)) => cool(
+                    &mut LargeStep::new(cities, candidates, &order, true),
+                    beta,
+                    timer,
+                    generator,
+                    |now| shoot(&|| now.state()),
+                    offering(offer),
+                ),
+                (Move::Auto, None) => {
+                    let cost = cities.length(&order);
+                    let end = Moment { steps: 0, seconds: 0.0, cost, best: cost };
+                    shoot(&|| order.clone());
+                    Annealed { best: order, end, history: vec![end] }
+                }
+                _ => cool(
+                    &mut ClassicChain::new(cities, kind, order)?,
+                    beta,
+                    timer,
+                    generator,
+                    |now| shoot(&|| now.state()),
+                    offering(offer),
+                ),
+            };
             offer(end.best, &|| tour.clone());
             film.extend((!film.is_empty()).then(|| tour.clone()));
             Ok(Attempt {
@@ -198,21 +202,18 @@ impl TspSettings {
     fn plans(
         &self,
         cities: &Cities,
-        descended: Option<&[usize]>,
+        typical_leg: Option<f64>,
         chains: usize,
         budget: &Budget,
     ) -> Result<Vec<(Move, Cooling)>> {
         let count = cities.count as f64;
-        let ranges = match descended {
+        let ranges = match typical_leg {
             _ if !self.betas.is_empty() => self.betas.clone(),
-            Some(tour) => {
+            Some(leg) => {
                 // Heat pays only where there are enough kicks to cool down again.
-                let kicks = budget.steps.map_or_else(
-                    || budget.time.unwrap_or_default().as_secs_f64() * 3e4,
-                    |steps| steps as f64,
-                );
-                let heat =
-                    (kicks / count / 60.0).clamp(0.01, 0.6) * positive(cities.length(tour) / count);
+                let in_time = budget.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * 3e4);
+                let kicks = budget.steps.map_or(in_time, |steps| in_time.min(steps as f64));
+                let heat = (kicks / count / 60.0).clamp(0.01, 0.6) * positive(leg);
                 vec![[1.0 / heat, 10.0 / heat]]
             }
             None if self.compare => {
@@ -239,10 +240,6 @@ impl TspSettings {
             .flat_map(|kind| coolings.iter().map(move |&cooling| (kind, cooling)))
             .collect())
     }
-}
-
-fn shortest(attempts: &[Attempt]) -> &[usize] {
-    attempts.iter().min_by(|a, b| a.length.total_cmp(&b.length)).map_or(&[], |best| &best.tour)
 }
 
 fn offering<P: Problem<State = Vec<usize>>>(

@@ -1,6 +1,7 @@
 //! The travelling salesman: moves, files and hard cases.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use isinglass::{
     Annealer, Budget, Cities, ClassicChain, Cooling, CoolingShape, Metric, Move, Philox, Problem,
@@ -9,7 +10,7 @@ use isinglass::{
 use rand::{RngExt, SeedableRng};
 
 use crate::checkpoints::results;
-use crate::support::{Sandbox, corpus, p_value, table};
+use crate::support::{Sandbox, corpus, data, p_value, table};
 
 const CLASSIC: [Move; 3] = [Move::Swap, Move::Adjacent, Move::Reverse];
 
@@ -377,4 +378,73 @@ fn the_map_names_the_stops_and_names_stay_text() {
     let software =
         png.info().uncompressed_latin1_text.iter().filter(|chunk| chunk.keyword == "Software");
     assert_eq!(software.map(|chunk| &chunk.text[..9]).collect::<Vec<_>>(), ["isinglass"]);
+}
+
+#[test]
+fn stops_that_repeat_cost_no_more_than_their_places() {
+    for (name, optimum) in [("addr30x20.csv", 502.048), ("dup300.csv", 8.0 + 2f64.sqrt())] {
+        let cities = Cities::read(&data("tsp").join(name), None).unwrap();
+        let found =
+            TspSettings { chains: Some(1), ..steps(Move::Auto, 500) }.solve(&cities).unwrap();
+        assert!((found.length - optimum).abs() < 1e-3, "{name}: {}", found.length);
+    }
+}
+
+#[test]
+fn near_repeats_and_repeats_in_a_matrix_cost_no_more_than_their_places() {
+    let mut generator = Philox::seed_from_u64(1);
+    let town: Vec<[f64; 2]> = (0..25).map(|_| generator.random()).collect();
+    let with_depot = [&town[..], &[[30.0, 0.0]]].concat();
+    let mut stops = |places: &[[f64; 2]], copies: usize, noise: f64| -> Vec<_> {
+        let repeated = places.iter().cycle().take(copies * places.len());
+        repeated.map(|place| place.map(|x| x + noise * generator.random::<f64>())).collect()
+    };
+    let plane = |points: &[[f64; 2]]| Cities::from_points(points, Metric::Euclidean).unwrap();
+    // With a time at each stop, and a toll for going north.
+    let matrix = |points: &[[f64; 2]], service: f64, toll: f64| {
+        let cost = |a: &[f64; 2], b: &[f64; 2]| {
+            let [x, y] = [b[0] - a[0], b[1] - a[1]];
+            x.hypot(y) * if y > 0.0 { 1.0 + toll } else { 1.0 } + service
+        };
+        let rows = points.iter().map(|a| points.iter().map(|b| cost(a, b)).collect());
+        Cities::from_matrix(&rows.collect::<Vec<_>>()).unwrap()
+    };
+    let length = |cities: &Cities| {
+        let found =
+            TspSettings { chains: Some(1), ..steps(Move::Auto, 300) }.solve(cities).unwrap();
+        let mut visited = found.tour.clone();
+        visited.sort_unstable();
+        assert!(visited.into_iter().eq(0..cities.count()));
+        found.length
+    };
+    for (index, (places, stops, service)) in [
+        (plane(&town), plane(&stops(&town, 15, 1e-6)), 0.0),
+        (plane(&town), plane(&[stops(&town[..6], 40, 0.0), town.clone()].concat()), 0.0),
+        (plane(&with_depot), plane(&stops(&with_depot, 15, 0.0)), 0.0),
+        (plane(&town), matrix(&stops(&town, 15, 1e-6), 0.0, 0.0), 0.0),
+        (plane(&town), matrix(&stops(&town, 15, 0.0), 0.5, 0.0), 0.5 * 375.0),
+        (matrix(&town, 0.0, 0.3), matrix(&stops(&town, 15, 0.0), 0.0, 0.3), 0.0),
+    ]
+    .iter()
+    .enumerate()
+    {
+        let excess = length(stops) - service - length(places);
+        assert!(excess.abs() < 1e-3, "case {index}: {excess}");
+    }
+}
+
+#[test]
+fn many_cities_get_a_fair_tour_without_any_time_and_a_good_one_without_any_steps() {
+    let cities = Cities::random(40_000, Metric::Euclidean, 1).unwrap();
+    // Optimal tours of many uniform cities have about this length.
+    let optimum = 0.7124 * 200.0;
+    for (budget, excess) in
+        [(Budget::new(None, Some(Duration::ZERO)), 0.45), (Budget::new(Some(1), None), 0.06)]
+    {
+        let settings = TspSettings { budget, chains: Some(1), ..TspSettings::new(1) };
+        let mut found = settings.solve(&cities).unwrap();
+        assert!(found.length < (1.0 + excess) * optimum, "{}", found.length);
+        found.tour.sort_unstable();
+        assert!(found.tour.into_iter().eq(0..40_000));
+    }
 }

@@ -1,0 +1,127 @@
+//! The tour that the chains start from, as good as the time allows.
+
+use std::time::Instant;
+
+use super::candidates::Candidates;
+use super::curve::curve_order;
+use super::greedy::greedy_tour;
+use super::groups::Groups;
+use super::large_step::LargeStep;
+use super::solution::shortest;
+use super::{Cities, TspSettings};
+use crate::Result;
+use crate::anneal::{Budget, Offer, Pacer, Problem};
+
+/// Fewer cities have their greedy tour within a blink.
+const MANY_CITIES: usize = 20_000;
+/// Groups may be parts of larger groups, this many levels deep.
+pub(super) const LEVELS: usize = 3;
+
+pub(super) struct Start {
+    pub tour: Vec<usize>,
+    /// `None` if there is no time to use them.
+    pub candidates: Option<Candidates>,
+    /// The size of the legs that the chains are left to improve.
+    pub typical_leg: f64,
+}
+
+/// One search, from the time that it `started`.
+pub(super) struct Preparation<'a> {
+    pub settings: &'a TspSettings,
+    pub cities: &'a Cities,
+    pub started: Instant,
+    pub offer: Offer<'a, Vec<usize>>,
+}
+
+impl Preparation<'_> {
+    fn is_late(&self) -> bool {
+        let budget = &self.settings.budget;
+        budget.is_stopped() || budget.time.is_some_and(|time| self.started.elapsed() >= time)
+    }
+
+    fn show(&self, tour: &[usize]) {
+        (self.offer)(self.cities.length(tour), &|| tour.to_vec());
+    }
+
+    /// A tour with all fixed edges. For the large-step chain it is also `descended`.
+    pub(super) fn start(&self, descended: bool, levels: usize) -> Result<Start> {
+        let cities = self.cities;
+        let rough = (cities.count > MANY_CITIES).then(|| self.rough_tour()).transpose()?;
+        rough.iter().for_each(|tour| self.show(tour));
+        let gives_up = || rough.is_some() && self.is_late();
+        let sorted = Candidates::new(cities, &gives_up).map(|found| (found.edges(), found));
+        let Some((edges, candidates)) = sorted.filter(|_| !gives_up()) else {
+            return Ok(self.with_tour(rough.unwrap_or_default(), None));
+        };
+        let mut tour = greedy_tour(cities, &edges, &gives_up)?;
+        if let Some(rough) =
+            rough.as_ref().filter(|rough| cities.length(rough) < cities.length(&tour))
+        {
+            tour.clone_from(rough);
+        }
+        self.show(&tour);
+        let may_group = descended && levels > 0 && cities.fixed.is_empty() && !gives_up();
+        let groups = may_group.then(|| Groups::find(cities, &edges, &tour, &gives_up)).flatten();
+        drop(edges);
+        if let Some(groups) = &groups {
+            let grouped = self.order_groups(groups, &tour, levels)?;
+            tour = std::cmp::min_by(grouped, tour, |a, b| {
+                cities.length(a).total_cmp(&cities.length(b))
+            });
+        }
+        if descended && !self.is_late() {
+            tour = self.descend(&candidates, &tour);
+        }
+        let mut start = self.with_tour(tour, Some(candidates).filter(|_| !self.is_late()));
+        if let Some(groups) = &groups {
+            let (length, legs) = groups.inner_legs(cities, &start.tour);
+            start.typical_leg =
+                (length / legs.max(1) as f64).abs().max(1e-3 * start.typical_leg.abs());
+        }
+        Ok(start)
+    }
+
+    fn with_tour(&self, tour: Vec<usize>, candidates: Option<Candidates>) -> Start {
+        Start { typical_leg: self.cities.length(&tour) / tour.len() as f64, tour, candidates }
+    }
+
+    fn rough_tour(&self) -> Result<Vec<usize>> {
+        let order = curve_order(self.cities);
+        if self.cities.fixed.is_empty() {
+            return Ok(order);
+        }
+        let legs: Vec<_> =
+            order.windows(2).map(|leg| (0.0, leg[0] as u32, leg[1] as u32)).collect();
+        greedy_tour(self.cities, &legs, &|| true)
+    }
+
+    /// Searches among the groups, for about the share of the time that lies between them in `tour`.
+    fn order_groups(&self, groups: &Groups, tour: &[usize], levels: usize) -> Result<Vec<usize>> {
+        let (cities, Budget { steps, time, stop, .. }) = (self.cities, &self.settings.budget);
+        let within = groups.inner_legs(cities, tour).0 / cities.length(tour);
+        let share = if within.is_finite() { (1.0 - within).clamp(0.1, 0.9) } else { 0.9 };
+        // A few groups must not take hours.
+        let enough = 2000 + 10 * (groups.heads.len() as u64).pow(2);
+        let mut budget = Budget::new(
+            steps.or(time.map(|_| enough)).map(|steps| steps.min(enough)),
+            time.map(|time| time.saturating_sub(self.started.elapsed()).mul_f64(share)),
+        );
+        budget.stop = stop.clone();
+        let chains = Some(self.settings.chain_count());
+        let settings = TspSettings { budget, chains, animate: false, ..self.settings.clone() };
+        let offer = |_, order: &dyn Fn() -> Vec<usize>| self.show(&groups.expand(&order()));
+        let attempts = settings.search(&cities.subset(&groups.heads)?, levels - 1, &offer)?;
+        Ok(groups.expand(shortest(&attempts)))
+    }
+
+    fn descend(&self, candidates: &Candidates, tour: &[usize]) -> Vec<usize> {
+        let mut search = LargeStep::new(self.cities, candidates, tour, false);
+        let (mut looks, mut pacer) = (0..1000 * tour.len(), Pacer::new());
+        search.descend(|tour| {
+            tour.keep();
+            pacer.when_due(|| self.show(&tour.kept()));
+            looks.next().is_some() && !self.is_late()
+        });
+        search.state()
+    }
+}
