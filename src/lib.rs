@@ -46,7 +46,7 @@ pub use anneal::{
 };
 pub use engine::{
     Adapter, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
-    Simulation, Tuning, VectorLevel, View, adapters,
+    Simulation, Tuning, VectorLevel, View, adapters, address_space_limit,
 };
 pub use error::{Error, Result};
 pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};

@@ -74,6 +74,7 @@ impl JobOptions {
     pub fn execute(&self, plan: impl Plan, seeded: bool, json: bool) -> Result<Status> {
         let (hardware, style) = (self.hardware.hardware(), self.pictures.over(Style::default()));
         let forecast = plan.forecast(&hardware, &style)?;
+        forecast.require_within_limits()?;
         if self.dry_run {
             let (summary, text) = describe(&forecast)?;
             return terminal::show(json, &summary, || text).map(|()| Status::Done);

@@ -1,11 +1,13 @@
 //! Refuses jobs that would not fit in main memory.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::error::{Result, require};
 
 /// Refuses a job that needs more main memory than is free.
 pub(crate) fn require_memory(bytes: u64) -> Result<()> {
+    require_address_space(bytes)?;
     // Asking the system takes longer than a small job.
     if bytes < 64 << 20 {
         return Ok(());
@@ -21,6 +23,45 @@ pub(crate) fn require_memory(bytes: u64) -> Result<()> {
         bytes_text(free)
     );
     Ok(())
+}
+
+/// The limits of `ulimit`, each with the line of `/proc/self/status` that counts towards it.
+const LIMITS: [(&str, &str, &str); 2] =
+    [("-v", "Max address space", "VmSize:"), ("-d", "Max data size", "VmData:")];
+/// For buffers, figures and the stacks of threads.
+const HEADROOM: u64 = 32 << 20;
+
+static SET: LazyLock<[Option<u64>; 2]> =
+    LazyLock::new(|| LIMITS.map(|(_, name, _)| number_in("/proc/self/limits", name)));
+
+/// The bytes that `ulimit -v` allows this process, if it is set. Only Linux tells.
+pub fn address_space_limit() -> Option<u64> {
+    SET[0]
+}
+
+/// Beyond a limit of the process an allocation fails, and that aborts.
+pub(crate) fn require_address_space(bytes: u64) -> Result<()> {
+    if bytes < 1 << 20 {
+        return Ok(());
+    }
+    for (limit, (option, _, usage)) in SET.iter().zip(LIMITS) {
+        let Some(limit) = limit else { continue };
+        let used = 1024 * number_in("/proc/self/status", usage).unwrap_or(0);
+        let free = limit.saturating_sub(used + HEADROOM);
+        require!(
+            bytes <= free,
+            "this job needs {} of memory and `ulimit {option}` leaves {}; raise that limit, or use a smaller lattice, or fewer chains or threads",
+            bytes_text(bytes),
+            bytes_text(free)
+        );
+    }
+    Ok(())
+}
+
+/// The number that follows `name` in a file of Linux. `None` for "unlimited", and elsewhere.
+fn number_in(file: &str, name: &str) -> Option<u64> {
+    let text = std::fs::read_to_string(file).ok()?;
+    text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }
 
 pub(crate) fn bytes_text(bytes: u64) -> String {

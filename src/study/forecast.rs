@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Style;
 use super::choice::{resolve, trial};
 use crate::Result;
-use crate::engine::{Hardware, Placement, Setup, require_memory};
+use crate::engine::{Backend, Hardware, Placement, Setup, require_address_space, require_memory};
 use crate::model::SpinFile;
 
 /// The memory, disk and time that a job is expected to take.
@@ -68,6 +68,13 @@ impl Forecast {
             sweeps: None,
             ..self
         }
+    }
+
+    /// Refuses a job beyond the limits of `ulimit`. Each point of a study may fit when those that
+    /// run together do not.
+    pub fn require_within_limits(&self) -> Result<()> {
+        let on_host = self.placement.backend != Backend::Gpu;
+        require_address_space(if on_host { self.memory_bytes } else { 0 })
     }
 
     /// The files that the job reads.

@@ -234,3 +234,32 @@ fn bench_and_completions_answer() {
     }
     assert!(sandbox.output("completions zsh", 0)[0].contains("--measure-every"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_job_beyond_a_limit_of_the_process_is_refused_and_one_within_it_runs() {
+    let sandbox = Sandbox::new();
+    for option in ["-v", "-d"] {
+        let limited = |job: &str| {
+            let line = format!("{job} --threads 2");
+            let output =
+                sandbox.command_after(&format!("ulimit {option} 400000"), &line).output().unwrap();
+            (output.status.code(), String::from_utf8(output.stderr).unwrap())
+        };
+        for job in [
+            "run --size 65536 -T 3 --sweeps 1 --chains 1 --backend cpu",
+            "scan --size 40000 --temperatures 3,4 --sweeps 1 --chains 1 --backend cpu",
+            "anneal --size 2000",
+            "exact --size 2000 -T 2",
+            "tsp --random 1e6",
+        ] {
+            let (status, notes) = limited(job);
+            assert!(
+                status == Some(2) && notes.contains(&format!("ulimit {option}")),
+                "{job}: {notes}"
+            );
+        }
+        let (status, notes) = limited("anneal --size 900 --sweeps 1 --restarts 1 --beta 9:9");
+        assert_eq!(status, Some(0), "{notes}");
+    }
+}
