@@ -253,6 +253,14 @@ impl fmt::Display for Model {
             Geometry::Graph(graph) if self.coupling == 1.0 => write!(f, "{graph}")?,
             Geometry::Graph(graph) => write!(f, "{graph}, J = {} w", self.coupling)?,
         }
-        write!(f, ", h = {}", self.field)
+        let Some(graph) = self.graph().filter(|graph| graph.has_fields()) else {
+            return write!(f, ", h = {}", self.field);
+        };
+        let own = (0..graph.vertices()).map(|vertex| graph.own_field(vertex));
+        let (low, high) =
+            own.fold((f64::MAX, f64::MIN), |(low, high), h| (low.min(h), high.max(h)));
+        let short = |x: f64| format!("{x:.3e}").parse::<f64>().unwrap_or(x);
+        write!(f, ", own fields from {} to {}", short(low), short(high))?;
+        if self.field == 0.0 { Ok(()) } else { write!(f, " plus h = {}", self.field) }
     }
 }

@@ -64,10 +64,11 @@ impl Parameters {
 impl fmt::Display for Parameters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let short = |x: f64| format!("{x:.6e}").parse::<f64>().unwrap_or(x);
-        let model = self.model.to_string();
-        match model.rsplit_once(", h = ").filter(|_| self.field_schedule.is_some()) {
-            Some((without_field, _)) => write!(f, "{without_field}, scheduled field")?,
-            None => write!(f, "{model}")?,
+        if self.field_schedule.is_some() {
+            let model = Model { field: 0.0, ..self.model.clone() }.to_string();
+            write!(f, "{}, scheduled field", model.trim_end_matches(", h = 0"))?;
+        } else {
+            write!(f, "{}", self.model)?;
         }
         match (self.temperature, self.beta) {
             (Some(temperature), Some(beta)) => {

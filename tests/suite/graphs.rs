@@ -105,3 +105,17 @@ fn a_checkpoint_holds_its_graph_and_wolffs_warm_up() {
     sandbox.refuses(&format!("{job} --sweeps 900 --out job --resume"), "its checksum is");
     assert_eq!(results(sandbox.json("resume job --sweeps 900")), results(whole));
 }
+
+#[test]
+fn the_heading_of_a_graph_shows_its_fields() {
+    let sandbox = Sandbox::new();
+    sandbox.write("graph.txt", "a b 1\nb c 1\na a -0.25\nc c 2\n");
+    for (job, fields) in [
+        ("anneal", "own fields from -0.25 to 2\n"),
+        ("run -T 2 --field 0.5", "own fields from -0.25 to 2 plus h = 0.5, T = 2"),
+        ("quench -T 2 --field-schedule 0:1,5:0", "own fields from -0.25 to 2, scheduled field"),
+    ] {
+        let [text, _] = sandbox.output(&format!("{job} --graph graph.txt --sweeps 5"), 0);
+        assert!(text.starts_with(&format!("graph.txt (3 vertices, 2 edges), {fields}")), "{text}");
+    }
+}
