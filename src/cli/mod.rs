@@ -108,9 +108,15 @@ fn lenient(command: clap::Command) -> clap::Command {
     command.mut_args(lenient_value).mut_subcommands(lenient)
 }
 
+fn command() -> clap::Command {
+    lenient(Cli::command()).mut_subcommands(|command| match command.get_name() {
+        "scan" | "slowing" => options::PictureOptions::hide_from_study(command),
+        _ => command,
+    })
+}
+
 pub fn parse() -> Cli {
-    Cli::from_arg_matches(&lenient(Cli::command()).get_matches())
-        .unwrap_or_else(|error| error.exit())
+    Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit())
 }
 
 impl Cli {
@@ -137,7 +143,7 @@ impl Cli {
             Command::Bench(options) => options.execute(json),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "isinglass", &mut script);
+                clap_complete::generate(shell, &mut command(), "isinglass", &mut script);
                 terminal::print(String::from_utf8_lossy(&script).trim_end())?;
                 Ok(Status::Done)
             }

@@ -92,6 +92,9 @@ impl Render {
             .is_some_and(|out| out.canonicalize().ok() != self.folder.canonicalize().ok());
         let own = if elsewhere { None } else { Some(Folder::open(&self.folder)?) };
         let (mut saved, style) = Saved::load(&self.folder, &Backend::Cpu.into())?;
+        if let Saved::Study(study) = &saved {
+            self.pictures.require_apply_to(&study.settings().aim)?;
+        }
         let style = self.pictures.over(if self.plain { Style::default() } else { style });
         saved.models().into_iter().try_for_each(|model| style.validate(model))?;
         if matches!(&saved, Saved::Quench(quench) if quench.settings().view != style.view) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use isinglass::{
-    Aim, Algorithm, Forecast, Hardware, Length, Report, Saved, Start, Study, StudySettings, Style,
-    fresh_seed,
+    Aim, Algorithm, Backend, Forecast, Hardware, Length, Report, Saved, Start, Study,
+    StudySettings, Style, fresh_seed,
 };
 use serde_json::Value;
 
@@ -38,6 +38,7 @@ struct Common {
 
 impl Common {
     fn settings(&self, aim: Aim) -> Result<StudySettings> {
+        self.job.pictures.require_apply_to(&aim)?;
         let (start, seed) =
             (self.chains.start(Start::Mixed)?, self.chains.seed.unwrap_or_else(fresh_seed));
         let usual =
@@ -97,6 +98,7 @@ impl Scan {
                 smallest,
             )?);
         }
+        chains.require_used(&settings.dynamics)?;
         self.common.job.execute(settings, chains.seed.is_some(), json)
     }
 }
@@ -139,12 +141,16 @@ impl Slowing {
             model.critical_beta()?
         };
         settings.dynamics = match &self.algorithms[..] {
+            [] if chains.asks_for_auto() => {
+                vec![chains.dynamics(Algorithm::automatic(model, beta), model, beta)?]
+            }
             [] => vec![chains.dynamics(Algorithm::Glauber, model, beta)?],
             algorithms => algorithms
                 .iter()
                 .map(|&algorithm| chains.with_options(algorithm, model, beta))
                 .collect(),
         };
+        chains.require_used(&settings.dynamics)?;
         settings.betas.push(beta);
         self.common.job.execute(settings, chains.seed.is_some(), json)
     }
@@ -191,7 +197,8 @@ pub struct Merge {
 
 impl Merge {
     pub fn execute(self, json: bool) -> Result<Status> {
-        let (mut study, style) = (Study::merge(&self.folders)?, Style::default());
+        let mut study = Study::merge(&self.folders)?;
+        let (_, style) = Saved::load(&self.folders[0], &Backend::Cpu.into())?;
         let folder = self
             .output
             .folder(&study.files(&style).and_checkpoint(), &self.folders)?

@@ -14,6 +14,7 @@ mod exact;
 mod folders;
 mod graphs;
 mod markov;
+mod options;
 mod pictures;
 mod quench;
 mod readers;

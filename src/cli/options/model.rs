@@ -181,6 +181,30 @@ impl ChainOptions {
         })
     }
 
+    pub fn asks_for_auto(&self) -> bool {
+        self.algorithm.is_some_and(|chosen| chosen.0.is_none())
+    }
+
+    /// Refuses an option that applies to none of the `dynamics` of a study.
+    pub fn require_used(&self, dynamics: &[Dynamics]) -> Result<()> {
+        let has = |algorithm| dynamics.iter().any(|used| used.algorithm == algorithm);
+        let (glauber, metropolis) = (has(Algorithm::Glauber), has(Algorithm::Metropolis));
+        for (is_idle, option, users) in [
+            (self.order.is_some() && !glauber && !metropolis, "order", "glauber or metropolis"),
+            (self.ties.is_some() && !metropolis, "ties", "metropolis"),
+            (
+                self.magnetization.is_some() && !has(Algorithm::Kawasaki),
+                "magnetization",
+                "kawasaki",
+            ),
+        ] {
+            if is_idle {
+                return Err(bad!("`--{option}` is for {users}, which this study does not run"));
+            }
+        }
+        Ok(())
+    }
+
     /// `algorithm` with those options that apply to it.
     pub fn with_options(&self, algorithm: Algorithm, model: &Model, beta: f64) -> Dynamics {
         let random = self.order == Some(Order::Random) && algorithm.is_single_spin();

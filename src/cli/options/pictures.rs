@@ -1,9 +1,10 @@
 //! The options that say how lattices are drawn.
 
+use anyhow::Result;
 use clap::Args;
-use isinglass::{Crop, Style, View};
+use isinglass::{Aim, Crop, Style, View};
 
-use super::values;
+use super::{bad, values};
 
 #[derive(Args)]
 #[command(next_help_heading = "Pictures")]
@@ -32,6 +33,33 @@ pub struct PictureOptions {
 }
 
 impl PictureOptions {
+    /// The options that only a single lattice can follow.
+    const OF_ONE_LATTICE: [&str; 6] = ["crop", "pixels", "magnify", "slice", "staggered", "npy"];
+
+    /// Leaves those out of the help of a study.
+    pub fn hide_from_study(command: clap::Command) -> clap::Command {
+        let hide = |command: clap::Command, name| command.mut_arg(name, |arg| arg.hide(true));
+        Self::OF_ONE_LATTICE.into_iter().fold(command, hide)
+    }
+
+    /// Refuses the options that would do nothing in a study.
+    pub fn require_apply_to(&self, aim: &Aim) -> Result<()> {
+        let Self { crop, pixels, magnify, slice, colours, staggered, npy } = *self;
+        let given =
+            [crop.is_some(), pixels.is_some(), magnify.is_some(), slice.is_some(), staggered, npy];
+        if let Some((name, _)) = Self::OF_ONE_LATTICE.iter().zip(given).find(|(_, given)| *given) {
+            return Err(bad!(
+                "`--{name}` does not apply to a study, which keeps no spins; repeat a point with `run` and that point's seed"
+            ));
+        }
+        if colours.is_some() && !matches!(aim, Aim::Scan { snapshots: true, .. }) {
+            return Err(bad!(
+                "`--colours` applies to a study only if it is a scan with `--snapshots`"
+            ));
+        }
+        Ok(())
+    }
+
     /// `style`, changed where an option was given.
     pub fn over(&self, style: Style) -> Style {
         Style {
