@@ -23,9 +23,10 @@
 //! - [`Target`], [`MarkovChain`] and [`Metropolis`] are for general chains, and [`diagnose`] for any draws.
 //! - [`Simulation`] gives the bare chains, for other statistics.
 //! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
-//!   into a [`Folder`].
+//!   into a [`Folder`]. A [`Keeper`] saves a search as it goes.
 
 mod anneal;
+mod checksum;
 mod engine;
 mod error;
 mod exact;
@@ -45,7 +46,7 @@ pub use anneal::{
 };
 pub use engine::{
     Adapter, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
-    Simulation, Tuning, VectorLevel, View, adapters,
+    Simulation, Tuning, VectorLevel, View, adapters, address_space_limit,
 };
 pub use error::{Error, Result};
 pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};
@@ -58,17 +59,17 @@ pub use model::{
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{
-    Report, Table, extrapolated, measured, number, preload_font, with_error, write_counts,
+    Keeper, Report, Table, extrapolated, measured, number, preload_font, with_error, write_counts,
     write_kernels, write_rows,
 };
 pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};
 pub use study::{
     Aim, BenchRow, BenchSettings, Check, Crossing, CurvePoint, Draws, DrawsSummary, Driver, Effort,
-    Ending, Estimate, Event, Exponent, FirstPassage, Fit, Folder, Forecast, Job, Kernel, Length,
-    Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row, Run,
-    RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style, Verdict,
-    Withheld, bench, verify,
+    Ending, Estimate, Event, Exponent, Files, FirstPassage, Fit, Folder, Forecast, Job, Kernel,
+    Length, Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row,
+    Run, RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style,
+    Verdict, Withheld, bench, verify,
 };
 
 pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};

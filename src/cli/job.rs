@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -16,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::Status;
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::signals::stop_on_signals;
 use super::terminal::{self, Bar, note};
 
 /// A job as the command line presents it.
@@ -74,6 +74,7 @@ impl JobOptions {
     pub fn execute(&self, plan: impl Plan, seeded: bool, json: bool) -> Result<Status> {
         let (hardware, style) = (self.hardware.hardware(), self.pictures.over(Style::default()));
         let forecast = plan.forecast(&hardware, &style)?;
+        forecast.require_within_limits()?;
         if self.dry_run {
             let (summary, text) = describe(&forecast)?;
             return terminal::show(json, &summary, || text).map(|()| Status::Done);
@@ -84,7 +85,9 @@ impl JobOptions {
             self.output.out.as_deref().filter(|path| self.resume && Folder::has_checkpoint(path));
         let (folder, mut job) = if let Some(path) = resumed {
             let folder = Folder::open(path)?;
-            let job = plan.resume(Saved::load(path, &hardware)?.0, seeded);
+            let (saved, _) = Saved::load(path, &hardware)?;
+            saved.require_same_start()?;
+            let job = plan.resume(saved, seeded);
             (
                 Some(folder),
                 job.ok_or_else(|| {
@@ -92,7 +95,7 @@ impl JobOptions {
                 })??,
             )
         } else {
-            let folder = self.output.folder()?;
+            let folder = self.output.folder_apart_from(forecast.inputs())?;
             folder.iter().try_for_each(|folder| folder.require_space(forecast.disk_bytes))?;
             if forecast.is_large() {
                 note!("{}", describe(&forecast)?.1);
@@ -125,24 +128,19 @@ fn describe(forecast: &Forecast) -> Result<(Value, String)> {
     Ok((summary, text))
 }
 
-/// Has SIGINT, SIGTERM and SIGUSR1 set `stop`. A second Ctrl-C ends the process at once; a second
-/// SIGTERM does not, since schedulers may send several.
-pub fn stop_on_signals(stop: &Arc<AtomicBool>) -> Result<()> {
-    use signal_hook::{consts, flag};
-    flag::register_conditional_default(consts::SIGINT, Arc::clone(stop))?;
-    flag::register(consts::SIGINT, Arc::clone(stop))?;
-    flag::register(consts::SIGTERM, Arc::clone(stop))?;
-    #[cfg(unix)]
-    flag::register(consts::SIGUSR1, Arc::clone(stop))?;
-    Ok(())
-}
-
 impl LimitOptions {
     pub fn drive(&self, job: &mut dyn Presented, mut driver: Driver, json: bool) -> Result<Status> {
         driver.time_limit = self.time_limit.or(job.time_limit());
         driver.checkpoint_every = self.checkpoint_every;
         driver.spare_parent = Some(PathBuf::new());
         let was_finished = job.is_finished();
+        let files = job.files(&driver.style).and_checkpoint();
+        // A job that has nothing left to write needs no names.
+        if let Some(folder) = &driver.folder
+            && !(was_finished && folder.is_complete(&job.present()?.0))
+        {
+            folder.require_free(&files)?;
+        }
         let bar = Bar::new(job.progress().fraction, driver.time_limit);
         let mut tell = |event: Event| match event {
             Event::Progress(progress) => bar.update(&progress),
@@ -160,7 +158,8 @@ impl LimitOptions {
         // The checkpoint comes first, since a scheduler's patience is short.
         let saved = if was_finished { Ok(()) } else { driver.save(job) };
         let (summary, text) = job.present()?;
-        terminal::show(json, &summary, || text)?;
+        // After a hangup there is no terminal, and the files matter all the more.
+        let shown = terminal::show(json, &summary, || text);
         saved?;
         if let Some(folder) = &driver.folder {
             let path = folder.path().display();
@@ -168,17 +167,19 @@ impl LimitOptions {
                 note!("The job in {path} had already finished.");
             } else if ending == Ending::Interrupted {
                 folder.write_summary(&summary)?;
+                terminal::note_renamed(folder);
             } else {
                 if was_finished {
                     driver.save(job)?;
                 }
                 job.report(folder, &driver.style)?;
-                note!("Results are in {path}.");
+                terminal::note_results(folder);
             }
             if ending != Ending::Finished {
                 note!("Stopped early. Continue with: isinglass resume {path}");
             }
         }
+        shown?;
         Ok(match () {
             () if stopped && driver.folder.is_some() => Status::Checkpointed,
             () if stopped => anyhow::bail!(

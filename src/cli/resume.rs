@@ -7,8 +7,9 @@ use clap::Args;
 use isinglass::{Backend, Driver, Folder, Length, QuenchSettings, RunSettings, Saved, Style};
 
 use super::Status;
-use super::job::{LimitOptions, Presented, stop_on_signals};
+use super::job::{LimitOptions, Presented};
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::signals::stop_on_signals;
 use super::terminal::{self, note};
 
 #[derive(Args)]
@@ -33,6 +34,7 @@ impl Resume {
         let (stop, folder) = (Default::default(), Folder::open(&self.folder)?);
         stop_on_signals(&stop)?;
         let (mut saved, style) = Saved::load(&self.folder, &self.hardware.hardware())?;
+        saved.require_same_start()?;
         match (&mut saved, self.sweeps.map(Length::Sweeps).or(self.ess.map(Length::Ess))) {
             (_, None) => {}
             (Saved::Run(run), Some(length)) => {
@@ -90,6 +92,9 @@ impl Render {
             .is_some_and(|out| out.canonicalize().ok() != self.folder.canonicalize().ok());
         let own = if elsewhere { None } else { Some(Folder::open(&self.folder)?) };
         let (mut saved, style) = Saved::load(&self.folder, &Backend::Cpu.into())?;
+        if let Saved::Study(study) = &saved {
+            self.pictures.require_apply_to(&study.settings().aim)?;
+        }
         let style = self.pictures.over(if self.plain { Style::default() } else { style });
         saved.models().into_iter().try_for_each(|model| style.validate(model))?;
         if matches!(&saved, Saved::Quench(quench) if quench.settings().view != style.view) {
@@ -99,10 +104,11 @@ impl Render {
         }
         let job = presented(&mut saved);
         let target = own
-            .map_or_else(|| self.output.folder(), |own| Ok(Some(own)))?
+            .map_or_else(|| self.output.folder_apart_from([&self.folder]), |own| Ok(Some(own)))?
             .expect("one of the two is there");
+        target.require_free(&job.files(&style))?;
         job.report(&target, &style)?;
-        note!("Results are in {}.", target.path().display());
+        terminal::note_results(&target);
         if json {
             terminal::show(true, &job.present()?.0, String::new)?;
         }

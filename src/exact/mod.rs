@@ -1,23 +1,29 @@
 //! Perfect samples of the Ising model, by coupling from the past (Propp and Wilson).
 
+mod collection;
 mod glauber;
+mod key;
 mod random_cluster;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::collection::Collection;
 use self::random_cluster::RandomCluster;
-use crate::anneal::Budget;
+use crate::anneal::{Budget, Onlooker};
 use crate::engine::{Backend, Setup, require_memory};
 use crate::error::{Result, require};
 use crate::model::{Algorithm, Measurement, Model};
 use crate::rng::derived_seed;
-use crate::study::{Estimate, Independent, Observable};
+use crate::study::{Estimate, Observable, Style};
 
 const MAX_SAVED: u64 = 100_000;
+const MAX_CLUSTER_SITES: usize = 1 << 28;
 
 /// Which monotone chain is run from the past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -44,7 +50,7 @@ pub struct ExactSettings {
     pub budget: Budget,
     /// Keep the spins of every sample, not only of the first.
     pub keep_all: bool,
-    /// The key of all random numbers.
+    /// It is hashed with the model, β and the route into the key of all random numbers.
     pub seed: u64,
 }
 
@@ -71,6 +77,7 @@ pub struct ExactSamples {
     /// False after an interruption, which drops the slow samples and so biases the rest.
     pub exact: bool,
     converged: bool,
+    finished: bool,
     /// How many samples had met when started this many sweeps in the past, and not from half as far.
     pub coalescence_times: BTreeMap<u64, u64>,
     /// The time that it took.
@@ -80,12 +87,15 @@ pub struct ExactSamples {
     /// Why some observables have no error.
     pub notes: Vec<String>,
     #[serde(skip)]
-    pub(crate) measurements: Independent,
+    pub(crate) series: Vec<(u64, Measurement)>,
     #[serde(skip)]
     pub(crate) keep_all: bool,
     /// The packed spins of the kept samples.
     #[serde(skip)]
-    pub(crate) states: Vec<Vec<u64>>,
+    pub(crate) states: Vec<Arc<Vec<u64>>>,
+    /// How many of those a folder has already, in which style. Interim results share this.
+    #[serde(skip)]
+    pub(crate) saved: Arc<Mutex<(PathBuf, Style, usize)>>,
 }
 
 struct Sample {
@@ -133,9 +143,20 @@ impl ExactSettings {
             "the model is frustrated: no reversal of spins makes every coupling ferromagnetic, so no \
              chain is monotone and coupling from the past does not apply; use `run`"
         );
-        let wanted = self.route.unwrap_or(match Algorithm::automatic(model, self.beta) {
-            Algorithm::SwendsenWang => Route::RandomCluster,
-            _ => Route::Glauber,
+        // `automatic` spares a huge lattice the memory of clusters, however much it needs them. Here
+        // that is only an option well above T_c: elsewhere the Glauber chains would never meet.
+        let needs_clusters = if model.sites() < MAX_CLUSTER_SITES {
+            Algorithm::automatic(model, self.beta) == Algorithm::SwendsenWang
+        } else {
+            let small = model.shrunk(1 << 20);
+            Algorithm::automatic(&small, self.beta) == Algorithm::SwendsenWang
+                && (Model { field: 0.0, ..small }.critical_beta())
+                    .map_or(true, |critical| self.beta >= 0.97 * critical)
+        };
+        let wanted = self.route.unwrap_or(if needs_clusters {
+            Route::RandomCluster
+        } else {
+            Route::Glauber
         });
         let route = if wanted == Route::RandomCluster && RandomCluster::is_monotone(model) {
             wanted
@@ -151,8 +172,9 @@ impl ExactSettings {
             "at T = 0 the Glauber chains may never meet; `anneal` finds ground states"
         );
         require!(
-            route == Route::Glauber || model.sites() < 1 << 28,
-            "the random-cluster chain is limited to 2^28 sites"
+            route == Route::Glauber || model.sites() <= MAX_CLUSTER_SITES,
+            "the random-cluster chain is limited to 2^28 sites, and near or below T_c the chains of \
+             `--route glauber` may never meet; use a smaller lattice, or `run`"
         );
         let kept = if self.keep_all { self.budget.steps.unwrap_or(u64::MAX) } else { 1 };
         require!(
@@ -180,9 +202,17 @@ impl ExactSettings {
 /// # Ok::<(), isinglass::Error>(())
 /// ```
 pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
+    sample_beside(settings, &mut ())
+}
+
+pub(crate) fn sample_beside(
+    settings: &ExactSettings,
+    onlooker: &mut impl Onlooker<ExactSamples>,
+) -> Result<ExactSamples> {
     let route = settings.validate()?;
     let (ExactSettings { model, beta, budget, seed, .. }, started) = (settings, Instant::now());
     let clusters = (route == Route::RandomCluster).then(|| RandomCluster::new(model, *beta));
+    let key = key::key(*seed, model, *beta, route);
     // Small samples are drawn in batches, whose size must not depend on the machine.
     let (wanted, size) =
         (budget.steps.unwrap_or(u64::MAX), ((1 << 14) / model.sites()).clamp(1, 256) as u64);
@@ -193,8 +223,7 @@ pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
         {
             return Ok(None);
         }
-        let (key, count) =
-            (derived_seed(*seed, &[batch]), size.min(wanted - batch * size) as usize);
+        let (key, count) = (derived_seed(key, &[batch]), size.min(wanted - batch * size) as usize);
         match &clusters {
             Some(clusters) => {
                 Ok((0..count).map(|sample| clusters.sample(key, sample, budget)).collect())
@@ -202,44 +231,53 @@ pub fn sample_exactly(settings: &ExactSettings) -> Result<ExactSamples> {
             None => glauber::samples(&Setup { chains: count, ..settings.setup() }, |_| key, budget),
         }
     };
-    let (mut measurements, mut states, mut coalescence_times) =
-        (Independent::new(settings.setup()), Vec::new(), BTreeMap::new());
+    let (collection, saved) = (Mutex::new(Collection::new(settings)), Arc::default());
+    let collection = || collection.lock().expect("no sampler panics");
+    let result = |so_far: &Collection, exact: bool| {
+        let finite = |x: f64| x.is_finite().then_some(x);
+        let sample = so_far.states.first().filter(|_| exact).map(Vec::as_slice);
+        let (observables, notes) = so_far.measurements.estimates(sample)?;
+        Ok(ExactSamples {
+            version: env!("CARGO_PKG_VERSION"),
+            command: "exact",
+            model: model.clone(),
+            beta: finite(*beta),
+            temperature: finite(1.0 / beta),
+            seed: *seed,
+            backend: Backend::Cpu,
+            route,
+            samples: so_far.samples,
+            exact,
+            converged: exact,
+            finished: exact,
+            coalescence_times: so_far.coalescence_times.clone(),
+            seconds: started.elapsed().as_secs_f64(),
+            observables,
+            notes,
+            series: so_far.measurements.series().collect(),
+            states: so_far.states.clone(),
+            keep_all: settings.keep_all,
+            saved: Arc::clone(&saved),
+        })
+    };
+    let news = || {
+        let mut so_far = collection();
+        so_far.has_grown().then(|| result(&so_far, false)).and_then(Result::ok)
+    };
     let wave = rayon::current_num_threads() as u64 * ((1 << 20) / model.sites() as u64).clamp(1, 8);
-    let (mut timer, mut samples) = (budget.share(1, started), 0);
-    for first in (0..wanted.div_ceil(size)).step_by(wave as usize) {
-        let batches = (first..wanted.div_ceil(size).min(first + wave)).into_par_iter().map(draw);
-        for sample in batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().flatten() {
-            measurements.push(sample.measurement);
-            *coalescence_times.entry(sample.coalescence_time).or_default() += 1;
-            states.extend((settings.keep_all || samples == 0).then_some(sample.words));
-            samples += 1;
+    onlooker.beside(news, || {
+        let mut timer = budget.share(1, started);
+        for first in (0..wanted.div_ceil(size)).step_by(wave as usize) {
+            let batches = (first..wanted.div_ceil(size).min(first + wave)).into_par_iter();
+            batches.try_for_each(|batch| {
+                draw(batch).map(|samples| collection().add(batch, samples.unwrap_or_default()))
+            })?;
+            if timer.progress(collection().samples).is_none() {
+                break;
+            }
         }
-        if timer.progress(samples).is_none() {
-            break;
-        }
-    }
-    let (exact, finite) =
-        (samples == wanted || !budget.is_stopped(), |x: f64| x.is_finite().then_some(x));
-    let (observables, notes) =
-        measurements.estimates(states.first().filter(|_| exact).map(Vec::as_slice))?;
-    Ok(ExactSamples {
-        version: env!("CARGO_PKG_VERSION"),
-        command: "exact",
-        model: model.clone(),
-        beta: finite(*beta),
-        temperature: finite(1.0 / beta),
-        seed: *seed,
-        backend: Backend::Cpu,
-        route,
-        samples,
-        exact,
-        converged: exact,
-        coalescence_times,
-        seconds: started.elapsed().as_secs_f64(),
-        observables,
-        notes,
-        measurements,
-        states,
-        keep_all: settings.keep_all,
-    })
+        Ok::<_, crate::Error>(())
+    })?;
+    let all = collection();
+    result(&all, all.samples == wanted || !budget.is_stopped())
 }

@@ -1,6 +1,7 @@
 //! The Hamiltonian and its symmetries.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,11 @@ impl Model {
     /// The graph, unless the model lives on a lattice.
     pub fn graph(&self) -> Option<&Graph> {
         if let Geometry::Graph(graph) = &self.geometry { Some(graph) } else { None }
+    }
+
+    /// The file that its graph was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.graph()?.file().map(Path::new)
     }
 
     /// The number of spins.
@@ -247,6 +253,14 @@ impl fmt::Display for Model {
             Geometry::Graph(graph) if self.coupling == 1.0 => write!(f, "{graph}")?,
             Geometry::Graph(graph) => write!(f, "{graph}, J = {} w", self.coupling)?,
         }
-        write!(f, ", h = {}", self.field)
+        let Some(graph) = self.graph().filter(|graph| graph.has_fields()) else {
+            return write!(f, ", h = {}", self.field);
+        };
+        let own = (0..graph.vertices()).map(|vertex| graph.own_field(vertex));
+        let (low, high) =
+            own.fold((f64::MAX, f64::MIN), |(low, high), h| (low.min(h), high.max(h)));
+        let short = |x: f64| format!("{x:.3e}").parse::<f64>().unwrap_or(x);
+        write!(f, ", own fields from {} to {}", short(low), short(high))?;
+        if self.field == 0.0 { Ok(()) } else { write!(f, " plus h = {}", self.field) }
     }
 }

@@ -10,8 +10,8 @@ use super::{Report, number};
 use crate::Result;
 use crate::anneal::Moment;
 use crate::stats::Measured;
-use crate::study::{Folder, Style};
-use crate::tsp::{Attempt, Cities, Solution};
+use crate::study::{Files, Folder, Style};
+use crate::tsp::{Attempt, Cities, Solution, TspSettings};
 
 /// More cities than this are not marked.
 const MAX_DOTS: usize = 1200;
@@ -40,13 +40,24 @@ fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
     Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))
 }
 
+impl TspSettings {
+    /// The files that its result may write.
+    pub fn files(&self) -> Files {
+        Files::new(&["best.tour", "tour.csv", "convergence.csv"])
+            .and_figures(&["tour", "convergence"])
+            .and_if(self.compare, &["moves.png", "moves.svg"])
+            .and_if(self.animate, &["animation.png"])
+    }
+}
+
 impl Report for Solution<'_> {
     fn report(&mut self, folder: &Folder, _: &Style) -> Result<()> {
         let (cities, count) = (self.instance, self.tour.len());
         let name = cities.name.escape_debug();
         let list: String = self.tour.iter().map(|city| format!("{}\n", city + 1)).collect();
+        let unfinished = if self.finished { "" } else { ", from an unfinished search" };
         let tour = format!(
-            "NAME : {name}\nCOMMENT : Length {}\nTYPE : TOUR\nDIMENSION : {count}\nTOUR_SECTION\n{list}-1\nEOF\n",
+            "NAME : {name}\nCOMMENT : Length {}{unfinished}\nTYPE : TOUR\nDIMENSION : {count}\nTOUR_SECTION\n{list}-1\nEOF\n",
             self.length
         );
         folder.write_bytes("best.tour", tour.as_bytes())?;
@@ -70,6 +81,10 @@ impl Report for Solution<'_> {
             &["order", "city", "name", "x", "y", "cost_to_next"],
             self.tour.iter().enumerate().map(stop),
         )?;
+        // An interim result has no chains yet, and must be quick to save.
+        if !self.finished && self.attempts.is_empty() {
+            return folder.write_summary(self);
+        }
         let looks = self.attempts.iter().enumerate().flat_map(|(chain, attempt)| {
             attempt
                 .history

@@ -23,9 +23,10 @@ pub use campaign::{
 pub(crate) use campaign::{Outcome, size_of};
 pub use checkpoint::Saved;
 pub use draws::{Draws, DrawsSummary};
+pub(crate) use driver::LONG;
 pub use driver::{Driver, Ending, Event, Job, Progress};
-pub use folder::Folder;
 pub(crate) use folder::{FRAMES, SAMPLES};
+pub use folder::{Files, Folder};
 pub use forecast::Forecast;
 pub use kernels::Kernel;
 pub(crate) use parameters::as_text;

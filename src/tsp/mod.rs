@@ -2,14 +2,20 @@
 
 mod candidates;
 mod classic;
+mod curve;
 mod greedy;
+mod groups;
 mod instance;
 mod large_step;
+mod solution;
 mod solve;
+mod start;
 mod table;
 mod tour;
+mod tree;
 mod tsplib;
 
 pub use classic::{ClassicChain, Move};
 pub use instance::{Cities, Metric};
-pub use solve::{Attempt, Solution, TspSettings};
+pub use solution::{Attempt, Solution};
+pub use solve::TspSettings;

@@ -4,14 +4,15 @@ use std::time::Instant;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::candidates::Candidates;
-use super::greedy::greedy_tour;
 use super::instance::Rule;
 use super::large_step::LargeStep;
-use super::{Cities, ClassicChain, Metric, Move};
-use crate::anneal::{Annealed, Budget, Cooling, CoolingShape, Moment, Problem, cool};
+use super::solution::shortest;
+use super::start::{LEVELS, Preparation};
+use super::{Attempt, Cities, ClassicChain, Metric, Move, Solution};
+use crate::anneal::{
+    Annealed, Budget, Cooling, CoolingShape, Lead, Moment, Offer, Onlooker, Problem, cool,
+};
 use crate::engine::require_memory;
 use crate::error::{Result, require};
 use crate::rng::{Purpose, Stream};
@@ -45,62 +46,6 @@ pub struct TspSettings {
     pub seed: u64,
 }
 
-/// One chain.
-#[derive(Clone, Debug, Serialize)]
-pub struct Attempt {
-    /// The move.
-    #[serde(rename = "move")]
-    pub kind: Move,
-    /// The schedule.
-    pub beta: Cooling,
-    /// The length of its best tour, recounted.
-    pub length: f64,
-    /// The steps that it did.
-    pub steps: u64,
-    /// The time that they took.
-    pub seconds: f64,
-    /// Its best tour, with cities from 0.
-    #[serde(skip)]
-    pub tour: Vec<usize>,
-    /// Its costs over time.
-    #[serde(skip)]
-    pub history: Vec<Moment>,
-    #[serde(skip)]
-    pub(crate) film: Vec<Vec<usize>>,
-}
-
-/// The shortest tour that was found, which need not be the shortest there is.
-#[derive(Clone, Debug, Serialize)]
-pub struct Solution<'a> {
-    version: &'static str,
-    command: &'static str,
-    /// The instance.
-    #[serde(skip)]
-    pub instance: &'a Cities,
-    name: &'a str,
-    cities: usize,
-    costs: String,
-    /// The key of all random numbers.
-    pub seed: u64,
-    /// Whether the attempts are a comparison of moves.
-    pub compare: bool,
-    /// The cost of the tour.
-    pub length: f64,
-    /// The time that everything took.
-    pub seconds: f64,
-    /// Whether the search was stopped before its end.
-    pub interrupted: bool,
-    /// The chains.
-    pub attempts: Vec<Attempt>,
-    /// The tour from city 0 on. JSON numbers the cities from 1.
-    #[serde(serialize_with = "from_one")]
-    pub tour: Vec<usize>,
-}
-
-fn from_one<S: serde::Serializer>(tour: &[usize], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(tour.iter().map(|city| city + 1))
-}
-
 impl TspSettings {
     /// The large-step chain, for a number of steps that follows from the cities.
     pub fn new(seed: u64) -> Self {
@@ -127,6 +72,44 @@ impl TspSettings {
     /// # Ok::<(), isinglass::Error>(())
     /// ```
     pub fn solve<'a>(&self, cities: &'a Cities) -> Result<Solution<'a>> {
+        self.solve_beside(cities, &mut ())
+    }
+
+    pub(crate) fn solve_beside<'a>(
+        &self,
+        cities: &'a Cities,
+        onlooker: &mut impl Onlooker<Solution<'a>>,
+    ) -> Result<Solution<'a>> {
+        let (started, lead) = (Instant::now(), Lead::new());
+        let solution = |tour, attempts, interrupted: bool| Solution {
+            seed: self.seed,
+            compare: self.compare,
+            seconds: started.elapsed().as_secs_f64(),
+            interrupted,
+            finished: !interrupted,
+            attempts,
+            ..Solution::of(cities, tour)
+        };
+        let attempts = onlooker.beside(
+            || lead.take().map(|tour| solution(tour, Vec::new(), true)),
+            || self.search(cities, LEVELS, &|length, tour| lead.offer(length, tour)),
+        )?;
+        Ok(solution(shortest(&attempts).to_vec(), attempts, self.budget.is_stopped()))
+    }
+
+    pub(super) fn chain_count(&self) -> usize {
+        let by_time = self.budget.steps.is_none() && self.budget.time.is_some();
+        self.chains.unwrap_or(if by_time { rayon::current_num_threads() } else { 4 })
+    }
+
+    /// Runs the chains, after up to `levels` searches among groups of cities. `offer` is shown
+    /// the best tours along the way.
+    pub(super) fn search(
+        &self,
+        cities: &Cities,
+        levels: usize,
+        offer: Offer<Vec<usize>>,
+    ) -> Result<Vec<Attempt>> {
         let (started, count, large_step) =
             (Instant::now(), cities.count, self.kind == Move::Auto && !self.compare);
         let mut budget = self.budget.clone();
@@ -137,11 +120,7 @@ impl TspSettings {
         };
         budget.steps = budget.steps.or(budget.time.is_none().then_some(usual_steps as u64));
         budget.validate()?;
-        let chains = self.chains.unwrap_or(if budget.steps.is_some() {
-            4
-        } else {
-            rayon::current_num_threads()
-        });
+        let chains = self.chain_count();
         require!((1..=4096).contains(&chains), "`--chains` must be from 1 to 4096");
         require!(self.compare || self.betas.len() <= 1, "several ranges of β need `--compare`");
         require!(
@@ -149,21 +128,13 @@ impl TspSettings {
             "`--animate` needs coordinates, and at most {MAX_FILMED_CITIES} cities"
         );
         require_memory(count as u64 * (450 + 40 * chains as u64))?;
-        let candidates = (large_step || !cities.fixed.is_empty()).then(|| Candidates::new(cities));
-        let mut start =
-            candidates.as_ref().map(|candidates| greedy_tour(cities, candidates)).transpose()?;
-        if let (Some(candidates), Some(start), true) = (&candidates, &mut start, large_step) {
-            let (mut first, mut looks) =
-                (LargeStep::new(cities, candidates, start, false), 0..1000 * count);
-            first.descend(|tour| {
-                tour.keep();
-                looks.next().is_some()
-                    && !budget.is_stopped()
-                    && budget.time.is_none_or(|time| started.elapsed() < time)
-            });
-            *start = first.state();
-        }
-        let plans = self.plans(cities, start.as_deref().filter(|_| large_step), chains, &budget)?;
+        let start = (large_step || !cities.fixed.is_empty())
+            .then(|| {
+                Preparation { settings: self, cities, started, offer }.start(large_step, levels)
+            })
+            .transpose()?;
+        let typical_leg = start.as_ref().filter(|_| large_step).map(|start| start.typical_leg);
+        let plans = self.plans(cities, typical_leg, chains, &budget)?;
         budget.time = budget.time.map(|time| time.saturating_sub(started.elapsed()));
         let searching = Instant::now();
         let attempt = |(index, &(kind, beta)): (usize, &(Move, Cooling))| {
@@ -171,7 +142,8 @@ impl TspSettings {
                 budget.share(plans.len(), searching),
                 Stream::new(self.seed, index, 0, Purpose::Serial).generator(),
             );
-            let mut order: Vec<usize> = start.clone().unwrap_or_else(|| (0..count).collect());
+            let mut order: Vec<usize> =
+                start.as_ref().map_or_else(|| (0..count).collect(), |start| start.tour.clone());
             if start.is_none() {
                 order.shuffle(&mut generator);
             }
@@ -185,23 +157,32 @@ impl TspSettings {
                 );
                 looks += 1;
             };
-            let Annealed { best: tour, end, history } =
-                match candidates.as_ref().filter(|_| kind == Move::Auto) {
-                    Some(candidates) => cool(
-                        &mut LargeStep::new(cities, candidates, &order, true),
-                        beta,
-                        timer,
-                        generator,
-                        |now| shoot(&|| now.state()),
-                    ),
-                    None => cool(
-                        &mut ClassicChain::new(cities, kind, order)?,
-                        beta,
-                        timer,
-                        generator,
-                        |now| shoot(&|| now.state()),
-                    ),
-                };
+            let candidates = start.as_ref().and_then(|start| start.candidates.as_ref());
+            let Annealed { best: tour, end, history } = match (kind, candidates) {
+                (Move::Auto, Some(candidates)) => cool(
+                    &mut LargeStep::new(cities, candidates, &order, true),
+                    beta,
+                    timer,
+                    generator,
+                    |now| shoot(&|| now.state()),
+                    offering(offer),
+                ),
+                (Move::Auto, None) => {
+                    let cost = cities.length(&order);
+                    let end = Moment { steps: 0, seconds: 0.0, cost, best: cost };
+                    shoot(&|| order.clone());
+                    Annealed { best: order, end, history: vec![end] }
+                }
+                _ => cool(
+                    &mut ClassicChain::new(cities, kind, order)?,
+                    beta,
+                    timer,
+                    generator,
+                    |now| shoot(&|| now.state()),
+                    offering(offer),
+                ),
+            };
+            offer(end.best, &|| tour.clone());
             film.extend((!film.is_empty()).then(|| tour.clone()));
             Ok(Attempt {
                 kind,
@@ -214,42 +195,25 @@ impl TspSettings {
                 film,
             })
         };
-        let attempts: Vec<Attempt> =
-            plans.par_iter().enumerate().with_max_len(1).map(attempt).collect::<Result<_>>()?;
-        let best = attempts
-            .iter()
-            .min_by(|a, b| a.length.total_cmp(&b.length))
-            .map(|best| best.tour.clone());
-        let (seconds, interrupted) = (started.elapsed().as_secs_f64(), budget.is_stopped());
-        Ok(Solution {
-            seed: self.seed,
-            compare: self.compare,
-            seconds,
-            interrupted,
-            attempts,
-            ..Solution::of(cities, best.unwrap_or_default())
-        })
+        plans.par_iter().enumerate().with_max_len(1).map(attempt).collect()
     }
 
     /// The move and the schedule of each chain.
     fn plans(
         &self,
         cities: &Cities,
-        descended: Option<&[usize]>,
+        typical_leg: Option<f64>,
         chains: usize,
         budget: &Budget,
     ) -> Result<Vec<(Move, Cooling)>> {
         let count = cities.count as f64;
-        let ranges = match descended {
+        let ranges = match typical_leg {
             _ if !self.betas.is_empty() => self.betas.clone(),
-            Some(tour) => {
+            Some(leg) => {
                 // Heat pays only where there are enough kicks to cool down again.
-                let kicks = budget.steps.map_or_else(
-                    || budget.time.unwrap_or_default().as_secs_f64() * 3e4,
-                    |steps| steps as f64,
-                );
-                let heat =
-                    (kicks / count / 60.0).clamp(0.01, 0.6) * positive(cities.length(tour) / count);
+                let in_time = budget.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * 3e4);
+                let kicks = budget.steps.map_or(in_time, |steps| in_time.min(steps as f64));
+                let heat = (kicks / count / 60.0).clamp(0.01, 0.6) * positive(leg);
                 vec![[1.0 / heat, 10.0 / heat]]
             }
             None if self.compare => {
@@ -278,6 +242,12 @@ impl TspSettings {
     }
 }
 
+fn offering<P: Problem<State = Vec<usize>>>(
+    offer: Offer<Vec<usize>>,
+) -> impl Fn(f64, Option<&Vec<usize>>, &P) {
+    move |length, best, now| offer(length, &|| best.cloned().unwrap_or_else(|| now.state()))
+}
+
 fn positive(scale: f64) -> f64 {
     if scale.abs() > 1e-100 { scale.abs() } else { 1.0 }
 }
@@ -295,27 +265,4 @@ fn scale(cities: &Cities) -> f64 {
         .flat_map(|a| sample().filter(move |&b| a != b).map(move |b| cities.cost(a, b).abs()))
         .collect();
     positive(costs.iter().sum::<f64>() / costs.len().max(1) as f64 / in_unit_square)
-}
-
-impl<'a> Solution<'a> {
-    /// Measures a given tour.
-    pub fn of(instance: &'a Cities, mut tour: Vec<usize>) -> Self {
-        let first = tour.iter().position(|&city| city == 0).unwrap_or(0);
-        tour.rotate_left(first);
-        Self {
-            version: env!("CARGO_PKG_VERSION"),
-            command: "tsp",
-            instance,
-            name: &instance.name,
-            cities: instance.count,
-            costs: instance.costs(),
-            seed: 0,
-            compare: false,
-            length: instance.length(&tour),
-            seconds: 0.0,
-            interrupted: false,
-            attempts: Vec::new(),
-            tour,
-        }
-    }
 }

@@ -1,11 +1,11 @@
 //! Stopping and resuming changes nothing, and nothing is lost.
 
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use isinglass::{
     Algorithm, Backend, Folder, Hardware, Job, Length, Quench, QuenchSettings, Run, RunSettings,
-    Saved, Style,
+    Saved, Setup, SpinFile, Start, Style,
 };
 use serde_json::Value;
 
@@ -108,9 +108,8 @@ fn assert_same_files(sandbox: &Sandbox, [a, b]: [&str; 2]) {
         names
     };
     assert_eq!(names(a), names(b));
-    for name in
-        names(a).iter().filter(|name| !["checkpoint.bin", "summary.json"].contains(&name.as_str()))
-    {
+    let timed = ["checkpoint.bin", "summary.json", ".isinglass.files"];
+    for name in names(a).iter().filter(|name| !timed.contains(&name.as_str())) {
         assert!(
             sandbox.read(&format!("{a}/{name}")) == sandbox.read(&format!("{b}/{name}")),
             "{name}"
@@ -151,14 +150,55 @@ fn an_extended_job_equals_one_that_was_long_from_the_start() {
 
 /// Starts an endless job, and returns once it has written a checkpoint.
 fn endless(sandbox: &Sandbox, job: &str) -> Child {
-    let mut child =
-        sandbox.command(&format!("{job} --sweeps 1e11 --checkpoint-every 0.05s --out job"));
-    let mut child = child.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while !sandbox.path("job/checkpoint.bin").exists() {
+    let job = sandbox.command(&format!("{job} {ENDLESS}"));
+    started(job, || sandbox.path("job/checkpoint.bin").exists())
+}
+
+const ENDLESS: &str = "--sweeps 1e11 --checkpoint-every 0.05s --out job";
+
+/// Starts a command, and returns once it is `ready`.
+pub fn started(mut command: Command, ready: impl Fn() -> bool) -> Child {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_for(&mut child, ready);
+    child
+}
+
+fn wait_for(child: &mut Child, ready: impl Fn() -> bool) {
+    while !ready() {
         assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(5));
     }
-    child
+}
+
+#[cfg(unix)]
+fn send(signal: &str, child: &Child) {
+    let script = format!("kill -{signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_saves_the_job_unless_it_is_ignored() {
+    let (job, checkpoint) = (format!("run --size 64 -T 2.6 {ENDLESS}"), "job/checkpoint.bin");
+    // The tests themselves may be under nohup.
+    let sandbox = Sandbox::new();
+    let mut heeding = Command::new("env");
+    heeding.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_isinglass")]);
+    heeding.args(job.split(' ')).current_dir(sandbox.path(""));
+    let mut child = started(heeding, || sandbox.path(checkpoint).exists());
+    send("HUP", &child);
+    assert_eq!(child.wait().unwrap().code(), Some(75));
+
+    let sandbox = Sandbox::new();
+    let ignoring = sandbox.command_after("trap '' HUP", &job);
+    let mut child = started(ignoring, || sandbox.path(checkpoint).exists());
+    send("HUP", &child);
+    for _ in 0..4 {
+        let last = sandbox.read(checkpoint);
+        wait_for(&mut child, || sandbox.read(checkpoint) != last);
+    }
+    send("TERM", &child);
+    assert_eq!(child.wait().unwrap().code(), Some(75));
 }
 
 #[cfg(unix)]
@@ -175,12 +215,9 @@ fn signals_and_kills_lose_nothing_and_the_lock_dies_with_its_process() {
         sandbox.refuses("resume job", "another process");
         sandbox.json("render job --out peek");
         sandbox.refuses(&format!("{job} --sweeps 9 --out job --force"), "another process");
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -{signal} {}", child.id())])
-            .status()
-            .unwrap();
+        send(signal, &child);
         assert_eq!(child.wait().unwrap().code(), status);
-        sandbox.write("job/.checkpoint.bin.Ab12Cd", "half a checkpoint");
+        sandbox.write("job/.isinglass.partial.Ab12Cd", "half a checkpoint");
         let sweeps = sandbox.json("render job")["sweeps"].as_u64().unwrap() + 10;
         let resumed = sandbox.json(&format!("resume job --sweeps {sweeps}"));
         assert_eq!(
@@ -289,4 +326,53 @@ fn checkpoints_of_format_1_still_open() {
         let resumed = sandbox.json(&format!("resume {name} --sweeps 60"));
         assert_eq!(results(resumed), results(sandbox.json(&format!("{job} --seed 1 --sweeps 60"))));
     }
+}
+
+#[test]
+fn a_changed_start_file_is_never_used() {
+    let sandbox = Sandbox::new();
+    let starts = [1, 2].map(|seed| {
+        sandbox.json(&format!("quench --size 16 -T 9 --sweeps 1 --seed {seed} --out s --force"));
+        sandbox.read("s/final.png")
+    });
+    let scan = "scan --temperatures 3,4,5";
+    for (index, command) in [scan, "run -T 3", "quench -T 3"].into_iter().enumerate() {
+        let job = format!("{command} --start start.png --sweeps 300 --seed 1");
+        let requeued = format!("{job} --out job{index} --resume");
+        sandbox.write("start.png", &starts[0]);
+        let whole = results(sandbox.json(&job));
+        sandbox.output(&format!("{requeued} --time-limit 1ns"), 75);
+        sandbox.write("start.png", &starts[1]);
+        sandbox.refuses(&requeued, "has changed");
+        if command == scan {
+            sandbox.refuses("resume job0", "start.png has changed");
+            sandbox.write("start.png", &starts[0]);
+        }
+        let mut resumed = results(sandbox.json(&format!("resume job{index}")));
+        if command == scan {
+            resumed["settings"]["command"] = whole["settings"]["command"].clone();
+        }
+        assert_eq!(resumed, whole);
+    }
+
+    // Nor in the middle of a job.
+    let start = Start::File(SpinFile::open(&sandbox.path("start.png")).unwrap());
+    sandbox.write("start.png", &starts[0]);
+    let setup = Setup { start, ..torus(16, Algorithm::Glauber, 0.3, 1) };
+    let refusal = Run::new(setup, &Backend::Cpu.into()).err().unwrap();
+    assert!(refusal.to_string().contains("has changed"));
+}
+
+/// The stored file was written by this command with `--time-limit 1ns`. Never rewrite it.
+#[test]
+fn a_study_without_the_checksum_of_its_start_still_resumes() {
+    let sandbox = Sandbox::new();
+    let job = "scan --temperatures 3,4 --start start.png --sweeps 300 --seed 1";
+    sandbox.write("start.png", std::fs::read(data("unrecorded/final.png")).unwrap());
+    std::fs::create_dir(sandbox.path("job")).unwrap();
+    sandbox.write("job/checkpoint.bin", std::fs::read(data("checkpoints/study-1.bin")).unwrap());
+    let [resumed, whole] =
+        [&format!("{job} --out job --resume"), job].map(|line| results(sandbox.json(line)));
+    assert_eq!(resumed["points"].as_array().unwrap(), whole["points"].as_array().unwrap());
+    assert_eq!(resumed["settings"]["start"], whole["settings"]["start"]);
 }
