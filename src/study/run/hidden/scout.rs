@@ -42,11 +42,15 @@ pub(super) fn chain_in(setup: &Setup, words: &[u64]) -> Result<Simulation> {
 }
 
 impl Scouts<'_> {
-    /// The sites in which two states differ, up to a reversal of all spins if that is a symmetry.
+    /// The sites in which two states differ, up to a reversal of all spins where that is a
+    /// symmetry, or where the reversed phase is accounted for without scouts.
     fn distance(&self, a: &[u64], b: &[u64]) -> usize {
         let unlike: usize = a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones() as usize).sum();
         let model = &self.setup.model;
-        if model.is_unbiased() { (model.sites() - unlike).min(unlike) } else { unlike }
+        let mirrored = model.is_unbiased()
+            || model.has_equivalent_sublattices()
+            || self.setup.can_oppose_field();
+        if mirrored { (model.sites() - unlike).min(unlike) } else { unlike }
     }
 
     /// Whether a scout has a usual energy, and is no nearer to its start than to the origin.

@@ -5,8 +5,6 @@ use crate::engine::Setup;
 use crate::model::{Lattice, LatticeKind, Model, in_thermal_units};
 use crate::study::run::record::{Averages, Channel};
 
-/// The weights here are estimates, and are raised by this factor to be bounds.
-const MARGIN: f64 = 4.0;
 /// The chains roam over this many standard deviations of the order parameter unaided.
 const ROAMED: f64 = 4.0;
 
@@ -59,11 +57,12 @@ pub(super) fn flip_weight(setup: &Setup) -> f64 {
     let bonds = if lattice.is_periodic() { coordination } else { (coordination / 3).max(1) };
     let (bonds, field) = (bonds as f64 * model.coupling.abs(), model.field.abs());
     let cost = if model.is_staggered() { (bonds - field).abs() } else { bonds + field };
-    MARGIN * model.sites() as f64 * boltzmann(setup, 2.0 * cost, 0.0)
+    model.sites() as f64 * boltzmann(setup, 2.0 * cost, 0.0)
 }
 
 /// Along each axis, the slabs of half the side, a quarter and so on that would take the order
-/// parameter out of its usual range. Each stands for all of about its length, at every place.
+/// parameter out of its usual range. Each stands for all up to its length, at every place, which
+/// overstates their effect about threefold.
 pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     let (model, beta, mut slabs) = (&setup.model, setup.protocol.beta, Vec::new());
     let Some(lattice) = model.lattice() else { return slabs };
@@ -74,6 +73,10 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     for (axis, &side) in lattice.sides().iter().enumerate() {
         let cut = (cells / side * if kind == LatticeKind::Triangular { 2 } else { 1 }) as f64;
         let wall = libm::exp(-cut * tension(kind, in_thermal_units(beta, stiffness)));
+        // On a torus, each of two rough walls must end at the height at which it began.
+        let steps = if lattice.dimension() == 3 { cut.sqrt() } else { cut };
+        let rough = lattice.is_periodic() && lattice.dimension() > 1;
+        let closing = 1.0 + f64::from(rough) * 4.0 * steps * boltzmann(setup, 2.0 * stiffness, 0.0);
         for length in (1..=side.ilog2()).map(|halvings| side >> halvings) {
             let share = length as f64 / side as f64;
             // Only a slab at an open end needs no second wall.
@@ -86,11 +89,8 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
             *reversed *= 1.0 - 2.0 * share;
             let against_field = (model.field * (usual.magnetization - state.magnetization)).abs();
             state.energy += against_field + walls * 2.0 * stiffness * cut / sites;
-            let weight = MARGIN
-                * length as f64
-                * wall
-                * (ends + side as f64 * wall)
-                * boltzmann(setup, against_field * sites, 0.0);
+            let walled = length as f64 * wall * (ends + side as f64 * wall / closing);
+            let weight = walled * boltzmann(setup, against_field * sites, 0.0);
             if weight > 0.0 && 2.0 * share * model.order(&usual).abs() > ROAMED * spread {
                 let excursion = Excursion::brief(setup, &state, weight, false);
                 slabs.push(Slab { axis, length, excursion });
