@@ -254,7 +254,9 @@ impl Folder {
         let stored = self::summary(&self.path);
         stored.zip(serde_json::to_value(summary).ok()).is_some_and(|(stored, now)| {
             stored["finished"] == true
-                && ["sweeps", "fits"].iter().all(|key| stored[key] == now[key])
+                && ["sweeps", "fits", "fitted_sizes", "nu"]
+                    .iter()
+                    .all(|key| stored[key] == now[key])
         })
     }
 }
