@@ -83,8 +83,9 @@ fn text(samples: &ExactSamples) -> String {
             "Interrupted, so NOT exact: the samples that finished are biased towards quick ones."
         }
     };
+    let notes: String = samples.notes.iter().map(|note| format!("\n{note}")).collect();
     format!(
-        "{}, T = {}\n{} sample(s) by the {} chain in {} s, seed {}\n\n{}\nSamples that met from so many sweeps back: {}.\n{verdict}",
+        "{}, T = {}\n{} sample(s) by the {} chain in {} s, seed {}\n\n{}\nSamples that met from so many sweeps back: {}.\n{verdict}{notes}",
         samples.model,
         samples.temperature.map_or("∞".into(), |temperature| number(temperature, 7)),
         samples.samples,
