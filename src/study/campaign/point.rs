@@ -75,13 +75,16 @@ impl Outcome {
             histogram = run.histogram(&summary);
         } else {
             let (relative_error, exponential) = run.time_scales();
-            for observable in [Observable::Energy, modulus] {
+            let [energy, _, heat, susceptibility, _] = Observable::scanned(model);
+            // τ_int is a ratio of variances, and is known no better than they are.
+            for (observable, variance) in [(energy, heat), (modulus, susceptibility)] {
+                let trusted = summary.converged && observables[&variance].withheld.is_none();
                 let tau = observables[&observable].tau_int;
                 times.insert(
                     observable,
                     Measured {
                         mean: tau,
-                        error: tau.filter(|_| summary.converged).map(|tau| tau * relative_error),
+                        error: tau.filter(|_| trusted).map(|tau| tau * relative_error),
                     },
                 );
             }
