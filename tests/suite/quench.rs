@@ -117,7 +117,9 @@ fn the_fit_stops_before_saturation_and_is_not_made_in_the_disordered_phase() {
 #[test]
 fn order_decays_at_the_critical_point_with_the_published_exponent() {
     let setup = Setup { chains: 8, start: Start::Up, ..torus(1024, Algorithm::Glauber, BETA_C, 1) };
-    let z = quench(QuenchSettings::new(setup, 400)).1.z.unwrap().value;
+    let (relaxation, summary) = quench(QuenchSettings::new(setup, 400));
+    assert!(relaxation.series().iter().all(|row| row.domain_size.mean.is_none()));
+    let z = summary.z.unwrap().value;
     assert!((z.mean.unwrap() - 2.1665).abs() < 0.1 && z.error.unwrap() < 0.04, "{z:?}");
 }
 

@@ -95,12 +95,19 @@ impl Quench {
         self.power_law(window, size, |slope| slope, corrections)
     }
 
+    /// Whether the chains started in an ordered state at the critical point.
+    pub(super) fn is_critical_relaxation(&self) -> bool {
+        let ordered = |first| self.correlator.order(first, None).abs() == 1.0;
+        self.state.correlations.first().is_some_and(ordered)
+            && self.depth().is_some_and(|depth| depth.abs() <= CRITICAL)
+    }
+
     /// z in m ∝ t^(−β / ν z), for an ordered start at the critical point.
     pub(super) fn dynamic_exponent(&self) -> Option<Exponent> {
         let model = &self.state.settings.setup.model;
         let (first, distance) =
             (self.correlator.order(self.state.correlations.first()?, None), self.depth()?.abs());
-        if first.abs() < 1.0 || distance > CRITICAL {
+        if !self.is_critical_relaxation() {
             return None;
         }
         let (lattice, class) = (model.lattice()?, model.transition().ok()?);

@@ -190,7 +190,9 @@ impl Quench {
     fn add_correlation(&mut self) -> Result<()> {
         let started = Instant::now();
         let sums = self.correlator.measure(&mut self.simulation)?;
-        if let Some(row) = self.state.rows.last_mut() {
+        // An ordered state that relaxes has no domains.
+        let has_domains = !self.is_critical_relaxation();
+        if let Some(row) = self.state.rows.last_mut().filter(|_| has_domains) {
             row.domain_size = self.correlator.measured_domain_size(&sums);
         }
         self.state.correlations.push(sums);
