@@ -235,7 +235,7 @@ pub(crate) fn sample_beside(
     let collection = || collection.lock().expect("no sampler panics");
     let result = |so_far: &Collection, exact: bool| {
         let finite = |x: f64| x.is_finite().then_some(x);
-        let sample = so_far.states.first().filter(|_| exact).map(Vec::as_slice);
+        let sample = so_far.states.first().filter(|_| exact).map(|words| &words[..]);
         let (observables, notes) = so_far.measurements.estimates(sample)?;
         Ok(ExactSamples {
             version: env!("CARGO_PKG_VERSION"),
