@@ -21,7 +21,8 @@ type Sums = [f64; 6];
 pub(crate) struct Histogram {
     pub beta: f64,
     mean: f64,
-    width: f64,
+    /// The standard deviation of the energy.
+    pub width: f64,
     /// The mean energy of each bin that is not empty, and its sums in each stretch.
     bins: Vec<(f64, [Sums; STRETCHES])>,
 }

@@ -8,8 +8,10 @@ use super::settings::size_of;
 use crate::model::Model;
 use crate::stats::{Density, Histogram, Measured, STRETCHES};
 
-/// Points of a curve between two simulated temperatures.
+/// The most points of a curve between two simulated temperatures.
 const SUBSTEPS: usize = 8;
+/// A step of β times the width of the energy's distribution, below which a curve is straight.
+const FINEST_STEP: f64 = 0.01;
 
 /// Reweighted averages. For an antiferromagnet, m is the staggered magnetisation.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -36,9 +38,9 @@ pub(super) struct Segment {
 impl Segment {
     pub(super) fn new(model: &Model, histograms: &[&Histogram]) -> Self {
         let steps = histograms.windows(2).flat_map(|pair| {
-            (0..SUBSTEPS).map(|step| {
-                pair[0].beta + (pair[1].beta - pair[0].beta) * step as f64 / SUBSTEPS as f64
-            })
+            let (from, gap) = (pair[0].beta, pair[1].beta - pair[0].beta);
+            let count = ((gap * pair[0].width / FINEST_STEP).ceil() as usize).clamp(1, SUBSTEPS);
+            (0..count).map(move |step| from + gap * step as f64 / count as f64)
         });
         let densities = (0..=STRETCHES)
             .into_par_iter()
