@@ -22,6 +22,10 @@ use super::terminal::{self, Bar, note};
 pub trait Presented: Job + Report {
     /// The summary as JSON and as text.
     fn present(&self) -> Result<(Value, String)>;
+    /// The same after a signal, when there is no time to spare.
+    fn present_at_once(&self) -> Result<(Value, String)> {
+        self.present()
+    }
     /// Whether it runs until it has converged.
     fn chooses_its_length(&self) -> bool {
         false
@@ -157,7 +161,8 @@ impl LimitOptions {
         drop(bar);
         // The checkpoint comes first, since a scheduler's patience is short.
         let saved = if was_finished { Ok(()) } else { driver.save(job) };
-        let (summary, text) = job.present()?;
+        let (summary, text) =
+            if ending == Ending::Interrupted { job.present_at_once() } else { job.present() }?;
         // After a hangup there is no terminal, and the files matter all the more.
         let shown = terminal::show(json, &summary, || text);
         saved?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use isinglass::{
     Aim, Algorithm, Backend, Forecast, Hardware, Length, Report, Saved, Start, Study,
-    StudySettings, Style, fresh_seed,
+    StudySettings, StudySummary, Style, fresh_seed,
 };
 use serde_json::Value;
 
@@ -184,12 +184,19 @@ impl Plan for StudySettings {
 
 impl Presented for Study {
     fn present(&self) -> Result<(Value, String)> {
-        let summary = self.summary();
-        let mut parts = vec![format!("{}, seed {}\n", summary.title(), summary.seed)];
-        parts.extend(summary.tables().iter().map(|(heading, table)| format!("{heading}\n{table}")));
-        parts.extend(summary.notes.iter().cloned());
-        Ok((serde_json::to_value(&summary)?, parts.join("\n").trim_end().to_owned()))
+        present(&self.summary())
     }
+
+    fn present_at_once(&self) -> Result<(Value, String)> {
+        present(&self.summary_of_points())
+    }
+}
+
+fn present(summary: &StudySummary) -> Result<(Value, String)> {
+    let mut parts = vec![format!("{}, seed {}\n", summary.title(), summary.seed)];
+    parts.extend(summary.tables().iter().map(|(heading, table)| format!("{heading}\n{table}")));
+    parts.extend(summary.notes.iter().cloned());
+    Ok((serde_json::to_value(summary)?, parts.join("\n").trim_end().to_owned()))
 }
 
 #[derive(Args)]

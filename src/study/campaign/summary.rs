@@ -39,6 +39,15 @@ pub struct StudySummary {
 impl Study {
     /// Analyses the points so far. A share has no fits.
     pub fn summary(&self) -> StudySummary {
+        self.summarise(true)
+    }
+
+    /// The same without the curves and fits, which take a second for 10,000 points.
+    pub fn summary_of_points(&self) -> StudySummary {
+        self.summarise(false)
+    }
+
+    fn summarise(&self, fitted: bool) -> StudySummary {
         let (settings, outcomes) = (self.settings().clone(), self.outcomes());
         let outcomes: Vec<&Outcome> = outcomes.iter().map(AsRef::as_ref).collect();
         let points: Vec<Point> = outcomes.iter().map(|outcome| outcome.point.clone()).collect();
@@ -49,6 +58,7 @@ impl Study {
             (_, Some((share, shares))) => notes.push(format!(
                 "This is share {share} of {shares}; `isinglass merge` joins them and makes the fits."
             )),
+            _ if !fitted => notes.push("The fits are left to `resume` or `render`.".into()),
             (Aim::Slowing { .. }, _) => {
                 let (found, reason) = dynamic::fits(&settings, &points);
                 notes.extend(reason.map(|reason| format!("No z: {reason}.")));
