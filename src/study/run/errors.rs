@@ -13,6 +13,9 @@ use crate::stats::jackknife_error;
 const VARIANCE_FOR_MEANS: f64 = 0.25;
 /// A fluctuation such as c or χ needs it to that of 44, or its error is far from symmetric.
 const VARIANCE_FOR_FLUCTUATIONS: f64 = 0.15;
+/// Fewer independent samples may be alike by chance, and so hide how little they show of their
+/// spread: for a mean, and for a fluctuation.
+const MIN_SAMPLES: [f64; 2] = [50.0, 200.0];
 
 pub(super) type Error = Result<f64, Withheld>;
 
@@ -23,7 +26,11 @@ impl Analysis<'_> {
         let shift = |changed: &Averages| (formula.of(changed) - formula.of(averages)).abs();
         // Chains that all keep the same sign agree, yet the true mean is 0.
         let signed = channel == Channel::order(&setup.model)[0] && setup.is_symmetric();
-        if !self.passes(channel) || signed && self.is_lopsided(channel) {
+        if self.independent
+            && averages[0].count < MIN_SAMPLES[usize::from(formula.is_fluctuation())]
+        {
+            return Err(Withheld::FewSamples);
+        } else if !self.passes(channel) || signed && self.is_lopsided(channel) {
             return Err(Withheld::Unmixed);
         } else if self.is_constant(channel) {
             return Ok(shift(&hidden::with_three_flips(setup, averages)));

@@ -11,9 +11,6 @@ use crate::Result;
 use crate::engine::Setup;
 use crate::model::Measurement;
 
-/// Fewer samples may be alike by chance, and so hide how little they show of their spread.
-const MIN_SAMPLES: u64 = 50;
-
 pub(crate) struct Independent {
     settings: RunSettings,
     records: Vec<Record>,
@@ -43,7 +40,6 @@ impl Independent {
         let analysis = Analysis::new(&self.settings, &self.records).independent();
         let observables = match sample {
             None => analysis.estimates(Some(Withheld::NotConverged)),
-            Some(_) if self.count < MIN_SAMPLES => analysis.estimates(Some(Withheld::FewSamples)),
             Some(sample) => {
                 let scouted = Task::new(&analysis, |_| Ok(sample.to_vec()))?.run()?;
                 analysis.with_scouted(Some(&scouted)).estimates(None)

@@ -24,13 +24,13 @@ pub(super) struct Domain {
     pub barrier: f64,
 }
 
-/// The sites in the order of their flips, and the cost of each flip. The next is always the
-/// cheapest neighbour of the domain, give or take `noise`.
+/// The sites in the order of their flips, and the cost of each flip. The first is the cheapest of
+/// `tries` random sites, and the next always the cheapest neighbour of the domain, give or take `noise`.
 pub(super) fn grow(
     network: &impl Network,
     setup: &Setup,
     mut spins: Vec<i8>,
-    (noise, generator): (f64, &mut Philox),
+    (noise, tries, generator): (f64, usize, &mut Philox),
 ) -> Vec<(usize, f64)> {
     let (model, sites) = (&setup.model, spins.len());
     let cost = |site: usize| {
@@ -44,7 +44,8 @@ pub(super) fn grow(
         let bits = (costs[site] + offsets[site]).to_bits() as i64;
         Reverse(if bits < 0 { bits ^ i64::MAX } else { bits })
     };
-    let seed = generator.random_range(0..sites as u64) as usize;
+    let tried = (0..tries).map(|_| generator.random_range(0..sites as u64) as usize);
+    let seed = tried.max_by_key(|&site| rank(site, &costs)).unwrap_or(0);
     let (mut front, mut flips) = (BinaryHeap::from([(rank(seed, &costs), seed)]), Vec::new());
     while let Some((ranked, site)) = front.pop() {
         // A flipped site is marked by 0, and an entry whose cost has changed is out of date.

@@ -24,6 +24,10 @@ use crate::stats::Moments;
 const VISITS: f64 = 2.0;
 /// A state is scouted if it could shift an observable by this share of its error.
 const WORTH_A_SCOUT: f64 = 0.5;
+/// A single flip shows if two would shift an observable by this share of its error.
+const FLIP_SHOWS: f64 = 0.01;
+/// In a larger lattice, the corners count for nothing beside the rest.
+const MAX_GROWN_SITES: usize = 1 << 20;
 
 /// A visit to some rare states.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -130,16 +134,27 @@ fn reversed_phase(analysis: &Analysis) -> Option<Excursion> {
         .then(|| Excursion::brief(setup, &state, weight, false))
 }
 
-/// Whether the only large excitations are walls, whose weight follows from the sides.
-fn has_only_walls(setup: &Setup) -> bool {
+/// Whether the large excitations are walls, whose weight follows from the sides.
+fn has_plain_walls(setup: &Setup) -> bool {
     let plain = |model: &Model| model.lattice().is_some() && !model.is_frustrated();
     plain(&setup.model) && !setup.dynamics.is_conserving()
+}
+
+/// Whether domains must be grown. On a plain lattice they add only the droplets at open edges and
+/// corners, and those count only where it is so cold that a single flip shows.
+fn has_irregular_domains(setup: &Setup, yardstick: impl FnOnce() -> Yardstick) -> bool {
+    let open = setup.model.lattice().is_some_and(|lattice| !lattice.is_periodic());
+    !has_plain_walls(setup)
+        || open && setup.model.sites() <= MAX_GROWN_SITES && {
+            let yardstick = yardstick();
+            yardstick.sigmas(&single_flip(setup, &yardstick.averages, 1.0)) > FLIP_SHOWS
+        }
 }
 
 /// Whether the errors must wait for a [`Search`].
 pub(super) fn needs_search(analysis: &Analysis) -> bool {
     let setup = &analysis.settings.setup;
-    if !has_only_walls(setup) {
+    if has_irregular_domains(setup, || analysis.yardstick()) {
         return true;
     }
     let slabs = walls::slabs(setup, analysis.averages());
@@ -158,7 +173,7 @@ pub(super) fn excursions(analysis: &Analysis) -> Option<Vec<Excursion>> {
         None => Vec::new(),
     };
     all.extend(reversed_phase(analysis));
-    if has_only_walls(setup) {
+    if has_plain_walls(setup) {
         all.push(single_flip(setup, analysis.averages(), walls::flip_weight(setup)));
     }
     Some(all)

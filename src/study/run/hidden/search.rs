@@ -6,7 +6,10 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
 use super::scout::{Candidate, Scouts, chain_in};
-use super::{Excursion, WORTH_A_SCOUT, Yardstick, boltzmann, domains, has_only_walls, walls};
+use super::{
+    Excursion, WORTH_A_SCOUT, Yardstick, boltzmann, domains, has_irregular_domains,
+    has_plain_walls, walls,
+};
 use crate::engine::{Backend, Setup, Simulation};
 use crate::error::{Result, invalid};
 use crate::model::{Dynamics, Protocol, Schedule, Start, with_network};
@@ -17,11 +20,9 @@ use crate::study::run::record::Channel;
 /// The chains whose states are searched from.
 const ORIGINS: usize = 4;
 /// The most states that are scouted, of each source.
-const SCOUTED: usize = 16;
+const SCOUTED: usize = 24;
 /// Scouts that start in each state, since one may be back early by chance.
 const REPEATS: u64 = 3;
-/// Anneals of each length.
-const ANNEALS: usize = 8;
 /// On a larger lattice, short anneals end in many domains, or in shifted copies of one state.
 const MAX_ANNEALED_SITES: usize = 256;
 /// A scout on more sites than this would double the memory of the run.
@@ -83,7 +84,7 @@ impl Task {
     /// The visits that the chains may have missed.
     pub(crate) fn run(&self) -> Result<Vec<Excursion>> {
         let (model, mut found) = (&self.setup.model, Vec::new());
-        if has_only_walls(&self.setup) {
+        if has_plain_walls(&self.setup) {
             let slabs = walls::slabs(&self.setup, &self.yardstick.averages).into_iter();
             for slab in slabs.filter(|slab| self.matters(&slab.excursion)) {
                 let (Some(words), Some(lattice)) = (self.origins.first(), model.lattice()) else {
@@ -95,7 +96,9 @@ impl Task {
                 let (state, excursion) = (Default::default(), slab.excursion);
                 self.scout(&Candidate { words, origin: 0, state, excursion }, &mut found)?;
             }
-        } else if !self.origins.is_empty() {
+        }
+        if !self.origins.is_empty() && has_irregular_domains(&self.setup, || self.yardstick.clone())
+        {
             for candidate in self.domains()?.iter().chain(&self.valleys()?) {
                 self.scout(candidate, &mut found)?;
             }
@@ -143,7 +146,13 @@ impl Task {
             for growth in (0..growths.div_ceil(origins.len())).take_while(|_| !self.is_cancelled())
             {
                 // Every other growth only breaks ties, and the rest stray from the cheapest way.
-                let noise = (step * [1e-9, 0.25][growth % 2], &mut *generator);
+                // Some start anywhere, and some at the loosest of many spins.
+                let count = origin + growth * origins.len();
+                let (noise, tries) = (
+                    step * [1e-9, 0.25][growth % 2],
+                    [1, 1, 8, model.sites()][(count + growth / 2) % 4],
+                );
+                let noise = (noise, tries, &mut *generator);
                 let flips = with_network!(model, network => domains::grow(&network, setup, spins.clone(), noise));
                 for domain in domains::cheapest(setup, (&spins, measured), &staggering, &flips) {
                     // A guess at the length of a visit, by Arrhenius's law, only to rank them.
@@ -156,7 +165,11 @@ impl Task {
                         flips[..domain.size].iter().for_each(|flip| spins[flip.0] *= -1);
                         let (state, excursion) = (domain.state, domain.excursion);
                         let words = shape.packed(&spins);
-                        best.offer(rank, Candidate { words, origin, state, excursion });
+                        best.offer(
+                            rank,
+                            Candidate { words, origin, state, excursion },
+                            measure_alike,
+                        );
                     }
                 }
             }
@@ -170,7 +183,7 @@ impl Task {
         let (run, model, mut best) = (&self.setup, &self.setup.model, Shortlist::default());
         let (sites, temperature) = (model.sites(), 1.0 / run.protocol.beta);
         let large = model.lattice().is_some() && sites > MAX_ANNEALED_SITES;
-        if large || self.patience.is_none() || temperature.is_infinite() {
+        if large || has_plain_walls(run) || self.patience.is_none() || temperature.is_infinite() {
             return Ok(Vec::new());
         }
         let longest = ((1 << 12) / sites).max(self.measurements() / 256).clamp(16, 1024) as u64;
@@ -181,7 +194,7 @@ impl Task {
             let schedule = Some(Schedule::new(vec![(0, hot), (length * 3 / 4, temperature)])?);
             let setup = Setup {
                 protocol: Protocol { schedule, ..run.protocol.clone() },
-                chains: ANNEALS,
+                chains: ((1 << 13) / (sites * length as usize)).clamp(8, 64),
                 seed: derived_seed(run.seed, &[1, length]),
                 ..run.clone()
             };
@@ -199,7 +212,9 @@ impl Task {
                 let excursion = Excursion::brief(run, &state, 4.0 * sites as f64 * factor, false);
                 if !copy && self.matters(&excursion) {
                     let rank = self.yardstick.sigmas(&excursion);
-                    best.offer(rank, Candidate { words, origin, state, excursion });
+                    // Two ends may measure alike, and only one of them be a trap.
+                    let candidate = Candidate { words, origin, state, excursion };
+                    best.offer(rank, candidate, |a, b| a.words == b.words);
                 }
             }
         }
@@ -207,7 +222,12 @@ impl Task {
     }
 }
 
-/// The candidates of the highest ranks, no two of which measure alike.
+fn measure_alike(a: &Candidate, b: &Candidate) -> bool {
+    (a.state.energy - b.state.energy).abs() <= 1e-9 * a.state.energy.abs()
+        && (a.state.magnetization - b.state.magnetization).abs() < 1e-9
+}
+
+/// The candidates of the highest ranks, no two of which are alike.
 #[derive(Default)]
 struct Shortlist(Vec<(f64, Candidate)>);
 
@@ -216,12 +236,13 @@ impl Shortlist {
         self.0.get(SCOUTED - 1).is_none_or(|last| rank > last.0)
     }
 
-    fn offer(&mut self, rank: f64, candidate: Candidate) {
-        let alike = |other: &Candidate| {
-            let (a, b) = (other.state, candidate.state);
-            (a.energy - b.energy).abs() <= 1e-9 * a.energy.abs()
-                && (a.magnetization - b.magnetization).abs() < 1e-9
-        };
+    fn offer(
+        &mut self,
+        rank: f64,
+        candidate: Candidate,
+        alike: fn(&Candidate, &Candidate) -> bool,
+    ) {
+        let alike = |other: &Candidate| alike(other, &candidate);
         if self.0.iter().all(|(earlier, other)| *earlier < rank || !alike(other)) {
             self.0.retain(|(_, other)| !alike(other));
             self.0.insert(self.0.partition_point(|other| other.0 >= rank), (rank, candidate));

@@ -1,5 +1,7 @@
 //! The excitations of an unfrustrated lattice: single flips, and slabs between walls.
 
+use std::f64::consts::LN_2;
+
 use super::{Excursion, boltzmann, typical};
 use crate::engine::Setup;
 use crate::model::{Lattice, LatticeKind, Model, in_thermal_units};
@@ -71,8 +73,13 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     let (kind, stiffness) = (lattice.kind(), stiffness(model, lattice));
     let cells: usize = lattice.sides().iter().product();
     for (axis, &side) in lattice.sides().iter().enumerate() {
-        let cut = (cells / side * if kind == LatticeKind::Triangular { 2 } else { 1 }) as f64;
-        let wall = libm::exp(-cut * tension(kind, in_thermal_units(beta, stiffness)));
+        let rows = (cells / side) as f64;
+        let diagonals = rows - f64::from(!lattice.is_periodic());
+        let cut = rows + if kind == LatticeKind::Triangular { diagonals } else { 0.0 };
+        // Between open edges, a wall among slanting bonds has two equal ways through each row.
+        let ways = if kind.is_hypercubic() || lattice.is_periodic() { 0.0 } else { rows - 1.0 };
+        let free_energy = cut * tension(kind, in_thermal_units(beta, stiffness)) - ways * LN_2;
+        let wall = libm::exp(-free_energy.max(0.0));
         // On a torus, each of two rough walls must end at the height at which it began.
         let steps = if lattice.dimension() == 3 { cut.sqrt() } else { cut };
         let rough = lattice.is_periodic() && lattice.dimension() > 1;
