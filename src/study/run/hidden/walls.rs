@@ -35,10 +35,14 @@ impl Slab {
     }
 }
 
-/// |J|, less the share of a field that helps to break an antiferromagnet's bond.
+/// |J|, lessened by a field that helps to break an antiferromagnet's bonds. In a chain the field
+/// acts on a wall at first order. A longer wall gains at one bond what it loses at another.
 fn stiffness(model: &Model, lattice: &Lattice) -> f64 {
     let field = if model.is_staggered() { model.field.abs() } else { 0.0 };
-    (model.coupling.abs() - field / lattice.kind().coordination() as f64).max(0.0)
+    let chain = lattice.universality().is_none();
+    let bonds = if chain { 2 } else { lattice.kind().coordination() };
+    let share = field / (bonds as f64 * model.coupling.abs());
+    (model.coupling.abs() * (1.0 - if chain { share } else { share * share })).max(0.0)
 }
 
 /// The free energy of a wall over T, for each bond that it cuts, at K = β|J|. This is Onsager's
@@ -63,8 +67,8 @@ pub(super) fn flip_weight(setup: &Setup) -> f64 {
 }
 
 /// Along each axis, the slabs of half the side, a quarter and so on that would take the order
-/// parameter out of its usual range. Each stands for all up to its length, at every place, which
-/// overstates their effect about threefold.
+/// parameter out of its usual range. Each stands for all down to half its length, at every
+/// place. Against transfer matrices, that overstates their effect by a factor of 1.5 or more.
 pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     let (model, beta, mut slabs) = (&setup.model, setup.protocol.beta, Vec::new());
     let Some(lattice) = model.lattice() else { return slabs };
@@ -83,7 +87,7 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
         // On a torus, each of two rough walls must end at the height at which it began.
         let steps = if lattice.dimension() == 3 { cut.sqrt() } else { cut };
         let rough = lattice.is_periodic() && lattice.dimension() > 1;
-        let closing = 1.0 + f64::from(rough) * 4.0 * steps * boltzmann(setup, 2.0 * stiffness, 0.0);
+        let closing = 1.0 + f64::from(rough) * 8.0 * steps * boltzmann(setup, 2.0 * stiffness, 0.0);
         for length in (1..=side.ilog2()).map(|halvings| side >> halvings) {
             let share = length as f64 / side as f64;
             // Only a slab at an open end needs no second wall.
@@ -96,7 +100,7 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
             *reversed *= 1.0 - 2.0 * share;
             let against_field = (model.field * (usual.magnetization - state.magnetization)).abs();
             state.energy += against_field + walls * 2.0 * stiffness * cut / sites;
-            let walled = length as f64 * wall * (ends + side as f64 * wall / closing);
+            let walled = length.div_ceil(2) as f64 * wall * (ends + side as f64 * wall / closing);
             let weight = walled * boltzmann(setup, against_field * sites, 0.0);
             if weight > 0.0 && 2.0 * share * model.order(&usual).abs() > ROAMED * spread {
                 let excursion = Excursion::brief(setup, &state, weight, false);
