@@ -168,6 +168,7 @@ pub(super) fn swendsen_wang<N: Network>(
 
 /// Swendsen–Wang in fields that differ from site to site. One ghost bond would pin a cluster even
 /// where its fields cancel, so each cluster takes its sign from the sum of its fields instead.
+/// A heat-bath sweep follows, since no cluster move frees a spin whose field balances its bonds.
 #[inline(never)]
 pub(super) fn swendsen_wang_in_fields<N: Network>(
     network: &N,
@@ -187,9 +188,14 @@ pub(super) fn swendsen_wang_in_fields<N: Network>(
             std::mem::take(&mut pulls[site + 1]) + rules.field(network, site) * f64::from(spin);
         pulls[forest.parents[site + 1] as usize] += pull;
     }
-    flip_clusters(spins, forest, |member| {
-        draws.happens(rules.cluster_flip(pulls[member as usize])).into()
-    })
+    let flips = flip_clusters(spins, forest, |member| {
+        draws.happens(rules.heat_bath(pulls[member as usize])).into()
+    });
+    for site in 0..spins.len() {
+        let pull = rules.local_field(network, spins, site) * f64::from(spins[site]);
+        spins[site] ^= -2 * i8::from(draws.happens(rules.heat_bath(pull)));
+    }
+    flips
 }
 
 /// Grows one cluster, and returns its size and whether it flipped. A cluster that reaches the

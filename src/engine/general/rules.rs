@@ -64,11 +64,13 @@ impl Rules {
         if N::UNIFORM {
             return self.of_class(Self::class(spins[site], network.spin_sum(spins, site) as i8));
         }
-        let field = local_field(
-            self.coupling * network.weighted_sum(spins, site),
-            self.field(network, site),
-        );
+        let field = self.local_field(network, spins, site);
         self.dynamics.chance(self.conditions.beta, spins[site].into(), field).into()
+    }
+
+    #[inline(always)]
+    pub(super) fn local_field(&self, network: &impl Network, spins: &[i8], site: usize) -> f64 {
+        local_field(self.coupling * network.weighted_sum(spins, site), self.field(network, site))
     }
 
     /// For unlike spins at `u` and `v`. The bonds between them do not change.
@@ -122,8 +124,8 @@ impl Rules {
         }
     }
 
-    /// The heat bath for a whole cluster, whose spins have this Σ h s.
-    pub(super) fn cluster_flip(&self, pull: f64) -> Odds {
+    /// The odds that a spin or a cluster flips, given Σ s times the field on it.
+    pub(super) fn heat_bath(&self, pull: f64) -> Odds {
         Chance::logistic(in_thermal_units(self.conditions.beta, -2.0 * pull)).into()
     }
 
