@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::{Excursion, boltzmann};
 use crate::engine::Setup;
-use crate::model::{Measurement, Network};
+use crate::model::{Algorithm, Measurement, Network};
 use crate::rng::Philox;
 
 /// One growth finds one domain of each size, and there may be as many such as there are sites.
@@ -20,19 +20,29 @@ pub(super) struct Domain {
     pub state: Measurement,
     /// As if a visit never ended, and with the weight of all domains of about this size.
     pub excursion: Excursion,
-    /// The highest energy on the way, above that of the domain.
+    /// The energy that the run's dynamics must overcome to turn the domain back.
     pub barrier: f64,
 }
 
-/// The sites in the order of their flips, and the cost of each flip. The first is the cheapest of
+/// One step of a growth.
+pub(super) struct Flip {
+    pub site: usize,
+    cost: f64,
+    /// The change of 2 Σ |J| over the bonds around the domain that its reversal satisfies. A
+    /// cluster move must leave all of those open to turn it back.
+    grip: f64,
+}
+
+/// The flips that reverse all that is connected to one site. The first is the cheapest of
 /// `tries` random sites, and the next always the cheapest neighbour of the domain, give or take `noise`.
 pub(super) fn grow(
     network: &impl Network,
     setup: &Setup,
-    mut spins: Vec<i8>,
+    origin: &[i8],
     (noise, tries, generator): (f64, usize, &mut Philox),
-) -> Vec<(usize, f64)> {
-    let (model, sites) = (&setup.model, spins.len());
+) -> Vec<Flip> {
+    let (model, sites, mut spins) = (&setup.model, origin.len(), origin.to_vec());
+    let ghost = setup.dynamics.algorithm == Algorithm::Wolff || !model.has_own_fields();
     let cost = |site: usize| {
         let exchange = model.coupling * network.weighted_sum(&spins, site);
         2.0 * f64::from(spins[site]) * (exchange + model.field + network.own_field(site))
@@ -53,7 +63,13 @@ pub(super) fn grow(
             continue;
         }
         let spin = std::mem::take(&mut spins[site]);
-        flips.push((site, costs[site]));
+        let unsatisfied = |strength: f64| (-2.0 * strength * f64::from(spin)).max(0.0);
+        let bonds = network.bonds(site).map(|(other, weight)| {
+            let leaves_the_edge = if spins[other] == 0 { -1.0 } else { 1.0 };
+            leaves_the_edge * unsatisfied(model.coupling * weight * f64::from(origin[other]))
+        });
+        let field = f64::from(ghost) * unsatisfied(model.field + network.own_field(site));
+        flips.push(Flip { site, cost: costs[site], grip: bonds.sum::<f64>() + field });
         for (other, weight) in network.bonds(site).filter(|bond| spins[bond.0] != 0) {
             costs[other] -= 4.0 * model.coupling * weight * f64::from(spin * spins[other]);
             front.push((rank(other, &costs), other));
@@ -68,17 +84,24 @@ pub(super) fn cheapest(
     setup: &Setup,
     (spins, origin): (&[i8], Measurement),
     staggering: &[i8],
-    flips: &[(usize, f64)],
+    flips: &[Flip],
 ) -> Vec<Domain> {
     let sites = spins.len() as f64;
     let (mut state, mut cost, mut peak, mut scale) = (origin, 0.0, 0.0f64, 0.0);
-    let steps = flips.iter().zip(1..).map(|(&(site, step), size)| {
+    let (mut grip, algorithm) = (0.0, setup.dynamics.algorithm);
+    let steps = flips.iter().zip(1..).map(|(&Flip { site, cost: step, grip: more }, size)| {
+        grip += more;
         (cost, scale) = (cost + step, scale + step.abs());
         peak = peak.max(cost);
         state.energy = origin.energy + cost / sites;
         state.magnetization -= 2.0 * f64::from(spins[site]) / sites;
         state.staggered_magnetization -= 2.0 * f64::from(spins[site] * staggering[site]) / sites;
-        (size, state, peak - cost, boltzmann(setup, cost, scale))
+        let barrier = match algorithm {
+            Algorithm::Glauber | Algorithm::Metropolis | Algorithm::Kawasaki => peak - cost,
+            Algorithm::SwendsenWang if setup.model.has_own_fields() => grip.min(peak - cost),
+            Algorithm::SwendsenWang | Algorithm::Wolff => grip,
+        };
+        (size, state, barrier, boltzmann(setup, cost, scale))
     });
     let (mut domains, mut steps) = (Vec::new(), steps.peekable());
     while let Some(mut best) = steps.next() {

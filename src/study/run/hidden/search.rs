@@ -153,16 +153,18 @@ impl Task {
                     [1, 1, 8, model.sites()][(count + growth / 2) % 4],
                 );
                 let noise = (noise, tries, &mut *generator);
-                let flips = with_network!(model, network => domains::grow(&network, setup, spins.clone(), noise));
+                let flips =
+                    with_network!(model, network => domains::grow(&network, setup, &spins, noise));
                 for domain in domains::cheapest(setup, (&spins, measured), &staggering, &flips) {
                     // A guess at the length of a visit, by Arrhenius's law, only to rank them.
-                    let length = domain.size as f64 / boltzmann(setup, domain.barrier, step);
+                    let steps = if setup.dynamics.algorithm.is_local() { domain.size } else { 1 };
+                    let length = steps as f64 / boltzmann(setup, domain.barrier, step);
                     let stay = domain.excursion.stay.map(|stay| stay.scaled_to(length.min(1e18)));
                     let guess = Excursion { stay, returned: true, ..domain.excursion };
                     let rank = self.yardstick.sigmas(&guess) + 1e-3 * length.min(1e18).ln();
                     if self.matters(&domain.excursion) && best.has_room_for(rank) {
                         let mut spins = spins.clone();
-                        flips[..domain.size].iter().for_each(|flip| spins[flip.0] *= -1);
+                        flips[..domain.size].iter().for_each(|flip| spins[flip.site] *= -1);
                         let (state, excursion) = (domain.state, domain.excursion);
                         let words = shape.packed(&spins);
                         best.offer(
