@@ -254,7 +254,7 @@ impl Folder {
         let stored = self::summary(&self.path);
         stored.zip(serde_json::to_value(summary).ok()).is_some_and(|(stored, now)| {
             stored["finished"] == true
-                && ["sweeps", "fits", "fitted_sizes", "nu"]
+                && ["sweeps", "observables", "fits", "fitted_sizes", "nu"]
                     .iter()
                     .all(|key| stored[key] == now[key])
         })

@@ -165,6 +165,10 @@ struct RunState {
     searched_at: u64,
     #[serde(default)]
     scouted: Option<Vec<Excursion>>,
+    /// False for a run that release 0.1.0 began, whose Swendsen–Wang took ghost bonds for a graph's
+    /// own fields, and mixed far worse than a scout does now.
+    #[serde(default)]
+    summed_fields: bool,
 }
 
 impl Run {
@@ -184,6 +188,7 @@ impl Run {
             searching: false,
             searched_at: 0,
             scouted: None,
+            summed_fields: true,
         };
         Ok(Self { state, simulation, pace: Pace::default(), search: None })
     }

@@ -6,6 +6,8 @@ use super::analysis::Analysis;
 use super::hidden::{self, Search, Task};
 use super::{Length, Run, RunState, Withheld};
 use crate::Result;
+use crate::engine::Setup;
+use crate::model::Algorithm;
 
 /// Attempts without a change before a run above T = 0 gives up waiting for one: if it counts as
 /// converged all the same, and if it does not.
@@ -69,7 +71,7 @@ impl Run {
         if searching || due && (fixed || !needed) {
             state.searched_at = sweeps;
         }
-        if stops {
+        if stops && !searching {
             state.scouted = None;
         }
         (state.ess, state.searching, state.finished) = (ess, searching, stops && !searching);
@@ -86,7 +88,11 @@ impl Run {
             Some(search) => search,
             none => {
                 let task = Task::new(&self.state.analysis(), |chain| self.simulation.words(chain))?;
-                none.insert(Search::start(task)?)
+                let Setup { model, dynamics, .. } = &self.state.settings.setup;
+                let changed = !self.state.summed_fields
+                    && dynamics.algorithm == Algorithm::SwendsenWang
+                    && model.has_own_fields();
+                none.insert(Search::start(if changed { task.without_scouts() } else { task })?)
             }
         };
         if let Some(scouted) = search.wait(duration)? {

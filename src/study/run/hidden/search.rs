@@ -68,6 +68,11 @@ impl Task {
         })
     }
 
+    /// For a run whose dynamics the scouts cannot repeat. Every visit then counts as endless.
+    pub(crate) fn without_scouts(self) -> Self {
+        Self { patience: Some(0), ..self }
+    }
+
     fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
