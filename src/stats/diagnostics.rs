@@ -5,7 +5,7 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::autocorrelation::halves;
-use super::tails::Tail;
+use super::tails::{Tail, is_carried_by_few};
 use super::{Moments, effective_sample_size};
 use crate::error::{Result, require};
 
@@ -65,7 +65,8 @@ pub fn diagnose<C: AsRef<[f64]> + Sync>(chains: &[C]) -> Result<Diagnostics> {
         (larger(bulk, folded_r_hat(chains)), effective_sample_size(chains), tail_ess(chains));
     let sd = all.sample_variance().sqrt();
     let tail = ess.and_then(|ess| Tail::of(values().copied().collect(), ess));
-    let heavy_tailed = tail.is_some_and(Tail::is_heavy);
+    let heavy_tailed = tail.is_some_and(Tail::is_heavy)
+        || all.count >= MIN_ESS && is_carried_by_few(values().copied(), all.mean, sd);
     let mixed = r_hat.zip(ess).is_some_and(|(r, ess)| r < MAX_R_HAT && ess >= MIN_ESS);
     let converged = sd == 0.0 || mixed && !heavy_tailed;
     let error = converged.then(|| sd / ess.unwrap_or(1.0).sqrt());

@@ -2,6 +2,10 @@
 
 /// From this shape on, the variance is infinite.
 const INFINITE_VARIANCE: f64 = 0.5;
+/// A tail whose farthest draws have a smaller shape than this is light, whatever lies before them.
+const LIGHT: f64 = 0.15;
+/// A variance that rests on fewer draws than this is not known, and may be infinite.
+const MIN_CARRIERS: f64 = 8.0;
 /// Fewer draws in a tail say nothing of its shape.
 const MIN_TAIL: usize = 20;
 
@@ -19,19 +23,23 @@ impl Tail {
         let (count, repeats) = (values.len(), (values.len() as f64 / ess).max(1.0));
         let short = (count / 5).min((3.0 * (count as f64 * repeats).sqrt()) as usize);
         // A longer tail has less noise, and a shorter one less of the bulk.
-        let lengths = [short, (count / 20).clamp(short, 4 * short)];
+        let (long, extreme) =
+            ((count / 20).clamp(short, 4 * short), (short / 2).min((100.0 * repeats) as usize));
         let mut tails = Vec::new();
         for _upper_then_lower in 0..2 {
-            let (_, _, beyond) =
-                values.select_nth_unstable_by(count - 1 - lengths[1], f64::total_cmp);
-            beyond.sort_unstable_by(f64::total_cmp);
-            for sorted in lengths.map(|length| &values[count - 1 - length..]) {
-                let excess: Vec<f64> =
-                    sorted.iter().map(|x| x - sorted[0]).filter(|&x| x > 0.0).collect();
+            values
+                .select_nth_unstable_by(count - 1 - long, f64::total_cmp)
+                .2
+                .sort_unstable_by(f64::total_cmp);
+            let fit = |length: usize| {
+                let excess = excess(&values[count - 1 - length..]);
                 let draws = excess.len() as f64 / repeats;
-                tails.extend(
-                    (excess.len() >= MIN_TAIL).then(|| Self { shape: shape(&excess), draws }),
-                );
+                (excess.len() >= MIN_TAIL).then(|| Self { shape: shape(&excess), draws })
+            };
+            // A second mode or a wider component looks like a heavy tail, but not at its far end.
+            match fit(extreme).filter(|far| far.shape < LIGHT) {
+                Some(far) => tails.push(far),
+                None => tails.extend([short, long].into_iter().filter_map(fit)),
             }
             values.iter_mut().for_each(|x| *x = -*x);
         }
@@ -48,6 +56,25 @@ impl Tail {
     pub(super) fn is_heavy(self) -> bool {
         self.at_worst() > INFINITE_VARIANCE
     }
+}
+
+/// Whether a few of `values` carry most of their variance about `mean`.
+pub(super) fn is_carried_by_few(values: impl Iterator<Item = f64>, mean: f64, sd: f64) -> bool {
+    let squares = values.map(|x| ((x - mean) / sd).powi(2));
+    let (second, fourth) = squares.fold((0.0, 0.0), |sums, x| (sums.0 + x, sums.1 + x * x));
+    second * second < MIN_CARRIERS * fourth
+}
+
+/// How far the `sorted` values lie beyond the first that is above the lowest, which may stand
+/// across a gap. Equal values are spread down to the next lower one, so that counts have a density.
+fn excess(sorted: &[f64]) -> Vec<f64> {
+    let levels: Vec<&[f64]> = sorted.chunk_by(f64::eq).skip(1).collect();
+    let spread = levels.windows(2).flat_map(|pair| {
+        let (below, step) =
+            (pair[0][0] - levels[0][0], (pair[1][0] - pair[0][0]) / pair[1].len() as f64);
+        (1..=pair[1].len()).map(move |rank| below + step * rank as f64)
+    });
+    spread.collect()
 }
 
 /// The shape of the generalised Pareto law that fits a sorted `excess`, by Zhang and Stephens's

@@ -320,9 +320,9 @@ impl Draws {
 }
 
 fn heavy_note(name: &str, found: &Diagnostics) -> String {
+    let shape = found.pareto_k.map_or(String::new(), |k| format!(" (Pareto k̂ = {k:.2})"));
     format!(
-        "`{name}` has no error: its tail is so heavy (Pareto k̂ = {:.2}) that its variance may be infinite.",
-        found.pareto_k.unwrap_or(f64::NAN)
+        "`{name}` has no error: rare, far draws dominate its variance, which may be infinite{shape}."
     )
 }
 

@@ -214,6 +214,12 @@ fn heavy_tails_get_no_error_and_light_ones_keep_theirs() {
         };
         assert!(pareto(1.2).error.is_none() && pareto(1.7).heavy_tailed);
         assert!((pareto(6.0).mean - 1.2).abs() < 4.0 * pareto(6.0).error.unwrap());
+        let mapped = |map: &dyn Fn(f64) -> f64| {
+            isinglass::diagnose(&[uniforms.iter().map(|&u| map(u)).collect::<Vec<_>>()]).unwrap()
+        };
+        let mostly_zero = mapped(&|u| if u < 0.01 { (100.0 * u).powf(-1.0 / 1.2) } else { 0.0 });
+        assert!(mostly_zero.heavy_tailed && mapped(&|u| u.powf(-1.0 / 1.4).floor()).heavy_tailed);
+        assert!(mapped(&|u| if u < 0.02 { 10.0 + 50.0 * u } else { u }).converged, "a second mode");
         let walk = |density: &str| {
             sandbox.json(&format!("markov walk --log-density {density} --start 2 --seed {seed}"))["observables"]["x"].take()
         };
