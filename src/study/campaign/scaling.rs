@@ -92,7 +92,7 @@ impl Scaling {
             }
             (_, 0) => "No T_c and no exponents: `--fit-from` leaves no crossing.",
             (_, 1) => {
-                "One crossing gives only effective values, whose corrections are unknown. Three sizes give T_c and the exponents with their whole errors."
+                "One crossing gives only effective values, whose corrections are unknown. T_c and the exponents need two crossings, of three sizes."
             }
             _ => "",
         };

@@ -119,6 +119,41 @@ fn cold_systems_with_rare_states_are_right_or_say_why_not() {
 }
 
 #[test]
+fn a_spin_whose_field_balances_its_bonds_is_reached_or_costs_the_errors() {
+    // Clusters free spin 0 only by opening six bonds at once. The chain's easy spins distract.
+    let clique = (0..7).flat_map(|v| (0..v).map(move |u| (u, v, 0.9)));
+    let edges: Vec<_> = clique.chain((6..18).map(|u| (u, u + 1, 0.3))).collect();
+    let fields: Vec<f64> = (0..19)
+        .map(|site| [-4.2, 2.0, 0.0][usize::from(site > 0) + usize::from(site > 6)])
+        .collect();
+    let model = Model::new(Graph::new(19, &edges, &fields).unwrap());
+    let system = System { model, beta: 1.0, ups: None, edges, fields, signs: Vec::new() };
+    for (seed, algorithm) in
+        (0..8).zip([Algorithm::SwendsenWang, Algorithm::Wolff].into_iter().cycle())
+    {
+        let summary =
+            run(Setup::new(system.model.clone(), algorithm, 1.0, seed), Length::Sweeps(5000));
+        let tally = system.judge(&summary.observables, "clique");
+        assert!(
+            tally.worst.0 < 4.5 && (summary.converged || algorithm == Algorithm::Wolff),
+            "{tally}"
+        );
+    }
+}
+
+#[test]
+fn ordered_antiferromagnets_in_a_field_converge_promptly() {
+    for (sides, field, temperature) in
+        [(&[16, 16][..], 3.0, 0.5), (&[16, 16], 1.0, 1.5), (&[8, 8, 8], 2.0, 3.0)]
+    {
+        let model = crate::support::model(sides, Periodic, -1.0, field);
+        let setup = Setup::new(model, Algorithm::Metropolis, 1.0 / temperature, 1);
+        let summary = finish(RunSettings { max_sweeps: Some(5000), ..setup.into() });
+        assert!(summary.converged, "{}: {}", summary.parameters, summary.verdict);
+    }
+}
+
+#[test]
 fn a_glass_frozen_at_zero_temperature_has_errors_only_in_its_ground_state() {
     let model = Model::new(Graph::read(&data("rare_states/glass12.csv")).unwrap());
     let states = (0..1 << 12).map(|index| model.energy(&crate::support::state(index, 12)) / 12.0);
