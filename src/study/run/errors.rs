@@ -13,6 +13,8 @@ use crate::stats::jackknife_error;
 const VARIANCE_FOR_MEANS: f64 = 0.25;
 /// A fluctuation such as c or χ needs it to that of 44, or its error is far from symmetric.
 const VARIANCE_FOR_FLUCTUATIONS: f64 = 0.15;
+/// Widens the error of a fluctuation by a quarter at that limit, and by 1% at a fifth of it.
+const SKEW: f64 = 12.0;
 /// Fewer independent samples may be alike by chance, and so hide how little they show of their
 /// spread: for a mean, and for a fluctuation.
 const MIN_SAMPLES: [f64; 2] = [50.0, 200.0];
@@ -40,7 +42,8 @@ impl Analysis<'_> {
             jackknife_error(samples.iter().map(|sample| sample[channel as usize].variance()));
         let allowed =
             if formula.is_fluctuation() { VARIANCE_FOR_FLUCTUATIONS } else { VARIANCE_FOR_MEANS };
-        if spread > allowed * averages[channel as usize].variance() {
+        let relative = spread / averages[channel as usize].variance();
+        if relative > allowed {
             return Err(Withheld::RareEvents);
         }
         let of_mean = self.error(channel).ok_or(Withheld::Unmixed)?;
@@ -52,7 +55,11 @@ impl Analysis<'_> {
         let mut widened = *averages;
         let moments = &mut widened[channel as usize];
         moments.squares += 3.0 * moments.count * of_mean.powi(2);
-        Ok(jackknife_error(samples.iter().map(|sample| formula.of(sample))).hypot(shift(&widened)))
+        let error = jackknife_error(samples.iter().map(|sample| formula.of(sample)));
+        // A run that sees too few events by chance finds too small a variance, and too small an
+        // error of it as well.
+        let skew = if formula.is_fluctuation() { 1.0 + SKEW * relative * relative } else { 1.0 };
+        Ok(skew * error.hypot(shift(&widened)))
     }
 
     /// Whether the mean is further from 0 than a symmetric series could be by chance.

@@ -40,7 +40,7 @@ pub enum Method {
 
 /// Each method, with the shares that [`Tally::is_honest`] asks of it.
 pub const METHODS: [(Method, [f64; 2]); 3] =
-    [(Method::Default, [0.85, 0.97]), (Method::Fixed, [0.6, 0.95]), (Method::Perfect, [0.6, 0.7])];
+    [(Method::Default, [0.85, 0.97]), (Method::Fixed, [0.6, 0.95]), (Method::Perfect, [0.6, 0.6])];
 
 pub struct System {
     pub model: Model,

@@ -19,8 +19,8 @@ use crate::study::run::record::Channel;
 
 /// The chains whose states are searched from.
 const ORIGINS: usize = 4;
-/// The most states that are scouted, of each source.
-const SCOUTED: usize = 24;
+/// The most domains that are scouted.
+const SCOUTED_DOMAINS: usize = 24;
 /// Scouts that start in each state, since one may be back early by chance.
 const REPEATS: u64 = 3;
 /// On a larger lattice, short anneals end in many domains, or in shifted copies of one state.
@@ -88,12 +88,13 @@ impl Task {
 
     /// The visits that the chains may have missed.
     pub(crate) fn run(&self) -> Result<Vec<Excursion>> {
-        let (model, mut found) = (&self.setup.model, Vec::new());
+        let (model, lost) = (&self.setup.model, vec![false; self.yardstick.errors.len()]);
+        let mut found = Findings { visits: Vec::new(), lost, scouts: 0 };
         if has_plain_walls(&self.setup) {
             let slabs = walls::slabs(&self.setup, &self.yardstick.averages).into_iter();
             for slab in slabs.filter(|slab| self.matters(&slab.excursion)) {
                 let (Some(words), Some(lattice)) = (self.origins.first(), model.lattice()) else {
-                    found.push(slab.excursion);
+                    found.add(slab.excursion, &self.yardstick);
                     continue;
                 };
                 let mut words = words.clone();
@@ -108,13 +109,13 @@ impl Task {
                 self.scout(candidate, &mut found)?;
             }
         }
-        Ok(found)
+        Ok(found.visits)
     }
 
     /// Adds the visits to one state, unless the observables that it could move are lost already.
-    fn scout(&self, candidate: &Candidate, found: &mut Vec<Excursion>) -> Result<()> {
+    fn scout(&self, candidate: &Candidate, found: &mut Findings) -> Result<()> {
         let Some(patience) = self.patience else {
-            found.push(Excursion { returned: true, ..candidate.excursion.clone() });
+            found.add(Excursion { returned: true, ..candidate.excursion.clone() }, &self.yardstick);
             return Ok(());
         };
         let Self { setup, yardstick: Yardstick { averages, errors }, origins, cancelled, .. } =
@@ -122,13 +123,14 @@ impl Task {
         let measure_every = self.measure_every;
         let scouts = Scouts { setup, averages, origins, measure_every, patience, cancelled };
         for _ in 0..REPEATS {
-            let at_stake = errors.iter().any(|&(formula, error)| {
-                candidate.excursion.shift(formula, averages) > WORTH_A_SCOUT * error
-                    && found.iter().all(|excursion| excursion.shift(formula, averages) <= error)
+            let at_stake = errors.iter().zip(&found.lost).any(|(&(formula, error), &lost)| {
+                !lost && candidate.excursion.shift(formula, averages) > WORTH_A_SCOUT * error
             });
             if at_stake {
-                let seed = derived_seed(setup.seed, &[0, found.len() as u64]);
-                found.push(scouts.visit(candidate, seed)?);
+                found.scouts += 1;
+                let visit =
+                    scouts.visit(candidate, derived_seed(setup.seed, &[0, found.scouts]))?;
+                found.add(visit, &self.yardstick);
             }
         }
         Ok(())
@@ -137,7 +139,8 @@ impl Task {
     /// Domains grown from the states of the chains, those that are likely to matter most.
     fn domains(&self) -> Result<Vec<Candidate>> {
         let Self { setup, origins, .. } = self;
-        let (model, shape, mut best) = (&setup.model, setup.model.shape(), Shortlist::default());
+        let (model, shape, mut best) =
+            (&setup.model, setup.model.shape(), Shortlist::new(SCOUTED_DOMAINS));
         if setup.dynamics.is_conserving() {
             return Ok(Vec::new());
         }
@@ -187,7 +190,9 @@ impl Task {
     /// The ends of quick and of slow anneals from random states: other valleys of a glass, or
     /// other shapes of a conserved droplet.
     fn valleys(&self) -> Result<Vec<Candidate>> {
-        let (run, model, mut best) = (&self.setup, &self.setup.model, Shortlist::default());
+        let (run, model) = (&self.setup, &self.setup.model);
+        // Nothing tells a trap from a harmless end but a scout, so a small system scouts them all.
+        let mut best = Shortlist::new(((1 << 13) / model.sites()).max(SCOUTED_DOMAINS));
         let (sites, temperature) = (model.sites(), 1.0 / run.protocol.beta);
         let large = model.lattice().is_some() && sites > MAX_ANNEALED_SITES;
         if large || has_plain_walls(run) || self.patience.is_none() || temperature.is_infinite() {
@@ -229,18 +234,43 @@ impl Task {
     }
 }
 
+/// What the scouts have shown so far.
+struct Findings {
+    visits: Vec<Excursion>,
+    /// For each error of the yardstick, whether a visit outweighs it.
+    lost: Vec<bool>,
+    scouts: u64,
+}
+
+impl Findings {
+    fn add(&mut self, visit: Excursion, yardstick: &Yardstick) {
+        for (lost, &(formula, error)) in self.lost.iter_mut().zip(&yardstick.errors) {
+            *lost |= visit.shift(formula, &yardstick.averages) > error;
+        }
+        if yardstick.sigmas(&visit) > WORTH_A_SCOUT {
+            self.visits.push(visit);
+        }
+    }
+}
+
 fn measure_alike(a: &Candidate, b: &Candidate) -> bool {
     (a.state.energy - b.state.energy).abs() <= 1e-9 * a.state.energy.abs()
         && (a.state.magnetization - b.state.magnetization).abs() < 1e-9
 }
 
 /// The candidates of the highest ranks, no two of which are alike.
-#[derive(Default)]
-struct Shortlist(Vec<(f64, Candidate)>);
+struct Shortlist {
+    places: usize,
+    ranked: Vec<(f64, Candidate)>,
+}
 
 impl Shortlist {
+    fn new(places: usize) -> Self {
+        Self { places, ranked: Vec::new() }
+    }
+
     fn has_room_for(&self, rank: f64) -> bool {
-        self.0.get(SCOUTED - 1).is_none_or(|last| rank > last.0)
+        self.ranked.get(self.places - 1).is_none_or(|last| rank > last.0)
     }
 
     fn offer(
@@ -250,15 +280,16 @@ impl Shortlist {
         alike: fn(&Candidate, &Candidate) -> bool,
     ) {
         let alike = |other: &Candidate| alike(other, &candidate);
-        if self.0.iter().all(|(earlier, other)| *earlier < rank || !alike(other)) {
-            self.0.retain(|(_, other)| !alike(other));
-            self.0.insert(self.0.partition_point(|other| other.0 >= rank), (rank, candidate));
-            self.0.truncate(SCOUTED);
+        if self.ranked.iter().all(|(earlier, other)| *earlier < rank || !alike(other)) {
+            self.ranked.retain(|(_, other)| !alike(other));
+            self.ranked
+                .insert(self.ranked.partition_point(|other| other.0 >= rank), (rank, candidate));
+            self.ranked.truncate(self.places);
         }
     }
 
     fn candidates(self) -> Vec<Candidate> {
-        self.0.into_iter().map(|(_, candidate)| candidate).collect()
+        self.ranked.into_iter().map(|(_, candidate)| candidate).collect()
     }
 }
 
