@@ -42,7 +42,8 @@ fn small_systems(count: u64) -> bool {
 fn exponents(seeds: u64) -> bool {
     const NEAR: &[f64] = &[0.94, 0.98, 1.02, 1.06];
     const COLDER: &[f64] = &[0.9, 0.95, 1.0, 1.05, 1.1];
-    let studies: [(&str, fn(u64) -> Found); 13] = [
+    type Study = (&'static str, fn(u64) -> Found);
+    let studies: [Study; 13] = [
         ("square 4,8,16", |seed| Sizes(Square, Periodic, &[4, 8, 16]).scan(COLDER, 2e3, seed)),
         ("square 4,8,16, precise", |seed| {
             Sizes(Square, Periodic, &[4, 8, 16]).scan(NEAR, 3e4, seed)

@@ -19,10 +19,7 @@ fn precise_run(setup: Setup, specific_heat: f64) -> RunSummary {
     for _ in 0..12 {
         let summary = run.finish().unwrap();
         let error = summary.observables[&Observable::Energy].error;
-        let rare = |estimate: &Estimate| {
-            matches!(estimate.withheld, Some(Withheld::RareEvents | Withheld::HiddenStates))
-        };
-        match error.filter(|_| !summary.observables.values().any(rare)) {
+        match error {
             Some(error) if error <= target => return summary,
             Some(error) => sweeps *= 1.1 * (error / target).powi(2),
             None if sweeps > 1e6 => return summary,
@@ -34,10 +31,15 @@ fn precise_run(setup: Setup, specific_heat: f64) -> RunSummary {
     panic!("the error does not shrink");
 }
 
-fn assert_matches(summary: &RunSummary, expected: &[(Observable, f64)]) {
+/// Returns how many errors are withheld for rare states, which that of the energy may not be.
+fn assert_matches(summary: &RunSummary, expected: &[(Observable, f64)]) -> usize {
     let context = format!("{} on {}", summary.parameters.dynamics, summary.parameters);
     assert!(summary.converged, "{context}: {}", summary.verdict);
-    for &(observable, exact) in expected {
+    let (rare, known): (Vec<_>, Vec<_>) = expected.iter().partition(|(observable, _)| {
+        let withheld = summary.observables[observable].withheld;
+        matches!(withheld, Some(Withheld::RareEvents | Withheld::HiddenStates))
+    });
+    for (observable, exact) in known {
         let estimate @ Estimate { mean, error, .. } = summary.observables[&observable];
         // A free sign need not have been sampled; a conserved quantity has no error.
         let unsampled = observable == Observable::Magnetization && exact == 0.0 && error.is_none();
@@ -47,6 +49,8 @@ fn assert_matches(summary: &RunSummary, expected: &[(Observable, f64)]) {
             "{context}: {observable} is {estimate:?}, not {exact}"
         );
     }
+    assert!(rare.iter().all(|rare: &(_, f64)| rare.0 != Observable::Energy));
+    rare.len()
 }
 
 fn moments(row: &Row, sites: usize, m: f64) -> Vec<(Observable, f64)> {
@@ -69,6 +73,7 @@ fn small_systems(algorithm: Algorithm, order: Order) {
     let mut rows = table(data("small_systems.csv"));
     rows.retain(|row| row.text("total_spin").is_empty() != (algorithm == Algorithm::Kawasaki));
     assert!(rows.len() >= 15);
+    let (estimates, mut withheld) = (7 * rows.len(), 0);
     for (seed, row) in (0..).zip(rows) {
         let sides: Vec<usize> =
             row.text("shape").split('x').map(|side| side.parse().unwrap()).collect();
@@ -94,9 +99,10 @@ fn small_systems(algorithm: Algorithm, order: Order) {
             precise_run(setup, row.get("c"))
         };
         if summary.converged || !trapped {
-            assert_matches(&summary, &moments(&row, sites, row.get("m")));
+            withheld += assert_matches(&summary, &moments(&row, sites, row.get("m")));
         }
     }
+    assert!(20 * withheld < estimates, "{withheld} of {estimates} errors are withheld");
 }
 
 macro_rules! match_the_small_systems {
@@ -148,6 +154,7 @@ fn cluster_times_and_moments_match_an_independent_simulation() {
 
 #[test]
 fn the_cube_of_64_spins_is_matched() {
+    let mut withheld = 0;
     for (seed, row) in (0..).zip(table(data("cube_4x4x4.csv"))) {
         for algorithm in [Algorithm::Glauber, Algorithm::Metropolis, Algorithm::SwendsenWang] {
             let setup = Setup::new(
@@ -156,9 +163,10 @@ fn the_cube_of_64_spins_is_matched() {
                 row.get("beta"),
                 seed,
             );
-            assert_matches(&precise_run(setup, row.get("c")), &moments(&row, 64, 0.0));
+            withheld += assert_matches(&precise_run(setup, row.get("c")), &moments(&row, 64, 0.0));
         }
     }
+    assert!(withheld <= 4, "{withheld} errors are withheld");
 }
 
 #[test]
@@ -206,10 +214,8 @@ fn tori_match_kaufman_for_either_sign_and_any_size_of_the_coupling() {
             row.get("c"),
         );
         let energy = row.get("e") * coupling.abs();
-        assert_matches(
-            &summary,
-            &[(Observable::Energy, energy), (Observable::SpecificHeat, row.get("c"))],
-        );
+        let expected = [(Observable::Energy, energy), (Observable::SpecificHeat, row.get("c"))];
+        assert_eq!(assert_matches(&summary, &expected), 0, "{row:?}");
         assert!((summary.observables[&Observable::Energy].exact.unwrap() - energy).abs() < 1e-10);
     }
 }

@@ -120,7 +120,8 @@ fn order_decays_at_the_critical_point_with_the_published_exponent() {
     let (relaxation, summary) = quench(QuenchSettings::new(setup, 400));
     assert!(relaxation.series().iter().all(|row| row.domain_size.mean.is_none()));
     let z = summary.z.unwrap().value;
-    assert!((z.mean.unwrap() - 2.1665).abs() < 0.1 && z.error.unwrap() < 0.04, "{z:?}");
+    assert!((z.mean.unwrap() - 2.1665).abs() < 0.1 && z.statistical_error.unwrap() < 0.04, "{z:?}");
+    assert!((z.mean.unwrap() - 2.1665).abs() < 3.0 * z.error.unwrap(), "{z:?}");
 }
 
 #[test]
