@@ -22,4 +22,5 @@ mod readers;
 mod searches;
 mod studies;
 mod support;
+mod trajectories;
 mod tsp;
