@@ -9,7 +9,7 @@ use isinglass::{
 };
 use serde_json::Value;
 
-use crate::support::{Sandbox, data, gpu, torus};
+use crate::support::{Sandbox, gpu, torus};
 
 /// A summary without what depends on the machine and the clock.
 pub fn results(mut summary: Value) -> Value {
@@ -304,30 +304,6 @@ fn a_failed_write_keeps_the_last_checkpoint() {
     assert!(sandbox.read("job/checkpoint.bin") == before);
 }
 
-/// The stored files were written by these commands with `--sweeps 30`. Never rewrite them.
-#[test]
-fn checkpoints_of_format_1_still_open() {
-    let sandbox = Sandbox::new();
-    for (name, job) in [
-        (
-            "run",
-            "run --size 10x6 --coupling -1 --field 0.5 --algorithm metropolis -T 2.5 --chains 2",
-        ),
-        (
-            "quench",
-            "quench --size 5x4x3 --boundary open --schedule 0:5,40:0 --field-schedule 0:1,10:-1,20:1 --cycles 3 --stop-at-magnetization -0.99",
-        ),
-    ] {
-        std::fs::create_dir(sandbox.path(name)).unwrap();
-        sandbox.write(
-            &format!("{name}/checkpoint.bin"),
-            std::fs::read(data(&format!("checkpoints/{name}-1.bin"))).unwrap(),
-        );
-        let resumed = sandbox.json(&format!("resume {name} --sweeps 60"));
-        assert_eq!(results(resumed), results(sandbox.json(&format!("{job} --seed 1 --sweeps 60"))));
-    }
-}
-
 #[test]
 fn a_changed_start_file_is_never_used() {
     let sandbox = Sandbox::new();
@@ -361,18 +337,4 @@ fn a_changed_start_file_is_never_used() {
     let setup = Setup { start, ..torus(16, Algorithm::Glauber, 0.3, 1) };
     let refusal = Run::new(setup, &Backend::Cpu.into()).err().unwrap();
     assert!(refusal.to_string().contains("has changed"));
-}
-
-/// The stored file was written by this command with `--time-limit 1ns`. Never rewrite it.
-#[test]
-fn a_study_without_the_checksum_of_its_start_still_resumes() {
-    let sandbox = Sandbox::new();
-    let job = "scan --temperatures 3,4 --start start.png --sweeps 300 --seed 1";
-    sandbox.write("start.png", std::fs::read(data("unrecorded/final.png")).unwrap());
-    std::fs::create_dir(sandbox.path("job")).unwrap();
-    sandbox.write("job/checkpoint.bin", std::fs::read(data("checkpoints/study-1.bin")).unwrap());
-    let [resumed, whole] =
-        [&format!("{job} --out job --resume"), job].map(|line| results(sandbox.json(line)));
-    assert_eq!(resumed["points"].as_array().unwrap(), whole["points"].as_array().unwrap());
-    assert_eq!(resumed["settings"]["start"], whole["settings"]["start"]);
 }

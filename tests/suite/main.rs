@@ -20,6 +20,7 @@ mod pictures;
 mod quench;
 mod readers;
 mod searches;
+mod stored;
 mod studies;
 mod support;
 mod trajectories;

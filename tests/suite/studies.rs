@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::checkpoints::results;
-use crate::support::{BETA_C, Sandbox, data, gpu, table};
+use crate::support::{BETA_C, Sandbox, gpu, table};
 
 fn settings(aim: Aim, sizes: &[usize], betas: &[f64], seed: u64) -> StudySettings {
     let models = sizes.iter().map(|&side| Model::new(Lattice::square(side).unwrap())).collect();
@@ -170,16 +170,6 @@ fn slowing_tells_local_from_cluster_dynamics_and_leaves_out_what_has_not_converg
             [0]["sizes"][0],
         12
     );
-}
-
-#[test]
-fn a_study_of_the_first_release_keeps_the_size_that_its_fits_start_from() {
-    let sandbox = Sandbox::new();
-    std::fs::create_dir(sandbox.path("old")).unwrap();
-    sandbox.write("old/checkpoint.bin", std::fs::read(data("checkpoints/slowing-1.bin")).unwrap());
-    let summary = sandbox.json("resume old");
-    assert_eq!(summary["points"].as_array().unwrap().len(), 4);
-    assert_eq!(summary["fits"][0]["sizes"], serde_json::json!([6, 8, 12]));
 }
 
 const SCAN: &str =
