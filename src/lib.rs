@@ -26,30 +26,25 @@
 //!   into a [`Folder`]. A [`Keeper`] saves a search as it goes.
 
 mod anneal;
-mod checksum;
 mod engine;
 mod error;
-mod exact;
+mod formats;
+mod job;
+mod machine;
 mod markov;
+mod memory;
 mod model;
-mod npy;
 mod report;
 mod rng;
-mod sheet;
 mod stats;
 mod study;
 mod tsp;
 
-pub use anneal::{
-    AnnealSettings, Annealed, Annealer, Budget, Cooling, CoolingShape, GroundState, Moment,
-    Problem, Restart, anneal,
-};
 pub use engine::{
     Adapter, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
-    Simulation, Tuning, VectorLevel, View, adapters, address_space_limit,
+    Simulation, Tuning, VectorLevel, View, adapters,
 };
 pub use error::{Error, Result};
-pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};
 pub use markov::{
     LogDensity, MarkovChain, Matrix, Metropolis, Properties, Regeneration, Target, Walk,
     WalkSettings, read_matrix, read_vector, regenerate,
@@ -64,14 +59,17 @@ pub use report::{
 };
 pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};
-pub use study::{
-    Aim, BenchRow, BenchSettings, Check, Crossing, CurvePoint, Draws, DrawsSummary, Driver, Effort,
-    Ending, Estimate, Event, Exponent, Files, FirstPassage, Fit, Folder, Forecast, Job, Kernel,
-    Length, Observable, Parameters, Point, Progress, Quench, QuenchSettings, QuenchSummary, Row,
-    Run, RunSettings, RunSummary, Saved, Scaling, Study, StudySettings, StudySummary, Style,
-    Verdict, Withheld, bench, verify,
-};
 
+pub use anneal::{Annealed, Annealer, Cooling, CoolingShape, Moment, Problem};
+pub use job::{Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progress, Style};
+pub use machine::{BenchRow, BenchSettings, Check, Kernel, bench, verify};
+pub use memory::address_space_limit;
+pub use study::{
+    Aim, AnnealSettings, Crossing, CurvePoint, Draws, DrawsSummary, Effort, Estimate, ExactSamples,
+    ExactSettings, Exponent, FirstPassage, Fit, GroundState, Length, Observable, Parameters, Point,
+    Quench, QuenchSettings, QuenchSummary, Restart, Route, Row, Run, RunSettings, RunSummary,
+    Saved, Scaling, Study, StudySettings, StudySummary, Verdict, Withheld, anneal, sample_exactly,
+};
 pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};
 
 /// Implements `Display` with the word that the command line takes.

@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 
-use super::{Budget, Cooling, Pacer, Timer};
+use super::Cooling;
 use crate::Result;
+use crate::job::{Budget, Pacer, Timer};
 use crate::rng::Philox;
 
 /// Points of the history of an anneal.

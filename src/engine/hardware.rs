@@ -7,8 +7,9 @@ use super::general::General;
 use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, Resident, ShaderVariant};
 use super::oracle::require_trust;
 use super::reference::Reference;
-use super::{Engine, Setup, require_memory};
+use super::{Engine, Setup};
 use crate::error::{Result, invalid, require};
+use crate::memory::require_memory;
 use crate::model::{Algorithm, Lattice, with_network};
 
 /// Which implementation runs the sweeps. All give the same trajectory.

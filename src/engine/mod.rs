@@ -2,13 +2,13 @@
 
 mod batch;
 mod ceilings;
+mod choice;
 mod colours;
 mod cpu;
 mod forest;
 mod general;
 mod gpu;
 mod hardware;
-mod memory;
 mod oracle;
 mod packed;
 mod pairs;
@@ -17,20 +17,21 @@ mod reference;
 mod setup;
 mod simulation;
 mod table;
+mod timing;
 
 use batch::{Batch, Engine, Stage};
 pub use ceilings::Ceilings;
+pub(crate) use choice::{resolve, trial};
 pub use cpu::VectorLevel;
 pub(crate) use forest::{Forest, GHOST};
 pub(crate) use general::WOLFF_WARM_UP;
 pub(crate) use gpu::choose as choose_adapter;
 pub use gpu::{Adapter, NO_ADAPTER_ADVICE, ShaderVariant, adapters};
 pub use hardware::{Backend, Hardware, Placement, Tuning};
-pub use memory::address_space_limit;
-pub(crate) use memory::{bytes_text, require_address_space, require_memory};
 pub(crate) use oracle::{check_deep_digits, check_philox, check_trajectory};
 pub(crate) use pairs::{Probe, Survey};
 pub use picture::{Crop, View};
 pub(crate) use picture::{Picture, Window};
 pub use setup::Setup;
 pub use simulation::Simulation;
+pub(crate) use timing::rates;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, require};
-use crate::sheet::{Cells, Summaries};
+use crate::formats::sheet::{Cells, Summaries};
 
 pub(super) const MAX_STATES: usize = 2000;
 /// The most text that 2000 × 2000 numbers could take.

@@ -8,9 +8,9 @@ use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::{as_text, write_csv};
 use crate::Result;
-use crate::anneal::{AnnealSettings, GroundState};
 use crate::engine::Simulation;
-use crate::study::{Files, Folder, Style};
+use crate::job::{Files, Folder, Style};
+use crate::study::{AnnealSettings, GroundState};
 
 const RESTARTS_DRAWN: usize = 6;
 

@@ -7,8 +7,9 @@ use super::png::Provenance;
 use super::table::{as_text, write_csv};
 use super::{Table, number, with_error};
 use crate::Result;
+use crate::job::Folder;
 use crate::stats::autocorrelation;
-use crate::study::{Draws, DrawsSummary, Folder};
+use crate::study::{Draws, DrawsSummary};
 
 const COLUMNS_DRAWN: usize = 6;
 const CHAINS_DRAWN: usize = 6;

@@ -9,9 +9,9 @@ use super::run::write_series;
 use super::snapshot::{write_final, write_spins};
 use crate::Result;
 use crate::engine::Simulation;
-use crate::exact::{ExactSamples, ExactSettings};
+use crate::job::{Files, Folder, SAMPLES, Style};
 use crate::stats::Measured;
-use crate::study::{Files, Folder, SAMPLES, Style};
+use crate::study::{ExactSamples, ExactSettings};
 
 impl ExactSettings {
     /// The files that its result may write.

@@ -15,8 +15,8 @@ use rayon::prelude::*;
 use super::number;
 use super::png::Provenance;
 use crate::Result;
+use crate::job::Folder;
 use crate::stats::Measured;
-use crate::study::Folder;
 
 /// Okabe and Ito's colours, which stay distinct for the colour-blind.
 const PALETTE: [&str; 7] =

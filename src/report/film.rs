@@ -10,7 +10,7 @@ use super::png::Provenance;
 use super::snapshot::Painter;
 use crate::engine::Picture;
 use crate::error::Result;
-use crate::study::{FRAMES, Folder, Style};
+use crate::job::{FRAMES, Folder, Style};
 
 const STRIP_FRAMES: usize = 5;
 /// The longer side of a picture in a strip, and the space between two, in pixels.

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::Report;
 use crate::Result;
-use crate::anneal::{AnnealSettings, GroundState, Onlooker, anneal_beside};
-use crate::exact::{ExactSamples, ExactSettings, sample_beside};
-use crate::study::{Folder, LONG, Style};
+use crate::job::{Folder, LONG, Onlooker, Style};
+use crate::study::{
+    AnnealSettings, ExactSamples, ExactSettings, GroundState, anneal_beside, sample_beside,
+};
 use crate::tsp::{Cities, Solution, TspSettings};
 
 /// The default interval is a quarter of the time so far, within these bounds.

@@ -6,9 +6,9 @@ use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
 use super::table::write_csv;
 use crate::Result;
+use crate::job::{Files, Folder};
 use crate::markov::{MarkovChain, Properties};
 use crate::stats::Measured;
-use crate::study::{Files, Folder};
 
 impl Files {
     /// With those of [`write_kernels`].

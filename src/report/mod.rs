@@ -28,7 +28,7 @@ pub use table::write_rows;
 pub use text::Table;
 
 use crate::Result;
-use crate::study::{Files, Folder, Style};
+use crate::job::{Files, Folder, Style};
 
 /// A job whose results can be written out.
 pub trait Report {

@@ -8,8 +8,9 @@ use super::snapshot::write_final;
 use super::table::write_csv;
 use super::{Report, measured, number};
 use crate::Result;
+use crate::job::{FRAMES, Files, Folder, Style};
 use crate::stats::Measured;
-use crate::study::{Exponent, FRAMES, Files, Folder, Quench, QuenchSummary, Row, Style};
+use crate::study::{Exponent, Quench, QuenchSummary, Row};
 
 /// Times at which C(r) is drawn.
 const CURVES: usize = 6;

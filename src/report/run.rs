@@ -7,8 +7,9 @@ use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::write_csv;
 use crate::Result;
+use crate::job::{Files, Folder, Style};
 use crate::model::{Measurement, Model};
-use crate::study::{Files, Folder, Observable, Run, RunSummary, Style};
+use crate::study::{Observable, Run, RunSummary};
 
 /// More chains than this would only hide each other.
 const CHAINS_DRAWN: usize = 6;

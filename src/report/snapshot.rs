@@ -7,8 +7,8 @@ use npyz::WriterBuilder;
 use super::png::Provenance;
 use crate::Result;
 use crate::engine::{Simulation, Window};
+use crate::job::{Files, Folder, Style};
 use crate::model::Lattice;
-use crate::study::{Files, Folder, Style};
 
 /// Turns rows of levels into the rows of an indexed PNG.
 pub(super) struct Painter {

@@ -10,8 +10,9 @@ use super::png::Provenance;
 use super::table::{write_csv, write_rows};
 use super::{Report, Table, extrapolated, measured, number, scan, slowing};
 use crate::error::{Error, Result};
+use crate::job::{Files, Folder, Style};
 use crate::stats::{Extrapolated, Measured};
-use crate::study::{Aim, Files, Folder, Observable, Point, Scaling, Study, StudySummary, Style};
+use crate::study::{Aim, Observable, Point, Scaling, Study, StudySummary};
 
 const MAX_SNAPSHOTS: usize = 21;
 

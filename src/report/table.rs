@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Result;
-use crate::study::Folder;
+use crate::job::Folder;
 
 pub(super) fn write_csv<R: Serialize>(
     folder: &Folder,

@@ -9,8 +9,8 @@ use super::table::{as_text, write_csv};
 use super::{Report, number};
 use crate::Result;
 use crate::anneal::Moment;
+use crate::job::{Files, Folder, Style};
 use crate::stats::Measured;
-use crate::study::{Files, Folder, Style};
 use crate::tsp::{Attempt, Cities, Solution, TspSettings};
 
 /// More cities than this are not marked.

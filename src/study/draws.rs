@@ -8,8 +8,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::error::{Result, invalid, require};
-use crate::npy;
-use crate::sheet::{Lines, Sheet, is_missing, parse_number};
+use crate::formats::npy;
+use crate::formats::sheet::{Lines, Sheet, is_missing, parse_number};
 use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
 
 /// Columns that count the draws.

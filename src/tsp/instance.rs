@@ -6,8 +6,8 @@ use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 
 use super::{table, tsplib};
-use crate::engine::require_memory;
 use crate::error::{Result, require};
+use crate::memory::require_memory;
 use crate::rng::{Philox, derived_seed};
 
 pub(super) const MAX_CITIES: usize = 10_000_000;

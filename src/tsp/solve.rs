@@ -10,11 +10,10 @@ use super::large_step::LargeStep;
 use super::solution::shortest;
 use super::start::{LEVELS, Preparation};
 use super::{Attempt, Cities, ClassicChain, Metric, Move, Solution};
-use crate::anneal::{
-    Annealed, Budget, Cooling, CoolingShape, Lead, Moment, Offer, Onlooker, Problem, cool,
-};
-use crate::engine::require_memory;
+use crate::anneal::{Annealed, Cooling, CoolingShape, Moment, Problem, cool};
 use crate::error::{Result, require};
+use crate::job::{Budget, Lead, Offer, Onlooker};
+use crate::memory::require_memory;
 use crate::rng::{Purpose, Stream};
 
 /// The linear ranges of β that are compared, for cities in the unit square.

@@ -10,7 +10,8 @@ use super::large_step::LargeStep;
 use super::solution::shortest;
 use super::{Cities, TspSettings};
 use crate::Result;
-use crate::anneal::{Budget, Offer, Pacer, Problem};
+use crate::anneal::Problem;
+use crate::job::{Budget, Offer, Pacer};
 
 /// Fewer cities have their greedy tour within a blink.
 const MANY_CITIES: usize = 20_000;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::instance::{Cities, MAX_MATRIX_CITIES, Metric, Rule};
 use crate::error::Result;
-use crate::sheet::{Cells, Summaries, parse_number};
+use crate::formats::sheet::{Cells, Summaries, parse_number};
 
 const X: &[&str] = &["x", "easting"];
 const Y: &[&str] = &["y", "northing"];

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::instance::{Cities, MAX_CITIES, MAX_MATRIX_CITIES, MAX_VALUE, Rule};
 use crate::error::Result;
-use crate::sheet::{Lines, Sheet, parse_number};
+use crate::formats::sheet::{Lines, Sheet, parse_number};
 
 const KEYS: [&str; 5] =
     ["TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "NODE_COORD_SECTION", "TOUR_SECTION"];

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::{Graph, Listing, MAX_VERTICES};
 use crate::error::Result;
+use crate::formats::sheet::{Lines, Sheet, is_comment, is_missing, parse_number};
 use crate::model::ising::validate_energy;
-use crate::sheet::{Lines, Sheet, is_comment, is_missing, parse_number};
 
 const SOURCES: [&str; 10] =
     ["source", "from", "u", "src", "node1", "nodea", "vertex1", "v1", "tail", "i"];

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::png::SOFTWARE;
 use super::Shape;
-use crate::checksum;
 use crate::error::{Error, Result, invalid, require};
+use crate::formats::checksum;
 
 /// A state on disk: a PNG whose lighter pixels are up, or an `.npy` array of ±1 or of 0 and 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

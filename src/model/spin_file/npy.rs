@@ -6,8 +6,8 @@ use std::io::BufReader;
 use npyz::{DType, NpyFile, Order};
 
 use super::{Opened, Spins};
+use crate::formats::npy;
 use crate::model::Shape;
-use crate::npy;
 
 pub(super) fn open(file: BufReader<File>) -> Result<Opened, String> {
     let array: NpyFile<_> = npy::open(file)?;

@@ -25,11 +25,10 @@ use self::settings::expected_cost;
 pub(crate) use self::settings::size_of;
 pub use self::settings::{Aim, StudySettings};
 pub use self::summary::StudySummary;
-use super::checkpoint::{Reader, Writer, require_same};
-use super::pace::Pace;
-use super::{Job, Progress, Run, RunSettings, Saved};
+use super::{Run, RunSettings, Saved};
 use crate::engine::{Backend, Hardware};
 use crate::error::{Result, invalid, require};
+use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
 
 /// A scan over temperatures, or a study of critical slowing down.
 ///

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::{Active, Outcome, Study, size_of};
-use crate::engine::{Backend, Hardware, Setup, Simulation};
+use crate::engine::{Backend, Hardware, Setup, Simulation, resolve};
 use crate::error::{Result, invalid};
-use crate::study::choice::resolve;
-use crate::study::{Job, Run, RunSettings};
+use crate::job::Job;
+use crate::study::{Run, RunSettings};
 
 /// The chains that run together on a GPU.
 const BATCHED_CHAINS: usize = 4096;

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Hardware, Setup};
 use crate::error::{Result, require};
+use crate::job::Forecast;
 use crate::model::{Algorithm, Dynamics, Model, Start};
 use crate::rng::derived_seed;
 use crate::study::run::WINDOW;
-use crate::study::{Forecast, Length, RunSettings};
+use crate::study::{Length, RunSettings};
 
 const MAX_POINTS: usize = 10_000;
 

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic};
+use crate::job::Job;
 use crate::model::Model;
-use crate::study::Job;
 
 /// The points, the fits and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]

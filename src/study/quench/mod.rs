@@ -17,12 +17,10 @@ use self::settings::{MAX_FRAMES, MAX_ROWS, next_time};
 pub use self::summary::QuenchSummary;
 pub use self::watch::FirstPassage;
 use self::watch::Watch;
-use super::checkpoint::{Reader, Writer, require_same};
-use super::pace::Pace;
 use super::parameters::Clock;
-use super::{Job, Progress};
 use crate::engine::{Hardware, Picture, Simulation};
 use crate::error::{Result, require};
+use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
 use crate::model::Measurement;
 use crate::stats::Measured;
 

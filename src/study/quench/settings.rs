@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Hardware, Setup, View, Window};
 use crate::error::{Result, require};
+use crate::job::Forecast;
 use crate::rng::MAX_SWEEPS;
-use crate::study::Forecast;
 
 /// What a [`super::Quench`] is to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

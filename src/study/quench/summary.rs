@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::watch::loop_area;
 use super::{Exponent, FirstPassage, Quench, Row};
+use crate::job::Job;
 use crate::stats::Measured;
-use crate::study::{Effort, Job, Parameters};
+use crate::study::{Effort, Parameters};
 
 /// The last state, the fitted exponents and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]

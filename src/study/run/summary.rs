@@ -8,7 +8,8 @@ use super::analysis::Analysis;
 use super::observables::withheld_notes;
 use super::record::Channel;
 use super::{Estimate, Length, Observable, Run, Verdict, Withheld};
-use crate::study::{Effort, Job, Parameters};
+use crate::job::Job;
+use crate::study::{Effort, Parameters};
 
 /// Estimates, verdict and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]

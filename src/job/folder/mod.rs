@@ -17,8 +17,8 @@ pub use self::files::Files;
 use self::lock::Lock;
 use self::partial::{Partial, sync_names};
 use self::record::Record;
-use crate::engine::bytes_text;
 use crate::error::{Error, Result, invalid, require};
+use crate::memory::bytes_text;
 
 pub(crate) const CHECKPOINT: &str = "checkpoint.bin";
 pub(crate) const SUMMARY: &str = "summary.json";

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::partial::{Partial, sync_names};
 use super::{CHECKPOINT, unrecorded};
-use crate::checksum;
-use crate::study::checkpoint::command_of;
+use crate::formats::checksum;
+use crate::job::checkpoint::command_of;
 
 const RECORD: &str = ".isinglass.files";
 

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::kernels::{Kernel, kernels};
-use super::{Length, Observable, Run, RunSettings};
 use crate::Result;
 use crate::engine::{Backend, Hardware, Setup, check_deep_digits, check_philox, check_trajectory};
 use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
+use crate::study::{Length, Observable, Run, RunSettings};
 
 /// The outcome of one check of one kernel.
 #[derive(Clone, Debug, Serialize)]

@@ -15,12 +15,13 @@ use serde::Serialize;
 
 use self::collection::Collection;
 use self::random_cluster::RandomCluster;
-use crate::anneal::{Budget, Onlooker};
-use crate::engine::{Backend, Setup, require_memory};
+use crate::engine::{Backend, Setup};
 use crate::error::{Result, require};
+use crate::job::{Budget, Onlooker, Style};
+use crate::memory::require_memory;
 use crate::model::{Algorithm, Measurement, Model};
 use crate::rng::derived_seed;
-use crate::study::{Estimate, Observable, Style};
+use crate::study::{Estimate, Observable};
 
 const MAX_SAVED: u64 = 100_000;
 const MAX_CLUSTER_SITES: usize = 1 << 28;

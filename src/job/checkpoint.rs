@@ -7,62 +7,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::choice::resolve;
 use super::folder::CHECKPOINT;
-use super::{Folder, Job, Quench, Run, Study, Style};
-use crate::engine::{Hardware, Setup, Simulation};
+use super::{Folder, Job, Style};
+use crate::engine::{Hardware, Setup, Simulation, resolve};
 use crate::error::{Error, Result, invalid, require};
-use crate::model::{Model, SpinFile};
 
 const MAGIC: &[u8; 12] = b"isinglass\r\n\0";
 const VERSION: u32 = 1;
 
-/// A job as its checkpoint holds it.
-pub enum Saved {
-    /// Of `run`.
-    Run(Box<Run>),
-    /// Of `quench`.
-    Quench(Box<Quench>),
-    /// Of `scan` or `slowing`.
-    Study(Box<Study>),
-}
-
-impl Saved {
-    /// Puts the job in `folder` on `hardware`, whatever it ran on before.
-    pub fn load(folder: &Path, hardware: &Hardware) -> Result<(Self, Style)> {
-        Folder::require_checkpoint(folder)?;
-        let mut reader = Reader::open(folder.join(CHECKPOINT))?;
-        let style = reader.item()?;
-        let job = match reader.item::<String>()?.as_str() {
-            "run" => Self::Run(Run::load(&mut reader, hardware)?.into()),
-            "quench" => Self::Quench(Quench::load(&mut reader, hardware)?.into()),
-            "study" => Self::Study(Study::load(&mut reader, hardware)?.into()),
-            kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
-        };
-        Ok((job, style))
-    }
-
-    /// Refuses to go on with a study whose start file has changed. A run or a quench has its spins
-    /// in the checkpoint, and so has a study that has started every point: it may lack the file.
-    pub fn require_same_start(&self) -> Result<()> {
-        let Self::Study(study) = self else { return Ok(()) };
-        let file = study.settings().start.file();
-        let needed = file.filter(|file| !study.is_finished() && file.path().exists());
-        needed.map_or(Ok(()), SpinFile::require_unchanged)
-    }
-
-    /// The models of which the job draws a `final.png`.
-    pub fn models(&self) -> Vec<&Model> {
-        match self {
-            Self::Run(run) => vec![&run.settings().setup.model],
-            Self::Quench(quench) => vec![&quench.settings().setup.model],
-            Self::Study(_) => Vec::new(),
-        }
-    }
-}
-
 /// The command that wrote the file at `path`, if that starts like a checkpoint.
-pub(super) fn command_of(path: &Path) -> Option<String> {
+pub(crate) fn command_of(path: &Path) -> Option<String> {
     let mut file = BufReader::new(File::open(Some(path).filter(|path| path.is_file())?).ok()?);
     let mut header = [0; MAGIC.len() + 4];
     file.read_exact(&mut header).ok().filter(|()| header.starts_with(MAGIC))?;
@@ -97,14 +51,14 @@ impl Writer<'_> {
         self.file.write_all(bytes).map_err(self.blame)
     }
 
-    pub(super) fn item(&mut self, item: &impl Serialize) -> Result<()> {
+    pub(crate) fn item(&mut self, item: &impl Serialize) -> Result<()> {
         let mut bytes = Vec::new();
         ciborium::into_writer(item, &mut bytes)
             .map_err(|cause| (self.blame)(io::Error::other(cause)))?;
         self.bytes(&bytes)
     }
 
-    pub(super) fn spins(&mut self, simulation: &mut Simulation) -> Result<()> {
+    pub(crate) fn spins(&mut self, simulation: &mut Simulation) -> Result<()> {
         self.item(&(simulation.sweeps(), simulation.learned()))?;
         (0..simulation.setup().chains).try_for_each(|chain| {
             simulation.stream(chain, |_, words| {
@@ -116,14 +70,16 @@ impl Writer<'_> {
     }
 }
 
-pub(super) struct Reader {
+pub(crate) struct Reader {
     path: PathBuf,
     file: Take<BufReader<File>>,
 }
 
 impl Reader {
     /// Checks the whole file before anything in it is believed.
-    fn open(path: PathBuf) -> Result<Self> {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        Folder::require_checkpoint(folder)?;
+        let path = folder.join(CHECKPOINT);
         let file = File::open(&path).map_err(Error::io(&path))?;
         let length = file.metadata().map_err(Error::io(&path))?.len().saturating_sub(4);
         let mut reader = Self { file: BufReader::with_capacity(1 << 20, file).take(length), path };
@@ -164,18 +120,18 @@ impl Reader {
         Ok(checksum.finalize() == u32::from_le_bytes(stored))
     }
 
-    pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+    pub(crate) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
         invalid!(
             "{} is damaged: {cause}. It was left as it is; restore a copy, or start again in another folder",
             self.path.display()
         )
     }
 
-    pub(super) fn item<T: DeserializeOwned>(&mut self) -> Result<T> {
+    pub(crate) fn item<T: DeserializeOwned>(&mut self) -> Result<T> {
         ciborium::from_reader(&mut self.file).map_err(|cause| self.damaged(cause))
     }
 
-    pub(super) fn spins(&mut self, setup: &Setup, hardware: &Hardware) -> Result<Simulation> {
+    pub(crate) fn spins(&mut self, setup: &Setup, hardware: &Hardware) -> Result<Simulation> {
         let (sweeps, learned): (u64, Vec<u64>) = self.item()?;
         setup.validate().map_err(|cause| self.damaged(cause))?;
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
@@ -194,7 +150,7 @@ impl Reader {
 }
 
 /// Refuses to continue a job with settings other than its own, and names the first that differs.
-pub(super) fn require_same(saved: &impl Serialize, wanted: &impl Serialize) -> Result<()> {
+pub(crate) fn require_same(saved: &impl Serialize, wanted: &impl Serialize) -> Result<()> {
     use serde_json::Value;
     fn difference(name: &str, saved: &Value, wanted: &Value) -> Option<String> {
         match (saved, wanted) {

@@ -1,15 +1,19 @@
 //! Ground states and maximum cuts, by parallel restarts of simulated annealing.
 
+mod landscape;
+mod search;
+
 use std::time::Instant;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::landscape::Landscape;
-use super::search::{LANES, Search};
-use super::{Budget, Cooling, CoolingShape, Lead, Onlooker, Pacer, Timer};
-use crate::engine::require_memory;
+use self::landscape::Landscape;
+use self::search::{LANES, Search};
+use crate::anneal::{Cooling, CoolingShape};
 use crate::error::{Result, require};
+use crate::job::{Budget, Lead, Onlooker, Pacer, Timer};
+use crate::memory::require_memory;
 use crate::model::{Model, Network, with_network};
 use crate::rng::{MAX_CHAINS, Purpose, Stream};
 

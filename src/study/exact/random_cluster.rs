@@ -3,8 +3,8 @@
 use rand::Rng;
 
 use super::Sample;
-use crate::anneal::Budget;
 use crate::engine::{Forest, GHOST};
+use crate::job::Budget;
 use crate::model::{Chance, Model, Network, activation, in_thermal_units, with_network};
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
 

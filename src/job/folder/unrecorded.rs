@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::record::Mark;
 use super::{CHECKPOINT, Files, SUMMARY, summary};
-use crate::study::checkpoint::command_of;
+use crate::job::checkpoint::command_of;
 
 /// Besides the summary: the files of a command, and its figures.
 fn written_by(command: &str) -> (&'static str, &'static str) {

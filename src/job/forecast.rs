@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Style;
-use super::choice::{resolve, trial};
 use crate::Result;
-use crate::engine::{Backend, Hardware, Placement, Setup, require_address_space, require_memory};
+use crate::engine::{Backend, Hardware, Placement, Setup, resolve, trial};
+use crate::memory::{require_address_space, require_memory};
 use crate::model::SpinFile;
 
 /// The memory, disk and time that a job is expected to take.
@@ -26,7 +26,7 @@ pub struct Forecast {
     #[serde(skip)]
     setup: Setup,
     #[serde(skip)]
-    pub(super) hardware: Hardware,
+    pub(crate) hardware: Hardware,
 }
 
 impl Forecast {
@@ -59,7 +59,7 @@ impl Forecast {
     }
 
     /// The same for a study of `points` points, of which this is the most costly.
-    pub(super) fn for_study(self, points: usize) -> Self {
+    pub(crate) fn for_study(self, points: usize) -> Self {
         let (running, results) =
             (points.min(self.placement.threads) as u64, 200_000 * points as u64);
         Self {

@@ -2,8 +2,8 @@
 
 use super::Sample;
 use crate::Result;
-use crate::anneal::Budget;
 use crate::engine::{Backend, Setup, Simulation};
+use crate::job::Budget;
 use crate::model::Start;
 use crate::rng::MAX_SWEEPS;
 

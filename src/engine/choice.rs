@@ -3,16 +3,16 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::bench::updates_per_ns;
+use super::timing::updates_per_ns;
+use super::{Backend, Hardware, Setup};
 use crate::Result;
-use crate::engine::{Backend, Hardware, Setup};
 
 /// So few updates a thread take the CPU less time than opening a GPU does.
 const SHORT_JOB: f64 = 2e9;
 const TRIAL: Duration = Duration::from_millis(100);
 
 /// `hardware`, with `Auto` turned into `Cpu` unless a GPU works and is faster.
-pub(super) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -> Result<Hardware> {
+pub(crate) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -> Result<Hardware> {
     static TRIED: Mutex<Vec<(String, bool)>> = Mutex::new(Vec::new());
     let cpu = Hardware { backend: Backend::Cpu, ..hardware.clone() };
     if hardware.backend != Backend::Auto || hardware.device.is_some() {
@@ -44,7 +44,7 @@ pub(super) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -
 }
 
 /// The updates/ns of the job, shrunk to a few MiB.
-pub(super) fn trial(setup: &Setup, hardware: &Hardware, duration: Duration) -> Result<f64> {
+pub(crate) fn trial(setup: &Setup, hardware: &Hardware, duration: Duration) -> Result<f64> {
     let sites = match hardware.backend {
         Backend::Gpu if setup.dynamics.algorithm.is_single_spin() => 1 << 26,
         Backend::Reference => 1 << 14,
