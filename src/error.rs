@@ -1,16 +1,18 @@
 //! The one error type of the library.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::message::{BACKEND, Message, message};
+
 /// Why a job could not be done. Each message names the cause and, where there is one, the remedy.
-#[derive(Debug, thiserror::Error)]
+/// `Display` spells settings as keywords, and [`Self::message`] leaves that to a front end.
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The settings or an input file are wrong, or ask for more than this machine has.
-    #[error("{0}")]
-    Invalid(String),
+    Invalid(Message),
     /// Reading or writing a file failed during the work.
-    #[error("{}: {cause}", path.display())]
     Io {
         /// The file.
         path: PathBuf,
@@ -18,14 +20,32 @@ pub enum Error {
         cause: std::io::Error,
     },
     /// The GPU failed during the work.
-    #[error("the GPU failed: {0}. `--backend cpu` gives the same results")]
     Gpu(String),
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message().with_keywords())
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// The cause and the remedy.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Invalid(message) => message.clone(),
+            Self::Io { path, cause } => message!("{}: {cause}", path.display()),
+            Self::Gpu(cause) => {
+                message!("the GPU failed: {cause}. `{BACKEND} cpu` gives the same results")
+            }
+        }
+    }
+
     /// For `map_err`: blames an I/O error on `path`.
     pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self + '_ {
         move |cause| Self::Io { path: path.to_owned(), cause }
@@ -34,7 +54,7 @@ impl Error {
 
 /// An [`Error::Invalid`] with a formatted message.
 macro_rules! invalid {
-    ($($message:tt)+) => { $crate::Error::Invalid(format!($($message)+)) };
+    ($($message:tt)+) => { $crate::Error::Invalid($crate::message::message!($($message)+)) };
 }
 
 /// Returns an [`Error::Invalid`] unless the condition holds.

@@ -26,6 +26,9 @@
 //!   into a [`Folder`]. A [`Keeper`] saves a search as it goes.
 
 mod anneal;
+mod choice;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod engine;
 mod error;
 mod formats;
@@ -33,6 +36,7 @@ mod job;
 mod machine;
 mod markov;
 mod memory;
+mod message;
 mod model;
 mod report;
 mod rng;
@@ -61,9 +65,11 @@ pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};
 
 pub use anneal::{Annealed, Annealer, Cooling, CoolingShape, Moment, Problem};
+pub use choice::Choice;
 pub use job::{Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progress, Style};
 pub use machine::{BenchRow, BenchSettings, Check, Kernel, bench, verify};
 pub use memory::address_space_limit;
+pub use message::{Message, Term};
 pub use study::{
     Aim, AnnealSettings, Crossing, CurvePoint, Draws, DrawsSummary, Effort, Estimate, ExactSamples,
     ExactSettings, Exponent, FirstPassage, Fit, GroundState, Length, Observable, Parameters, Point,
@@ -71,15 +77,3 @@ pub use study::{
     Saved, Scaling, Study, StudySettings, StudySummary, Verdict, Withheld, anneal, sample_exactly,
 };
 pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};
-
-/// Implements `Display` with the word that the command line takes.
-macro_rules! display_as_option {
-    ($($name:ty),+) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                clap::ValueEnum::to_possible_value(self).map_or(Ok(()), |value| f.pad(value.get_name()))
-            }
-        }
-    )+};
-}
-pub(crate) use display_as_option;

@@ -1,44 +1,5 @@
 //! The `isinglass` command.
 
-mod cli;
-
-use std::process::ExitCode;
-
-use cli::Status;
-
-/// glibc reserves 64 MiB of addresses for each thread, and under `ulimit -v` that takes the room
-/// that a job was promised. Only the environment at the start can tell it not to.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn restart_with_one_heap() {
-    use std::os::unix::process::CommandExt;
-    const HEAPS: &str = "MALLOC_ARENA_MAX";
-    if isinglass::address_space_limit().is_some()
-        && std::env::var_os(HEAPS).is_none()
-        && let Ok(program) = std::env::current_exe()
-    {
-        let mut command = std::process::Command::new(program);
-        // This returns only if it fails, and then the job may still fit.
-        _ = command.args(std::env::args_os().skip(1)).env(HEAPS, "1").exec();
-    }
-}
-
-fn main() -> ExitCode {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    restart_with_one_heap();
-    // wgpu panics when a GPU is lost, and the library turns that into an error.
-    let report_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| match panic.location() {
-        Some(place) if place.file().contains("wgpu") => {
-            cli::note!("The GPU or its driver has failed.")
-        }
-        _ => report_panic(panic),
-    }));
-    let status = cli::parse().execute().unwrap_or_else(|error| {
-        cli::note!("error: {error:#}");
-        match error.downcast_ref() {
-            Some(isinglass::Error::Invalid(_)) => Status::BadInput,
-            _ => Status::Failed,
-        }
-    });
-    ExitCode::from(status as u8)
+fn main() -> std::process::ExitCode {
+    isinglass::cli::main()
 }

@@ -2,19 +2,19 @@
 
 use serde::Serialize;
 
+use crate::choice::choices;
 use crate::error::{Result, require};
+use crate::message::SCHEDULE;
 
-/// The way from the first β to the last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum CoolingShape {
-    /// By equal factors.
-    Geometric,
-    /// By equal steps.
-    Linear,
+choices! {
+    /// The way from the first β to the last.
+    pub enum CoolingShape {
+        /// By equal factors.
+        Geometric = "geometric",
+        /// By equal steps.
+        Linear = "linear",
+    }
 }
-
-crate::display_as_option!(CoolingShape);
 
 /// A schedule of β.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -44,7 +44,7 @@ impl Cooling {
         );
         require!(
             from > 0.0 || shape == CoolingShape::Linear,
-            "a geometric schedule cannot start at β = 0; use `--schedule linear`"
+            "a geometric schedule cannot start at β = 0; use `{SCHEDULE} linear`"
         );
         Ok(())
     }

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::{Draws, DrawsSummary, Files};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Draws, DrawsSummary, Files};
 
 use super::Status;
 use super::options::{OutputOptions, values};
 use super::search::write_results;
 use super::terminal::show;
+use crate::message::Message;
 
 #[derive(Args)]
 pub struct Options {
@@ -50,5 +51,6 @@ pub fn text(summary: &DrawsSummary) -> String {
     let heading = format!(
         "{chains} chain(s) of {draws} draws, after a burn-in of {burn_in}. Times are in draws.\n"
     );
+    let notes: Vec<_> = notes.iter().map(Message::with_options).collect();
     [&[heading, summary.table().to_string(), verdict.into()], &notes[..]].concat().join("\n")
 }

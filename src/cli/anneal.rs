@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
+use crate::{AnnealSettings, Budget, GroundState, Start, Style, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    AnnealSettings, Budget, CoolingShape, GroundState, Start, Style, fresh_seed, number,
-};
 
 use super::Status;
 use super::options::{ModelOptions, OutputOptions, PictureOptions, values};
 use super::search::{SavingOptions, conclude, watch};
+use crate::anneal::CoolingShape;
 
 #[derive(Args)]
 #[command(

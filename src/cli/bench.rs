@@ -2,18 +2,16 @@
 
 use std::time::Duration;
 
+use crate::{BenchSettings, Files, Kernel, Lattice, bench, number, write_rows};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Algorithm, BenchSettings, Boundary, Files, Kernel, Lattice, LatticeKind, bench, number,
-    write_rows,
-};
 use serde_json::json;
 
 use super::Status;
 use super::options::values::{self, Size};
 use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
 use super::terminal::{note_renamed, print, show};
+use crate::model::{Algorithm, Boundary, LatticeKind};
 
 #[derive(Args)]
 pub struct Options {

@@ -1,8 +1,8 @@
 //! `isinglass devices`.
 
+use crate::{NO_ADAPTER_ADVICE, Table, VectorLevel, adapters};
 use anyhow::Result;
 use indicatif::BinaryBytes;
-use isinglass::{NO_ADAPTER_ADVICE, Table, VectorLevel, adapters};
 use serde_json::json;
 
 use super::Status;

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
+use crate::{Budget, ExactSamples, ExactSettings, Start, Style, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Algorithm, Budget, ExactSamples, ExactSettings, Route, Start, Style, fresh_seed, number,
-};
 
 use super::Status;
 use super::options::{ModelOptions, OutputOptions, PictureOptions, TemperatureOptions, values};
 use super::run::estimates;
 use super::search::{SavingOptions, conclude, watch};
 use super::terminal::note;
+use crate::model::Algorithm;
+use crate::study::Route;
 
 #[derive(Args)]
 #[command(
@@ -56,7 +56,7 @@ impl Options {
         let settings =
             ExactSettings { model, beta, route: self.route, budget, keep_all: self.save, seed };
         style.validate(&settings.model)?;
-        let unbiased = isinglass::Model { field: 0.0, ..settings.model.clone() };
+        let unbiased = crate::Model { field: 0.0, ..settings.model.clone() };
         if settings.validate()? == Route::Glauber
             && Algorithm::automatic(&unbiased, 0.9 * beta) == Algorithm::SwendsenWang
         {
@@ -83,7 +83,8 @@ fn text(samples: &ExactSamples) -> String {
             "Interrupted, so NOT exact: the samples that finished are biased towards quick ones."
         }
     };
-    let notes: String = samples.notes.iter().map(|note| format!("\n{note}")).collect();
+    let notes: String =
+        samples.notes.iter().map(|note| format!("\n{}", note.with_options())).collect();
     format!(
         "{}, T = {}\n{} sample(s) by the {} chain in {} s, seed {}\n\n{}\nSamples that met from so many sweeps back: {}.\n{verdict}{notes}",
         samples.model,

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
-use clap::Args;
-use indicatif::{BinaryBytes, HumanDuration};
-use isinglass::{
+use crate::{
     Driver, Effort, Ending, Event, Folder, Forecast, Hardware, Job, Parameters, Report, Saved,
     Style, number,
 };
+use anyhow::Result;
+use clap::Args;
+use indicatif::{BinaryBytes, HumanDuration};
 use serde_json::{Value, json};
 
 use super::Status;
@@ -39,10 +39,10 @@ pub trait Presented: Job + Report {
 /// The settings of a job, as far as they are the same for a new and for a resumed one.
 pub trait Plan: Sized {
     type Job: Presented;
-    fn forecast(&self, hardware: &Hardware, style: &Style) -> isinglass::Result<Forecast>;
-    fn start(self, hardware: &Hardware) -> isinglass::Result<Self::Job>;
+    fn forecast(&self, hardware: &Hardware, style: &Style) -> crate::Result<Forecast>;
+    fn start(self, hardware: &Hardware) -> crate::Result<Self::Job>;
     /// `None` if `saved` is of another command. Unless `seeded`, the saved seed holds.
-    fn resume(self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Self::Job>>;
+    fn resume(self, saved: Saved, seeded: bool) -> Option<crate::Result<Self::Job>>;
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod analyze;
 mod anneal;
 mod bench;
+mod commands;
 mod devices;
 mod exact;
 mod job;
@@ -13,140 +14,54 @@ mod resume;
 mod run;
 mod search;
 mod signals;
+mod status;
 mod study;
 mod terminal;
 mod tsp;
 mod verify;
 
-use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-pub(crate) use terminal::note;
+use std::process::ExitCode;
 
-/// The exit status.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Status {
-    Done = 0,
-    Failed = 1,
-    BadInput = 2,
-    NotConverged = 3,
-    Checkpointed = 75,
-}
+use self::commands::parse;
+use self::status::Status;
+use self::terminal::note;
+use crate::Error;
 
-/// A fast Ising model simulator with honest error bars.
-///
-/// One seed gives the same result on every backend, GPU and number of threads.
-#[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = AFTER_HELP)]
-pub struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    /// Print one JSON object instead of a table
-    #[arg(long, global = true, help_heading = "General")]
-    json: bool,
-    /// CPU threads [default: all cores]
-    #[arg(long, global = true, value_name = "N", help_heading = "General", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
-}
-
-const AFTER_HELP: &str = "\
-Examples:
-  isinglass run --size 1024 --temperature 2.5 --out results
-  isinglass quench --size 2048 --temperature 1.5 --sweeps 1e3 --out coarsening
-
-Exit status: 0 done, 1 failed, 2 bad options or input, 3 not converged, 75 stopped and checkpointed.";
-
-#[derive(Subcommand)]
-enum Command {
-    /// Equilibrium averages at one temperature, with error bars
-    Run(run::Options),
-    /// Time evolution: coarsening, relaxation, hysteresis, nucleation
-    Quench(quench::Options),
-    /// Averages over sizes and temperatures, the critical point and its exponents
-    Scan(study::Scan),
-    /// Autocorrelation times against size, and the dynamic exponent z
-    Slowing(study::Slowing),
-    /// Join the shares of a scan or slowing study
-    Merge(study::Merge),
-    /// Diagnose tables of draws from any sampler
-    Analyze(analyze::Options),
-    /// Perfect, independent samples, by coupling from the past
-    Exact(exact::Options),
-    /// Ground states and Max-Cut, by simulated annealing
-    Anneal(anneal::Options),
-    /// Short tours for the travelling salesman
-    Tsp(tsp::Options),
-    /// Metropolis–Hastings kernels, finite chains and random walks
-    #[command(subcommand)]
-    Markov(markov::Command),
-    /// Continue a job from its checkpoint
-    Resume(resume::Resume),
-    /// Redraw the pictures and figures of a run, a quench or a study
-    Render(resume::Render),
-    /// List the GPUs and the CPU's vector level
-    Devices,
-    /// Check this machine's backends against the oracle and exact values
-    Verify(verify::Options),
-    /// Measure this machine's backends
-    Bench(bench::Options),
-    /// Print a completion script for a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-}
-
-/// Values may be negative without an `=`, and words may be in any case.
-fn lenient(command: clap::Command) -> clap::Command {
-    let lenient_value = |arg: clap::Arg| {
-        let path = matches!(
-            arg.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()),
-            Some("DIR" | "FILE")
-        );
-        let valued = arg.get_action().takes_values() && !arg.is_positional();
-        if valued && !path { arg.allow_hyphen_values(true).ignore_case(true) } else { arg }
-    };
-    command.mut_args(lenient_value).mut_subcommands(lenient)
-}
-
-fn command() -> clap::Command {
-    lenient(Cli::command()).mut_subcommands(|command| match command.get_name() {
-        "scan" | "slowing" => options::PictureOptions::hide_from_study(command),
-        _ => command,
-    })
-}
-
-pub fn parse() -> Cli {
-    Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit())
-}
-
-impl Cli {
-    pub fn execute(self) -> Result<Status> {
-        let threads = self.threads.map_or(0, usize::from);
-        // With this thread in the pool, a batch of sweeps starts without waking another.
-        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
-        let json = self.json;
-        match self.command {
-            Command::Run(options) => options.execute(json),
-            Command::Quench(options) => options.execute(json),
-            Command::Scan(options) => options.execute(json),
-            Command::Slowing(options) => options.execute(json),
-            Command::Merge(options) => options.execute(json),
-            Command::Analyze(options) => options.execute(json),
-            Command::Anneal(options) => options.execute(json),
-            Command::Tsp(options) => options.execute(json),
-            Command::Exact(options) => options.execute(json),
-            Command::Markov(command) => command.execute(json),
-            Command::Resume(options) => options.execute(json),
-            Command::Render(options) => options.execute(json),
-            Command::Devices => devices::execute(json),
-            Command::Verify(options) => options.execute(json),
-            Command::Bench(options) => options.execute(json),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut command(), "isinglass", &mut script);
-                terminal::print(String::from_utf8_lossy(&script).trim_end())?;
-                Ok(Status::Done)
-            }
-        }
+/// glibc reserves 64 MiB of addresses for each thread, and under `ulimit -v` that takes the room
+/// that a job was promised. Only the environment at the start can tell it not to.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn restart_with_one_heap() {
+    use std::os::unix::process::CommandExt;
+    const HEAPS: &str = "MALLOC_ARENA_MAX";
+    if crate::address_space_limit().is_some()
+        && std::env::var_os(HEAPS).is_none()
+        && let Ok(program) = std::env::current_exe()
+    {
+        let mut command = std::process::Command::new(program);
+        // This returns only if it fails, and then the job may still fit.
+        _ = command.args(std::env::args_os().skip(1)).env(HEAPS, "1").exec();
     }
+}
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    restart_with_one_heap();
+    // wgpu panics when a GPU is lost, and the library turns that into an error.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match panic.location() {
+        Some(place) if place.file().contains("wgpu") => {
+            note!("The GPU or its driver has failed.")
+        }
+        _ => report_panic(panic),
+    }));
+    let status = parse().execute().unwrap_or_else(|error| {
+        let Some(error) = error.downcast_ref::<Error>() else {
+            note!("error: {error:#}");
+            return Status::Failed;
+        };
+        note!("error: {}", error.message().with_options());
+        if let Error::Invalid(_) = error { Status::BadInput } else { Status::Failed }
+    });
+    ExitCode::from(status as u8)
 }

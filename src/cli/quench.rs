@@ -1,16 +1,17 @@
 //! `isinglass quench`.
 
+use crate::{
+    Exponent, Forecast, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary, Saved, Schedule,
+    Setup, Start, Style, Table, extrapolated, fresh_seed, measured, number,
+};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Algorithm, Exponent, Forecast, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary,
-    Saved, Schedule, Setup, Start, Style, Table, extrapolated, fresh_seed, measured, number,
-};
 use serde_json::Value;
 
 use super::Status;
 use super::job::{JobOptions, Plan, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, bad, values};
+use crate::model::Algorithm;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -101,15 +102,15 @@ impl Options {
 impl Plan for QuenchSettings {
     type Job = Quench;
 
-    fn forecast(&self, hardware: &Hardware, style: &Style) -> isinglass::Result<Forecast> {
+    fn forecast(&self, hardware: &Hardware, style: &Style) -> crate::Result<Forecast> {
         self.forecast(hardware)?.with_pictures(style)
     }
 
-    fn start(self, hardware: &Hardware) -> isinglass::Result<Quench> {
+    fn start(self, hardware: &Hardware) -> crate::Result<Quench> {
         Quench::new(self, hardware)
     }
 
-    fn resume(mut self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Quench>> {
+    fn resume(mut self, saved: Saved, seeded: bool) -> Option<crate::Result<Quench>> {
         let Saved::Quench(mut quench) = saved else { return None };
         if !seeded {
             self.setup.seed = quench.settings().setup.seed;

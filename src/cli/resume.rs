@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::{Driver, Folder, Length, QuenchSettings, RunSettings, Saved, Style};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Backend, Driver, Folder, Length, QuenchSettings, RunSettings, Saved, Style};
 
 use super::Status;
 use super::job::{LimitOptions, Presented};
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
 use super::signals::stop_on_signals;
 use super::terminal::{self, note};
+use crate::engine::Backend;
 
 #[derive(Args)]
 pub struct Resume {

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::{
+    Estimate, Forecast, Hardware, Length, Observable, Run, RunSettings, RunSummary, Saved, Setup,
+    Start, Style, Table, fresh_seed, number, with_error,
+};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Algorithm, Estimate, Forecast, Hardware, Length, Observable, Run, RunSettings, RunSummary,
-    Saved, Setup, Start, Style, Table, fresh_seed, number, with_error,
-};
 use serde_json::Value;
 
 use super::Status;
 use super::job::{JobOptions, Plan, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, values};
+use crate::model::Algorithm;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  isinglass run --size 1024 --temperature 2.5 --out results")]
@@ -61,15 +62,15 @@ impl Options {
 impl Plan for RunSettings {
     type Job = Run;
 
-    fn forecast(&self, hardware: &Hardware, style: &Style) -> isinglass::Result<Forecast> {
+    fn forecast(&self, hardware: &Hardware, style: &Style) -> crate::Result<Forecast> {
         self.forecast(hardware)?.with_pictures(style)
     }
 
-    fn start(self, hardware: &Hardware) -> isinglass::Result<Run> {
+    fn start(self, hardware: &Hardware) -> crate::Result<Run> {
         Run::new(self, hardware)
     }
 
-    fn resume(mut self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Run>> {
+    fn resume(mut self, saved: Saved, seeded: bool) -> Option<crate::Result<Run>> {
         let Saved::Run(mut run) = saved else { return None };
         if !seeded {
             self.setup.seed = run.settings().setup.seed;
@@ -122,12 +123,13 @@ fn text(summary: &RunSummary) -> String {
     );
     let acceptance =
         summary.acceptance.map_or("unknown".into(), |acceptance| number(acceptance, 3));
-    let notes: String = summary.notes.iter().map(|note| format!("\n{note}")).collect();
+    let notes: String =
+        summary.notes.iter().map(|note| format!("\n{}", note.with_options())).collect();
     format!(
         "{}\n{table}\nBurn-in {} sweeps, acceptance {acceptance}.\n{}{notes}",
         heading(&summary.parameters, &summary.effort),
         summary.burn_in,
-        summary.verdict
+        summary.verdict.message().with_options()
     )
 }
 

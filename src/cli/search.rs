@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crate::{Budget, Folder, Keeper, Progress, Report, Style};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Budget, Folder, Keeper, Progress, Report, Style};
 use serde::Serialize;
 
 use super::Status;
@@ -36,7 +36,7 @@ impl SavingOptions {
 }
 
 /// Runs `work` with a progress bar. A signal sets the budget's flag.
-pub fn watch<T>(budget: &Budget, work: impl FnOnce() -> isinglass::Result<T>) -> Result<T> {
+pub fn watch<T>(budget: &Budget, work: impl FnOnce() -> crate::Result<T>) -> Result<T> {
     stop_on_signals(&budget.stop)?;
     let (working, done) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
@@ -71,7 +71,7 @@ pub fn conclude(
 /// Writes `files` if there is a folder, and says where they are.
 pub fn write_results(
     folder: Option<Folder>,
-    files: impl FnOnce(&Folder) -> isinglass::Result<()>,
+    files: impl FnOnce(&Folder) -> crate::Result<()>,
 ) -> Result<Status> {
     if let Some(folder) = folder {
         files(&folder)?;

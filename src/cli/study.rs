@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::{
+    Aim, Forecast, Hardware, Length, Report, Saved, Start, Study, StudySettings, StudySummary,
+    Style, fresh_seed,
+};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Aim, Algorithm, Backend, Forecast, Hardware, Length, Report, Saved, Start, Study,
-    StudySettings, StudySummary, Style, fresh_seed,
-};
 use serde_json::Value;
 
 use super::Status;
@@ -16,6 +16,9 @@ use super::options::values::{self, Grid, Size};
 use super::options::{ChainOptions, ModelOptions, OutputOptions, TemperatureOptions, bad};
 use super::search::write_results;
 use super::terminal::show;
+use crate::engine::Backend;
+use crate::message::Message;
+use crate::model::Algorithm;
 
 #[derive(Args)]
 struct Common {
@@ -165,15 +168,15 @@ impl Slowing {
 impl Plan for StudySettings {
     type Job = Study;
 
-    fn forecast(&self, hardware: &Hardware, _: &Style) -> isinglass::Result<Forecast> {
+    fn forecast(&self, hardware: &Hardware, _: &Style) -> crate::Result<Forecast> {
         self.forecast(hardware)
     }
 
-    fn start(self, hardware: &Hardware) -> isinglass::Result<Study> {
+    fn start(self, hardware: &Hardware) -> crate::Result<Study> {
         Study::new(self, hardware)
     }
 
-    fn resume(mut self, saved: Saved, seeded: bool) -> Option<isinglass::Result<Study>> {
+    fn resume(mut self, saved: Saved, seeded: bool) -> Option<crate::Result<Study>> {
         let Saved::Study(mut study) = saved else { return None };
         if !seeded {
             self.seed = study.settings().seed;
@@ -195,7 +198,7 @@ impl Presented for Study {
 fn present(summary: &StudySummary) -> Result<(Value, String)> {
     let mut parts = vec![format!("{}, seed {}\n", summary.title(), summary.seed)];
     parts.extend(summary.tables().iter().map(|(heading, table)| format!("{heading}\n{table}")));
-    parts.extend(summary.notes.iter().cloned());
+    parts.extend(summary.notes.iter().map(Message::with_options));
     Ok((serde_json::to_value(summary)?, parts.join("\n").trim_end().to_owned()))
 }
 

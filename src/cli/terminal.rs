@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use crate::{Folder, Progress};
 use anyhow::{Context, Result};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use isinglass::{Folder, Progress};
 use serde::Serialize;
 
 /// Like `eprintln!`, which would panic if stderr were closed.

@@ -3,17 +3,16 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::{Budget, Cities, Solution, Style, Table, TspSettings, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Budget, Cities, CoolingShape, Metric, Move, Solution, Style, Table, TspSettings, fresh_seed,
-    number,
-};
 
 use super::Status;
 use super::options::{OutputOptions, values};
 use super::search::{SavingOptions, conclude, watch};
 use super::terminal::note;
+use crate::anneal::CoolingShape;
+use crate::tsp::{Metric, Move};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,13 +1,14 @@
 //! `isinglass verify`.
 
+use crate::{Files, verify, write_rows};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Backend, Files, verify, write_rows};
 use serde_json::json;
 
 use super::Status;
 use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
 use super::terminal::{note_renamed, print, show};
+use crate::engine::Backend;
 
 #[derive(Args)]
 pub struct Options {
@@ -28,7 +29,11 @@ impl Options {
                     _ = print(&device);
                 }
                 let outcome = if check.passed { "ok" } else { "FAILED" };
-                _ = print(format_args!("  {outcome:6} {:20} {}", check.kernel.variant, check.name));
+                _ = print(format_args!(
+                    "  {outcome:6} {:20} {}",
+                    check.kernel.variant,
+                    check.name.with_options()
+                ));
             }
         })?;
         let failed = checks.iter().filter(|check| !check.passed).count();

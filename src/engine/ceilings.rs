@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::gpu::{self, Device};
+use super::hardware::Backend;
 use super::table::EAGER_DIGITS;
-use super::{Backend, Hardware, cpu};
+use super::{Hardware, cpu};
 use crate::Result;
 
 /// What one update takes.

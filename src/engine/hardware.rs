@@ -8,26 +8,27 @@ use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, Resident, ShaderVarian
 use super::oracle::require_trust;
 use super::reference::Reference;
 use super::{Engine, Setup};
+use crate::choice::choices;
 use crate::error::{Result, invalid, require};
 use crate::memory::require_memory;
+use crate::message::{BACKEND, DEVICE};
 use crate::model::{Algorithm, Lattice, with_network};
 
-/// Which implementation runs the sweeps. All give the same trajectory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Backend {
-    /// A hardware GPU when that is faster, otherwise the CPU.
-    #[default]
-    Auto,
-    /// Compute shaders, on a hardware or a software GPU.
-    Gpu,
-    /// SIMD and threads.
-    Cpu,
-    /// The plain, slow program that the others are tested against.
-    Reference,
+choices! {
+    /// Which implementation runs the sweeps. All give the same trajectory.
+    #[derive(Default)]
+    pub enum Backend {
+        /// A hardware GPU when that is faster, otherwise the CPU.
+        #[default]
+        Auto = "auto",
+        /// Compute shaders, on a hardware or a software GPU.
+        Gpu = "gpu",
+        /// SIMD and threads.
+        Cpu = "cpu",
+        /// The plain, slow program that the others are tested against.
+        Reference = "reference",
+    }
 }
-
-crate::display_as_option!(Backend);
 
 /// The wishes for where to run. Threads come from the current `rayon` pool.
 #[derive(Clone, Debug, Default)]
@@ -127,7 +128,7 @@ impl<'a> Path<'a> {
             Self::Checkerboard(lattice) => (Gpu::bytes, lattice),
             Self::Clusters(lattice) => (GpuClusters::bytes, lattice),
             Self::General(why) => {
-                return Err(invalid!("there is no GPU path for {why}; use `--backend cpu`"));
+                return Err(invalid!("there is no GPU path for {why}; use `{BACKEND} cpu`"));
             }
         };
         let adapter = adapter()?;
@@ -181,7 +182,7 @@ impl Hardware {
             (backend, device) => {
                 require!(
                     device.is_none(),
-                    "`--device` names a GPU, which `--backend {backend}` does not use"
+                    "`{DEVICE}` names a GPU, which `{BACKEND} {backend}` does not use"
                 );
                 None
             }

@@ -1,8 +1,8 @@
 //! Advances chains by some sweeps and returns their measurements, on any of three backends.
 
+mod automatic;
 mod batch;
 mod ceilings;
-mod choice;
 mod colours;
 mod cpu;
 mod forest;
@@ -19,9 +19,9 @@ mod simulation;
 mod table;
 mod timing;
 
+pub(crate) use automatic::{resolve, trial};
 use batch::{Batch, Engine, Stage};
 pub use ceilings::Ceilings;
-pub(crate) use choice::{resolve, trial};
 pub use cpu::VectorLevel;
 pub(crate) use forest::{Forest, GHOST};
 pub(crate) use general::WOLFF_WARM_UP;

@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 
 use super::gpu::{self, Device};
+use super::hardware::Backend;
 use super::reference::{digit_planes, uniform};
-use super::{Backend, Batch, Hardware, Setup, Simulation, Stage, Tuning, cpu};
+use super::{Batch, Hardware, Setup, Simulation, Stage, Tuning, cpu};
 use crate::error::{Error, Result};
 use crate::model::{Algorithm, Chance, Lattice, Model, Start, Update};
 use crate::rng::{KNOWN_ANSWERS, Purpose, Stream, philox};

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Simulation;
 use super::simulation::CHUNK_WORDS;
 use crate::error::{Result, require};
+use crate::message::STAGGERED;
 use crate::model::{Model, Shape};
 
 /// A rectangle of sites.
@@ -60,7 +61,7 @@ impl View {
         require!(
             !self.staggered
                 || model.lattice().is_some_and(|lattice| lattice.kind().is_hypercubic()),
-            "`--staggered` needs a chain, a square or a cubic lattice"
+            "`{STAGGERED}` needs a chain, a square or a cubic lattice"
         );
         require!(z < depth, "there is no slice {z}: the lattice has {depth}, numbered from 0");
         Ok(Window {

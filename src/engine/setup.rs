@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, require};
+use crate::message::MAGNETIZATION;
 use crate::model::{Dynamics, Exact, Graph, Model, Protocol, Start};
 use crate::rng::MAX_CHAINS;
 
@@ -57,7 +58,7 @@ impl Setup {
         );
         require!(
             !matches!(self.start, Start::Up | Start::Down),
-            "Kawasaki dynamics cannot leave a state with all spins alike; use `--magnetization`"
+            "Kawasaki dynamics cannot leave a state with all spins alike; use `{MAGNETIZATION}`"
         );
         let (sites, m) = (self.model.sites() as f64, magnetization.unwrap_or(0.0));
         require!(

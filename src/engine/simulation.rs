@@ -1,7 +1,8 @@
 //! Chains in motion: the one way in to every backend.
 
 use super::gpu::Resident;
-use super::{Backend, Batch, Engine, Hardware, Placement, Setup, Stage, Survey};
+use super::hardware::Backend;
+use super::{Batch, Engine, Hardware, Placement, Setup, Stage, Survey};
 use crate::error::{Result, require};
 use crate::model::{Algorithm, Measurement, Model, Update};
 use crate::rng::MAX_SWEEPS;

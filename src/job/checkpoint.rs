@@ -133,7 +133,7 @@ impl Reader {
 
     pub(crate) fn spins(&mut self, setup: &Setup, hardware: &Hardware) -> Result<Simulation> {
         let (sweeps, learned): (u64, Vec<u64>) = self.item()?;
-        setup.validate().map_err(|cause| self.damaged(cause))?;
+        setup.validate().map_err(|cause| self.damaged(cause.message().nested()))?;
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
         }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{View, Window};
 use crate::error::{Result, require};
+use crate::message::{COLOURS, CROP, MAGNIFY, PIXELS};
 use crate::model::Model;
 
 /// The longest side of a picture, in pixels.
@@ -43,14 +44,14 @@ impl Style {
     }
 
     pub(crate) fn window(&self, model: &Model) -> Result<Window> {
-        require!((1..=MAX_SIDE).contains(&self.pixels), "`--pixels` must be from 1 to {MAX_SIDE}");
-        require!(self.magnify > 0, "`--magnify` must be at least 1");
-        require!(self.colours[0] != self.colours[1], "`--colours` needs two different colours");
+        require!((1..=MAX_SIDE).contains(&self.pixels), "`{PIXELS}` must be from 1 to {MAX_SIDE}");
+        require!(self.magnify > 0, "`{MAGNIFY}` must be at least 1");
+        require!(self.colours[0] != self.colours[1], "`{COLOURS}` needs two different colours");
         let window = self.view.window(model, self.pixels)?;
         let side = window.pixels().into_iter().max().unwrap_or(1).saturating_mul(self.magnify);
         require!(
             self.magnify == 1 || side <= 32_768,
-            "`--magnify {}` gives a picture {side} pixels wide, and the limit is 32768; add `--crop`",
+            "`{MAGNIFY} {}` gives a picture {side} pixels wide, and the limit is 32768; add `{CROP}`",
             self.magnify
         );
         Ok(window)

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::kernels::{Kernel, kernels};
 use crate::Result;
 use crate::engine::{Backend, Hardware, Setup, check_deep_digits, check_philox, check_trajectory};
+use crate::message::{Message, message};
 use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
 use crate::study::{Length, Observable, Run, RunSettings};
 
@@ -15,7 +16,7 @@ pub struct Check {
     #[serde(flatten)]
     pub kernel: Kernel,
     /// What was checked.
-    pub name: String,
+    pub name: Message,
     /// Whether it was right.
     pub passed: bool,
 }
@@ -44,8 +45,10 @@ pub fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Result<Vec
     for kernel in kernels(hardware, None)? {
         let hardware = &kernel.hardware;
         let mut note = |name: String, outcome: Result<bool>| {
-            let name =
-                outcome.as_ref().map_or_else(|error| format!("{name}: {error}"), |_| name.clone());
+            let name = outcome.as_ref().map_or_else(
+                |error| message!("{name}: {}", error.message().nested()),
+                |_| message!("{name}"),
+            );
             checks.push(Check { kernel: kernel.clone(), name, passed: outcome.unwrap_or(false) });
             report(&checks[checks.len() - 1]);
         };

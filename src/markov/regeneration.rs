@@ -9,6 +9,7 @@ use super::MarkovChain;
 use super::chain::sampler;
 use super::matrix::{Matrix, dense, rows};
 use crate::error::{Result, require};
+use crate::message::SAMPLES;
 use crate::rng::{Purpose, Stream};
 
 /// Multiply-adds that take as long as one step of a sample.
@@ -105,7 +106,7 @@ impl Regeneration {
 
     /// How often each state comes up in `samples` samples, drawn in parallel.
     pub fn counts(&self, samples: u64, seed: u64) -> Result<Vec<u64>> {
-        require!((1..=1_000_000_000_000).contains(&samples), "`--samples` must be from 1 to 1e12");
+        require!((1..=1_000_000_000_000).contains(&samples), "`{SAMPLES}` must be from 1 to 1e12");
         let add_batch = |mut counts: Vec<u64>, batch: u64| {
             let mut generator = Stream::new(seed, 0, batch, Purpose::Serial).generator();
             (batch * BATCH..samples.min((batch + 1) * BATCH))

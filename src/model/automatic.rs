@@ -1,7 +1,9 @@
 //! The fixed rule behind `--algorithm auto`. `docs/performance.md` has its calibration.
 
+use super::lattice::LatticeKind;
 use super::network::Network;
-use super::{Algorithm, Geometry, Graph, LatticeKind, Model};
+use super::rule::Algorithm;
+use super::{Geometry, Graph, Model};
 
 /// From here on, cluster labels cost too much memory.
 const MAX_CLUSTER_SITES: usize = 1 << 28;

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::lattice::LatticeKind;
 use super::network::{Network, with_network};
-use super::{Exact, Graph, Lattice, LatticeKind, Shape, kaufman};
+use super::{Exact, Graph, Lattice, Shape, kaufman};
 use crate::error::{Result, invalid, require};
 
 /// Where the spins sit.

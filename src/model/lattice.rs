@@ -5,23 +5,25 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Shape;
+use crate::choice::choices;
 use crate::error::{Result, require};
+use crate::message::BOUNDARY;
 use crate::rng::MAX_WORDS;
 
-/// The pattern of bonds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum LatticeKind {
-    /// One side, two neighbours.
-    Chain,
-    /// Two sides, four neighbours.
-    Square,
-    /// Three sides, six neighbours.
-    Cubic,
-    /// Two sides at 120°, six neighbours.
-    Triangular,
-    /// Two sides, counted in cells of two sites; three neighbours.
-    Honeycomb,
+choices! {
+    /// The pattern of bonds.
+    pub enum LatticeKind {
+        /// One side, two neighbours.
+        Chain = "chain",
+        /// Two sides, four neighbours.
+        Square = "square",
+        /// Three sides, six neighbours.
+        Cubic = "cubic",
+        /// Two sides at 120°, six neighbours.
+        Triangular = "triangular",
+        /// Two sides, counted in cells of two sites; three neighbours.
+        Honeycomb = "honeycomb",
+    }
 }
 
 impl LatticeKind {
@@ -62,18 +64,17 @@ impl LatticeKind {
     }
 }
 
-/// What lies beyond the last site of a side.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Boundary {
-    /// The first site again. A side of 2 doubles its bonds.
-    #[default]
-    Periodic,
-    /// Nothing.
-    Open,
+choices! {
+    /// What lies beyond the last site of a side.
+    #[derive(Default)]
+    pub enum Boundary {
+        /// The first site again. A side of 2 doubles its bonds.
+        #[default]
+        Periodic = "periodic",
+        /// Nothing.
+        Open = "open",
+    }
 }
-
-crate::display_as_option!(LatticeKind, Boundary);
 
 /// A finite lattice.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,7 +114,7 @@ impl Lattice {
         require!(
             !self.is_periodic() || !sides.contains(&1),
             "the size {size} has a periodic side of 1, which would bond a spin to itself; \
-             use sides of at least 2, or `--boundary open`"
+             use sides of at least 2, or `{BOUNDARY} open`"
         );
         let words = sides[1..].iter().try_fold(self.shape().row_words(), |n, &s| n.checked_mul(s));
         require!(

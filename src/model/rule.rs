@@ -3,23 +3,23 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Chance, Conditions, Model};
+use crate::choice::choices;
 
-/// How the spins move.
-// Their positions enter the seeds of studies, so new ones go last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Algorithm {
-    /// Heat bath: a spin is drawn afresh, given its neighbours.
-    Glauber,
-    /// A spin flips with probability min(1, exp(−βΔH)).
-    Metropolis,
-    /// The spins at the ends of a bond swap, which conserves the magnetisation.
-    Kawasaki,
-    /// One cluster is grown and flipped at a time.
-    Wolff,
-    /// All clusters are found, and each gets a fresh sign.
-    #[value(alias = "sw")]
-    SwendsenWang,
+choices! {
+    /// How the spins move.
+    // Their positions enter the seeds of studies, so new ones go last.
+    pub enum Algorithm {
+        /// Heat bath: a spin is drawn afresh, given its neighbours.
+        Glauber = "glauber",
+        /// A spin flips with probability min(1, exp(−βΔH)).
+        Metropolis = "metropolis",
+        /// The spins at the ends of a bond swap, which conserves the magnetisation.
+        Kawasaki = "kawasaki",
+        /// One cluster is grown and flipped at a time.
+        Wolff = "wolff",
+        /// All clusters are found, and each gets a fresh sign.
+        SwendsenWang = "swendsen-wang",
+    }
 }
 
 impl Algorithm {
@@ -34,27 +34,25 @@ impl Algorithm {
     }
 }
 
-/// The order in which Glauber and Metropolis visit the sites.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Order {
-    /// One colour class after another.
-    Checkerboard,
-    /// N uniformly chosen sites a sweep.
-    Random,
+choices! {
+    /// The order in which Glauber and Metropolis visit the sites.
+    pub enum Order {
+        /// One colour class after another.
+        Checkerboard = "checkerboard",
+        /// N uniformly chosen sites a sweep.
+        Random = "random",
+    }
 }
 
-/// What Metropolis does with a flip that costs next to nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Ties {
-    /// Halve its probability when |βΔH| < 0.1, which makes ordered sweeps ergodic.
-    Half,
-    /// The textbook rule. In a fixed order it cannot reach every state.
-    Accept,
+choices! {
+    /// What Metropolis does with a flip that costs next to nothing.
+    pub enum Ties {
+        /// Halve its probability when |βΔH| < 0.1, which makes ordered sweeps ergodic.
+        Half = "half",
+        /// The textbook rule. In a fixed order it cannot reach every state.
+        Accept = "accept",
+    }
 }
-
-crate::display_as_option!(Algorithm, Order, Ties);
 
 /// An algorithm with its options.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

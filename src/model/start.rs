@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::network::reached;
 use super::{Lattice, Model, SpinFile};
 use crate::error::{Result, require};
+use crate::message::SIZE;
 use crate::rng::{Purpose, Stream};
 
 /// The state of each chain before its first sweep.
@@ -46,7 +47,7 @@ impl Start {
             };
             require!(
                 found == wanted,
-                "{} holds {} spins, but the model has {}; leave out `--size` to take the file's",
+                "{} holds {} spins, but the model has {}; leave out `{SIZE}` to take the file's",
                 file.path.display(),
                 size(found.sides()),
                 size(wanted.sides())

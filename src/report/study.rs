@@ -250,7 +250,7 @@ impl Report for Study {
             "p",
             &format!("Seed {}, isinglass {}. {verdict}", summary.seed, env!("CARGO_PKG_VERSION")),
         );
-        summary.notes.iter().for_each(|note| page.element("p", note));
+        summary.notes.iter().for_each(|note| page.element("p", &note.with_options()));
         let add_table = |page: &mut Page, (heading, table): (&str, Table)| {
             page.element("h2", heading);
             page.table(&table);
@@ -282,7 +282,7 @@ impl Report for Study {
                     point.size,
                     label(point),
                     point.algorithm,
-                    point.verdict
+                    point.verdict.with_options()
                 ),
             );
         }

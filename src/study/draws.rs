@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::error::{Result, invalid, require};
 use crate::formats::npy;
 use crate::formats::sheet::{Lines, Sheet, is_missing, parse_number};
+use crate::message::{BURN_IN, Message, message};
 use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
 
 /// Columns that count the draws.
@@ -23,7 +24,7 @@ const MAX_COLUMNS: usize = 100_000;
 #[derive(Debug, Default)]
 pub struct Draws {
     columns: Vec<Column>,
-    notes: Vec<String>,
+    notes: Vec<Message>,
 }
 
 #[derive(Debug)]
@@ -48,7 +49,7 @@ pub struct DrawsSummary {
     /// Whether every column has converged.
     pub converged: bool,
     /// What was left out, and why.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     /// In the order of the columns.
     #[serde(serialize_with = "as_map")]
     pub observables: Vec<(String, Diagnostics)>,
@@ -139,7 +140,7 @@ impl Draws {
             columns[column][chain][draw] = value.map_err(unusable)?;
         }
         let notes = Vec::from_iter(
-            (shape.len() > 1).then(|| format!("The shape {shape:?} was read as ({meaning}).")),
+            (shape.len() > 1).then(|| message!("The shape {shape:?} was read as ({meaning}).")),
         );
         Ok(Self {
             notes,
@@ -271,13 +272,13 @@ impl Draws {
         );
         let (mut notes, mut observables) = (self.notes.clone(), Vec::new());
         if shortest < longest {
-            notes.push(format!("The chains have from {shortest} to {longest} draws; only the last {draws} of each were used."));
+            notes.push(message!("The chains have from {shortest} to {longest} draws; only the last {draws} of each were used."));
         }
         for Column { name, chains, problem } in &self.columns {
             let kept: Vec<&[f64]> =
                 chains.iter().map(|chain| &chain[chain.len().saturating_sub(draws)..]).collect();
             match diagnose(&kept) {
-                Err(cause) => notes.push(format!(
+                Err(cause) => notes.push(message!(
                     "`{name}` was left out: {}.",
                     problem.clone().unwrap_or(cause.to_string())
                 )),
@@ -285,10 +286,10 @@ impl Draws {
                     let late: Moments =
                         kept.iter().map(|chain| Moments::of(&chain[draws / 10..])).sum();
                     if diagnostics.sd == 0.0 {
-                        notes.push(format!("`{name}` is constant."));
+                        notes.push(message!("`{name}` is constant."));
                     } else if draws >= 100 && late.variance().sqrt() < 0.9 * diagnostics.sd {
-                        notes.push(format!(
-                            "`{name}` seems to start with a transient; try a longer `--burn-in`."
+                        notes.push(message!(
+                            "`{name}` seems to start with a transient; try a longer `{BURN_IN}`."
                         ));
                     }
                     notes.extend(diagnostics.heavy_tailed.then(|| heavy_note(name, &diagnostics)));
@@ -296,7 +297,11 @@ impl Draws {
                 }
             }
         }
-        require!(!observables.is_empty(), "no column can be analysed. {}", notes.join(" "));
+        require!(
+            !observables.is_empty(),
+            "no column can be analysed. {}",
+            notes.iter().map(Message::nested).collect::<Vec<_>>().join(" ")
+        );
         // A column without any number is a label.
         let numeric = |column: &&Column| column.chains.iter().flatten().any(|x| x.is_finite());
         let converged = observables.len() == self.columns.iter().filter(numeric).count()
@@ -319,9 +324,9 @@ impl Draws {
     }
 }
 
-fn heavy_note(name: &str, found: &Diagnostics) -> String {
+fn heavy_note(name: &str, found: &Diagnostics) -> Message {
     let shape = found.pareto_k.map_or(String::new(), |k| format!(" (Pareto k̂ = {k:.2})"));
-    format!(
+    message!(
         "`{name}` has no error: rare, far draws dominate its variance, which may be infinite{shape}."
     )
 }
@@ -336,7 +341,7 @@ impl DrawsSummary {
                 self.notes.push(heavy_note(name, found));
             } else if found.converged && far.sd > MAX_WIDER * found.sd {
                 self.notes
-                    .push(format!("`{name}` has no error: the walk has not reached its tails."));
+                    .push(message!("`{name}` has no error: the walk has not reached its tails."));
             } else {
                 continue;
             }
@@ -347,7 +352,7 @@ impl DrawsSummary {
     /// Notes the known mean of the first column. Chains that are far from it have missed some
     /// states, whatever their diagnostics say, and so lose their verdict and error bar.
     pub fn compare_with(&mut self, exact: f64) {
-        self.notes.push(format!("The exact mean is {}.", exact as f32));
+        self.notes.push(message!("The exact mean is {}.", exact as f32));
         if let Some((_, found)) = self.observables.first_mut()
             && found
                 .error

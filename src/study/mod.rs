@@ -18,7 +18,6 @@ pub(crate) use exact::sample_beside;
 pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};
 pub(crate) use ground_state::anneal_beside;
 pub use ground_state::{AnnealSettings, GroundState, Restart, anneal};
-pub(crate) use parameters::as_text;
 pub use parameters::{Effort, Parameters};
 pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
 pub(crate) use run::Independent;

@@ -126,11 +126,3 @@ impl Clock {
         }
     }
 }
-
-/// For `serialize_with`: the value as people read it.
-pub(crate) fn as_text<S: serde::Serializer>(
-    value: &impl fmt::Display,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(value)
-}

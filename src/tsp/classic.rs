@@ -1,28 +1,27 @@
 //! The three textbook chains on tours: uniform proposals, and ΔU from a few terms.
 
 use rand::RngExt;
-use serde::Serialize;
 
 use super::Cities;
 use crate::anneal::Problem;
+use crate::choice::choices;
 use crate::error::{Result, require};
+use crate::message::MOVE;
 use crate::rng::Philox;
 
-/// How a tour changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Move {
-    /// A double-bridge kick and a Lin–Kernighan descent: for a short tour, not for sampling.
-    Auto,
-    /// Swap the cities at any two positions.
-    Swap,
-    /// Swap two cities that follow each other.
-    Adjacent,
-    /// Reverse a stretch (2-opt). It needs symmetric costs.
-    Reverse,
+choices! {
+    /// How a tour changes.
+    pub enum Move {
+        /// A double-bridge kick and a Lin–Kernighan descent: for a short tour, not for sampling.
+        Auto = "auto",
+        /// Swap the cities at any two positions.
+        Swap = "swap",
+        /// Swap two cities that follow each other.
+        Adjacent = "adjacent",
+        /// Reverse a stretch (2-opt). It needs symmetric costs.
+        Reverse = "reverse",
+    }
 }
-
-crate::display_as_option!(Move);
 
 /// A tour under one of the classic moves. At a fixed β it samples the Gibbs law.
 pub struct ClassicChain<'a> {
@@ -37,7 +36,7 @@ impl<'a> ClassicChain<'a> {
         require!(kind != Move::Auto, "`auto` is not one of the classic moves");
         require!(
             kind != Move::Reverse || cities.symmetric,
-            "`reverse` needs symmetric costs, since it changes the direction of a stretch; use `--move auto`"
+            "`reverse` needs symmetric costs, since it changes the direction of a stretch; use `{MOVE} auto`"
         );
         let mut sorted = tour.clone();
         sorted.sort_unstable();

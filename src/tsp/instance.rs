@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use rand::{RngExt, SeedableRng};
-use serde::Serialize;
 
 use super::{table, tsplib};
+use crate::choice::choices;
 use crate::error::{Result, require};
 use crate::memory::require_memory;
+use crate::message::METRIC;
 use crate::rng::{Philox, derived_seed};
 
 pub(super) const MAX_CITIES: usize = 10_000_000;
@@ -17,21 +18,19 @@ pub(super) const MAX_VALUE: f64 = 1e15;
 /// Up to here, costs on a sphere are tabulated.
 const TABULATED_CITIES: usize = 2500;
 
-/// The cost between two points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Metric {
-    /// The distance.
-    Euclidean,
-    /// Its square.
-    Squared,
-    /// The sum of the distances along the axes.
-    Manhattan,
-    /// Kilometres on the Earth, from longitude and latitude in degrees.
-    GreatCircle,
+choices! {
+    /// The cost between two points.
+    pub enum Metric {
+        /// The distance.
+        Euclidean = "euclidean",
+        /// Its square.
+        Squared = "squared",
+        /// The sum of the distances along the axes.
+        Manhattan = "manhattan",
+        /// Kilometres on the Earth, from longitude and latitude in degrees.
+        GreatCircle = "great-circle",
+    }
 }
-
-crate::display_as_option!(Metric);
 
 /// A [`Metric`], a rounded one of TSPLIB, or none but the matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,7 +134,7 @@ impl Cities {
             if tsplib::is_tsplib(path)? { tsplib::read(path)? } else { table::read(path, metric)? };
         require!(
             metric.is_none() || matches!(cities.rule, Rule::Plain(_)),
-            "{} sets its own costs, so `--metric` does not apply",
+            "{} sets its own costs, so `{METRIC}` does not apply",
             path.display()
         );
         Ok(Self {

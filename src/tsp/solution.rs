@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Cities, Move};
+use super::Cities;
+use super::classic::Move;
 use crate::anneal::{Cooling, Moment};
 
 /// One chain.

@@ -5,15 +5,17 @@ use std::time::Instant;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::instance::Rule;
+use super::classic::Move;
+use super::instance::{Metric, Rule};
 use super::large_step::LargeStep;
 use super::solution::shortest;
 use super::start::{LEVELS, Preparation};
-use super::{Attempt, Cities, ClassicChain, Metric, Move, Solution};
+use super::{Attempt, Cities, ClassicChain, Solution};
 use crate::anneal::{Annealed, Cooling, CoolingShape, Moment, Problem, cool};
 use crate::error::{Result, require};
 use crate::job::{Budget, Lead, Offer, Onlooker};
 use crate::memory::require_memory;
+use crate::message::{ANIMATE, CHAINS, COMPARE};
 use crate::rng::{Purpose, Stream};
 
 /// The linear ranges of β that are compared, for cities in the unit square.
@@ -120,11 +122,11 @@ impl TspSettings {
         budget.steps = budget.steps.or(budget.time.is_none().then_some(usual_steps as u64));
         budget.validate()?;
         let chains = self.chain_count();
-        require!((1..=4096).contains(&chains), "`--chains` must be from 1 to 4096");
-        require!(self.compare || self.betas.len() <= 1, "several ranges of β need `--compare`");
+        require!((1..=4096).contains(&chains), "`{CHAINS}` must be from 1 to 4096");
+        require!(self.compare || self.betas.len() <= 1, "several ranges of β need `{COMPARE}`");
         require!(
             !self.animate || !cities.points.is_empty() && count <= MAX_FILMED_CITIES,
-            "`--animate` needs coordinates, and at most {MAX_FILMED_CITIES} cities"
+            "`{ANIMATE}` needs coordinates, and at most {MAX_FILMED_CITIES} cities"
         );
         require_memory(count as u64 * (450 + 40 * chains as u64))?;
         let start = (large_step || !cities.fixed.is_empty())

@@ -194,7 +194,10 @@ fn verify_passes_on_every_kernel() {
     for backend in backends {
         let checks = verify(&backend.into(), |_| ()).unwrap();
         for name in ["Philox", "64 digits", "equals the reference", "Kaufman"] {
-            assert!(checks.iter().any(|check| check.name.contains(name)), "{backend} lacks {name}");
+            assert!(
+                checks.iter().any(|check| check.name.with_options().contains(name)),
+                "{backend} lacks {name}"
+            );
         }
         assert!(checks.iter().all(|check| check.passed), "{checks:#?}");
     }

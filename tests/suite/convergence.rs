@@ -60,7 +60,7 @@ fn a_state_against_the_field_has_not_converged_however_steady_it_looks() {
     assert_no_error_bars(&against);
     assert_no_error_bars(&run(setup.clone(), Length::Sweeps(5000)));
     let along = run(Setup { start: Start::Down, ..setup }, Length::Sweeps(5000));
-    assert!(along.converged && along.notes[0].contains("Identical starts"));
+    assert!(along.converged && along.notes[0].with_options().contains("Identical starts"));
 }
 
 #[test]

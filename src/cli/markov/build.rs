@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::{Files, Table, Target, number, read_matrix, read_vector, write_kernels};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use isinglass::{Files, Table, Target, number, read_matrix, read_vector, write_kernels};
 use serde_json::json;
 
 use super::{Output, observable, summary};
@@ -106,7 +106,7 @@ impl Options {
         let optional = [&self.proposal, &self.vorticity, &self.symmetric, &self.observable];
         let inputs = optional.into_iter().flatten().chain([&self.target]);
         let output = Output::new(&self.output, Files::new(&[]).and_kernels(), inputs, json)?;
-        let examine = |(name, chain): (_, isinglass::MarkovChain)| {
+        let examine = |(name, chain): (_, crate::MarkovChain)| {
             chain.properties(target.law(), &values).map(|found| (name, chain, found))
         };
         let kernels = chains.into_iter().map(examine).collect::<Result<Vec<_>, _>>()?;

@@ -6,9 +6,9 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+use crate::{Files, Folder, read_vector};
 use anyhow::Result;
 use clap::Subcommand;
-use isinglass::{Files, Folder, read_vector};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -41,7 +41,7 @@ impl Command {
 }
 
 /// The values in a file, or else the number of each state.
-fn observable(path: Option<&Path>, states: usize) -> isinglass::Result<Vec<f64>> {
+fn observable(path: Option<&Path>, states: usize) -> crate::Result<Vec<f64>> {
     path.map_or_else(|| Ok((1..=states).map(|state| state as f64).collect()), read_vector)
 }
 
@@ -74,7 +74,7 @@ impl Output {
         self,
         summary: &impl Serialize,
         text: String,
-        files: impl FnOnce(&Folder) -> isinglass::Result<()>,
+        files: impl FnOnce(&Folder) -> crate::Result<()>,
     ) -> Result<Status> {
         show(self.json, summary, || text)?;
         write_results(self.folder, |folder| {

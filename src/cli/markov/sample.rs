@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::Result;
-use clap::Args;
-use isinglass::{
+use crate::{
     Draws, Files, MarkovChain, Regeneration, Table, fresh_seed, number, read_matrix, write_counts,
 };
+use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 
 use super::{Output, observable, summary};
@@ -35,7 +35,8 @@ impl Common {
         let rows = read_matrix(&self.matrix)?;
         let solved =
             MarkovChain::new(rows).and_then(|chain| chain.stationary().map(|law| (chain, law)));
-        let (chain, law) = solved.map_err(|cause| bad!("{}: {cause}", self.matrix.display()))?;
+        let (chain, law) = solved
+            .map_err(|cause| bad!("{}: {}", self.matrix.display(), cause.message().nested()))?;
         Ok((chain, law, self.seed.unwrap_or_else(fresh_seed)))
     }
 }

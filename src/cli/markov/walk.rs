@@ -1,8 +1,8 @@
 //! `isinglass markov walk`.
 
+use crate::{Draws, Files, LogDensity, WalkSettings, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Draws, Files, LogDensity, WalkSettings, fresh_seed, number};
 use serde_json::json;
 
 use super::{Output, summary};
@@ -60,9 +60,9 @@ impl Options {
             WalkSettings { chains: self.chains, steps, burn_in, ..usual },
             Output::new(&self.output, Files::new(&["series.csv"]).and_draws(), [], json)?,
         );
-        let mut walk = settings
-            .walk(|point| density.at(point))
-            .map_err(|cause| bad!("{cause} (the point is {})", names.join(", ")))?;
+        let mut walk = settings.walk(|point| density.at(point)).map_err(|cause| {
+            bad!("{} (the point is {})", cause.message().nested(), names.join(", "))
+        })?;
         let draws = Draws::new(names.iter().cloned().zip(std::mem::take(&mut walk.draws)));
         let mut found = draws.diagnose(0)?;
         found.compare_tails(&walk.tails);

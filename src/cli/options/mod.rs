@@ -1,20 +1,22 @@
 //! Options that several commands share.
 
+mod choices;
 mod model;
 mod pictures;
 pub mod values;
 
 use std::path::{Path, PathBuf};
 
+use crate::engine::Backend;
+use crate::{Files, Folder, Hardware};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Backend, Files, Folder, Hardware};
 pub use model::{ChainOptions, ModelOptions, TemperatureOptions};
 pub use pictures::PictureOptions;
 
 /// An error that ends the program with the status for bad input.
 macro_rules! bad {
-    ($($message:tt)+) => { anyhow::Error::from(isinglass::Error::Invalid(format!($($message)+))) };
+    ($($message:tt)+) => { anyhow::Error::from(crate::error::invalid!($($message)+)) };
 }
 pub(crate) use bad;
 
@@ -54,7 +56,7 @@ impl OutputOptions {
     ) -> Result<Option<Folder>> {
         let Some(path) = &self.out else { return Ok(None) };
         inputs.into_iter().try_for_each(|input| Folder::require_apart(path, input.as_ref()))?;
-        isinglass::preload_font();
+        crate::preload_font();
         Ok(Some(Folder::create(path, self.force)?))
     }
 

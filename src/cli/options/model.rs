@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::{Dynamics, Graph, Lattice, Model, SpinFile, Start};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{
-    Algorithm, Boundary, Dynamics, Graph, Lattice, LatticeKind, Model, Order, SpinFile, Start, Ties,
-};
 
 use super::bad;
 use super::values::{self, Scale, Size};
+use crate::model::{Algorithm, Boundary, LatticeKind, Order, Ties};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]

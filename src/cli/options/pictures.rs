@@ -1,8 +1,8 @@
 //! The options that say how lattices are drawn.
 
+use crate::{Aim, Crop, Style, View};
 use anyhow::Result;
 use clap::Args;
-use isinglass::{Aim, Crop, Style, View};
 
 use super::{bad, values};
 

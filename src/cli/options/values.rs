@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use isinglass::{Crop, Schedule};
+use crate::{Crop, Schedule};
 
 type Parsed<T> = Result<T, String>;
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use serde::Serialize;
 
 use crate::error::{Result, invalid};
+use crate::message::{BACKEND, DEVICE, DEVICES};
 
 /// A GPU, or a driver that imitates one.
 #[derive(Clone, Debug, Serialize)]
@@ -104,13 +105,11 @@ fn choose_among(
 ) -> Result<Adapter> {
     let count = adapters.len();
     let Some(best) = adapters.first() else {
-        return Err(invalid!("no GPU adapter was found; use `--backend cpu`. {NO_ADAPTER_ADVICE}"));
+        return Err(invalid!("no GPU adapter was found; use `{BACKEND} cpu`. {NO_ADAPTER_ADVICE}"));
     };
     if let Some(index) = wanted {
         return adapters.into_iter().nth(index).ok_or_else(|| {
-            invalid!(
-                "there is no device {index}; `isinglass devices` lists the {count} here, from 0"
-            )
+            invalid!("there is no device {index}; `{DEVICES}` lists the {count} here, from 0")
         });
     }
     let cards =
@@ -118,7 +117,7 @@ fn choose_among(
     match allotted {
         Some(allotted) if !best.is_software() && allotted < cards => Err(invalid!(
             "this job was given {allotted} of the {cards} GPU(s) it can see, and the others may be \
-             in use; name yours with `--device` (`isinglass devices` shows their PCI addresses)"
+             in use; name yours with `{DEVICE}` (`{DEVICES}` shows their PCI addresses)"
         )),
         _ => Ok(best.clone()),
     }

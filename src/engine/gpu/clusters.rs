@@ -12,6 +12,7 @@ use crate::engine::colours::Counts;
 use crate::engine::packed::Packed;
 use crate::engine::{Batch, Engine, Setup};
 use crate::error::{Result, require};
+use crate::message::BACKEND;
 use crate::model::{Conditions, Lattice, Measurement, Tally, activation};
 use crate::rng::{Purpose, Stream};
 
@@ -47,7 +48,7 @@ impl GpuClusters {
         let (labels, words) = (Self::label_bytes(lattice), lattice.shape().words() as u64);
         require!(
             labels <= adapter.max_binding_bytes,
-            "the cluster labels of this lattice take {} MiB, and {} can bind {} MiB; use `--backend cpu`",
+            "the cluster labels of this lattice take {} MiB, and {} can bind {} MiB; use `{BACKEND} cpu`",
             labels >> 20,
             adapter.name,
             adapter.max_binding_bytes >> 20

@@ -8,6 +8,7 @@ use wgpu::BufferUsages;
 
 use super::adapters::{Adapter, handles};
 use crate::error::{Error, Result, invalid};
+use crate::message::BACKEND;
 
 pub(crate) struct Device {
     pub adapter: Adapter,
@@ -85,7 +86,7 @@ impl Device {
             None => self.check().map(|()| buffer),
             Some(_) => Err(invalid!(
                 "the job does not fit in the memory of {}; use a smaller lattice, fewer chains or \
-                 `--backend cpu`",
+                 `{BACKEND} cpu`",
                 self.adapter.name
             )),
         }

@@ -7,6 +7,7 @@ use super::device::{Device, MAX_GROUPS};
 use super::dispatcher::Dispatcher;
 use crate::engine::colours;
 use crate::error::{Result, require};
+use crate::message::BACKEND;
 use crate::model::{Lattice, Shape};
 
 /// Bounds one dispatch to about 0.1 s on a slow GPU, far from any watchdog.
@@ -53,7 +54,7 @@ impl Layout {
             self.layers.min(3) as u64 * self.layer_bytes() <= binding
                 && self.shape.width <= 1 << 31,
             "a single row or plane of this lattice is too large for the {} MiB bindings of {}; \
-             use `--backend cpu`, or shorter first sides",
+             use `{BACKEND} cpu`, or shorter first sides",
             binding >> 20,
             adapter.name
         );

@@ -19,6 +19,7 @@ use self::partial::{Partial, sync_names};
 use self::record::Record;
 use crate::error::{Error, Result, invalid, require};
 use crate::memory::bytes_text;
+use crate::message::{FORCE, RESUME};
 
 pub(crate) const CHECKPOINT: &str = "checkpoint.bin";
 pub(crate) const SUMMARY: &str = "summary.json";
@@ -56,12 +57,12 @@ impl Folder {
             let finished = summary(path).is_some_and(|summary| summary["finished"] == true);
             require!(
                 replace || finished || !folder.holds(CHECKPOINT),
-                "{0} already holds an unfinished job; continue it with `isinglass resume {0}`, choose another folder, or discard it with `--force`",
+                "{0} already holds an unfinished job; continue it with `{RESUME} {0}`, choose another folder, or discard it with `{FORCE}`",
                 path.display()
             );
             require!(
                 replace,
-                "{} already holds results ({name}); choose another folder, or add `--force` to replace them",
+                "{} already holds results ({name}); choose another folder, or add `{FORCE}` to replace them",
                 path.display()
             );
         }

@@ -7,6 +7,7 @@ use std::path::Path;
 use png::{ColorType, Decoder, Reader, Transformations};
 
 use super::{Opened, Spins};
+use crate::message::{NPY, RENDER};
 
 /// Marks our own pictures, in which palette entry 1 is up whatever its colour.
 pub(crate) const SOFTWARE: &str = concat!("isinglass ", env!("CARGO_PKG_VERSION"));
@@ -32,10 +33,9 @@ pub(super) fn open(path: &Path) -> Result<Opened, String> {
     };
     let ours = text("Software").starts_with("isinglass ");
     if ours && text("Scale") != "1" {
-        return Err(
-            "it does not show one pixel a spin; `isinglass render DIR --npy` exports the spins"
-                .into(),
-        );
+        return Err(format!(
+            "it does not show one pixel a spin; `{RENDER} DIR` with `{NPY}` exports the spins"
+        ));
     }
     let sides =
         [info.width as usize, info.height as usize][..if info.height > 1 { 2 } else { 1 }].to_vec();

@@ -29,6 +29,7 @@ use super::{Run, RunSettings, Saved};
 use crate::engine::{Backend, Hardware};
 use crate::error::{Result, invalid, require};
 use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
+use crate::message::RESUME;
 
 /// A scan over temperatures, or a study of critical slowing down.
 ///
@@ -90,7 +91,7 @@ impl Study {
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
         let state: StudyState = reader.item()?;
-        state.settings.validate().map_err(|cause| reader.damaged(cause))?;
+        state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut study = Self::assemble(state, hardware);
         for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {
             reader.item::<String>()?;
@@ -119,7 +120,7 @@ impl Study {
             };
             require!(
                 study.is_finished(),
-                "the share in {name} has not finished; run `isinglass resume {name}`"
+                "the share in {name} has not finished; run `{RESUME} {name}`"
             );
             let StudyState { settings, mut done } = study.state;
             let (share, shares) = settings

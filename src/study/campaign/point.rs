@@ -8,6 +8,7 @@ use super::settings::size_of;
 use super::{Aim, StudySettings};
 use crate::Result;
 use crate::engine::{Backend, Picture, View};
+use crate::message::Message;
 use crate::model::{Algorithm, Model};
 use crate::stats::{Histogram, Measured};
 use crate::study::{Estimate, Observable, Run};
@@ -38,7 +39,7 @@ pub struct Point {
     /// Whether it has error bars and enters the fits.
     pub converged: bool,
     /// Why, or why not.
-    pub verdict: String,
+    pub verdict: Message,
     /// As for a run.
     pub observables: BTreeMap<Observable, Estimate>,
     /// In a study of slowing down: τ_int of the energy, τ_int of the modulus of the order
@@ -112,7 +113,7 @@ impl Outcome {
             seconds,
             ess_per_second: ess.filter(|_| summary.converged).map(|ess| ess / seconds),
             converged: summary.converged,
-            verdict: summary.verdict.to_string(),
+            verdict: summary.verdict.message(),
             observables: summary.observables,
             times,
         };

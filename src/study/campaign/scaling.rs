@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::critical::{Pair, Quantity, limit};
 use super::curves::{CurvePoint, segments};
 use super::{Outcome, StudySettings};
+use crate::message::{FIT_FROM, Message, message};
 use crate::stats::{Extrapolated, Measured};
 
 /// Where the Binder cumulants of two sizes meet, and the effective exponents there.
@@ -64,13 +65,13 @@ impl From<&Pair<'_>> for Crossing {
 
 impl Scaling {
     /// With a note if several sizes leave the critical point or its errors unknown.
-    pub(super) fn new(settings: &StudySettings, outcomes: &[&Outcome]) -> (Self, Option<String>) {
+    pub(super) fn new(settings: &StudySettings, outcomes: &[&Outcome]) -> (Self, Option<Message>) {
         let (model, segments) = (&settings.models[0], segments(&settings.models, outcomes));
         let curves = segments.par_iter().enumerate().flat_map_iter(|(i, segment)| segment.curve(i));
         let only_curves = Self { curves: curves.collect(), ..Self::default() };
         let (shape, class) = match (model.lattice(), model.transition()) {
             (_, Err(reason)) if settings.models.len() > 1 => {
-                return (only_curves, Some(format!("No T_c and no exponents: {reason}.")));
+                return (only_curves, Some(message!("No T_c and no exponents: {reason}.")));
             }
             (Some(shape), Ok(class)) if settings.models.len() > 1 => (shape, class),
             _ => return (only_curves, None),
@@ -87,14 +88,14 @@ impl Scaling {
             fitted.iter().flat_map(|pair| [pair.small.size, pair.large.size]).collect();
         fitted_sizes.dedup();
         let note = match (pairs.len(), fitted.len()) {
-            (0, _) => {
+            (0, _) => Some(message!(
                 "No Binder crossing was found where histograms overlap; try closer temperatures around T_c."
-            }
-            (_, 0) => "No T_c and no exponents: `--fit-from` leaves no crossing.",
-            (_, 1) => {
+            )),
+            (_, 0) => Some(message!("No T_c and no exponents: `{FIT_FROM}` leaves no crossing.")),
+            (_, 1) => Some(message!(
                 "One crossing gives only effective values, whose corrections are unknown. T_c and the exponents need two crossings, of three sizes."
-            }
-            _ => "",
+            )),
+            _ => None,
         };
         let limit = |quantity| limit(fitted, quantity, shape, class);
         let critical_temperature = limit(Quantity::Temperature);
@@ -109,6 +110,6 @@ impl Scaling {
             crossings: pairs.iter().map(Crossing::from).collect(),
             ..only_curves
         };
-        (scaling, (!note.is_empty()).then(|| note.into()))
+        (scaling, note)
     }
 }

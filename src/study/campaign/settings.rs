@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup};
 use crate::error::{Result, require};
 use crate::job::Forecast;
+use crate::message::PRECISION;
 use crate::model::{Algorithm, Dynamics, Model, Start};
 use crate::rng::derived_seed;
 use crate::study::run::WINDOW;
@@ -111,7 +112,7 @@ impl StudySettings {
             Aim::Slowing { precision } => {
                 require!(
                     (0.02..=0.15).contains(&precision),
-                    "`--precision` is the relative error of τ_int, from 0.02 to 0.15"
+                    "`{PRECISION}` is the relative error of τ_int, from 0.02 to 0.15"
                 );
                 require!(self.betas.len() == 1, "a study of slowing down has one temperature");
             }

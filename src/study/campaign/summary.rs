@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic};
 use crate::job::Job;
+use crate::message::{MERGE, Message, message};
 use crate::model::Model;
 
 /// The points, the fits and every setting: the content of `summary.json`.
@@ -26,7 +27,7 @@ pub struct StudySummary {
     /// Whether they have all converged too.
     pub converged: bool,
     /// Reservations about the result.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     /// For a scan.
     #[serde(flatten)]
     pub scaling: Option<Scaling>,
@@ -55,13 +56,13 @@ impl Study {
             (points.iter().filter(|point| !point.converged).count(), self.waiting().len());
         let (mut notes, mut scaling, mut fits) = (Vec::new(), None, Vec::new());
         match (&settings.aim, settings.shard) {
-            (_, Some((share, shares))) => notes.push(format!(
-                "This is share {share} of {shares}; `isinglass merge` joins them and makes the fits."
+            (_, Some((share, shares))) => notes.push(message!(
+                "This is share {share} of {shares}; `{MERGE}` joins them and makes the fits."
             )),
             _ if !fitted => notes.push("The fits are left to `resume` or `render`.".into()),
             (Aim::Slowing { .. }, _) => {
                 let (found, reason) = dynamic::fits(&settings, &points);
-                notes.extend(reason.map(|reason| format!("No z: {reason}.")));
+                notes.extend(reason.map(|reason| message!("No z: {reason}.")));
                 fits = found;
             }
             (Aim::Scan { .. }, _) => {
@@ -72,18 +73,18 @@ impl Study {
         }
         let lacking = points.iter().filter(|point| point.lacks_errors(&settings.models[0])).count();
         if lacking > 0 {
-            notes.push(format!(
+            notes.push(message!(
                 "At {lacking} point(s), rare states leave some observables without an error; `withheld` \
                  in the JSON says why. No curve passes through such a point."
             ));
         }
         if marked > 0 {
-            notes.push(format!(
+            notes.push(message!(
                 "{marked} point(s) have not converged, and are left out of all fits and curves."
             ));
         }
         if waiting > 0 {
-            notes.push(format!("{waiting} point(s) have not been started."));
+            notes.push(message!("{waiting} point(s) have not been started."));
         }
         if settings.chains == 1 || settings.start.is_identical() {
             notes.push(

@@ -15,10 +15,12 @@ use serde::Serialize;
 
 use self::collection::Collection;
 use self::random_cluster::RandomCluster;
+use crate::choice::choices;
 use crate::engine::{Backend, Setup};
 use crate::error::{Result, require};
 use crate::job::{Budget, Onlooker, Style};
 use crate::memory::require_memory;
+use crate::message::{Message, ROUTE, SAMPLES};
 use crate::model::{Algorithm, Measurement, Model};
 use crate::rng::derived_seed;
 use crate::study::{Estimate, Observable};
@@ -26,17 +28,15 @@ use crate::study::{Estimate, Observable};
 const MAX_SAVED: u64 = 100_000;
 const MAX_CLUSTER_SITES: usize = 1 << 28;
 
-/// Which monotone chain is run from the past.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Route {
-    /// Heat-bath sweeps of the spins: any field, but slow near and below T_c.
-    Glauber,
-    /// Heat-bath sweeps of the bonds: any temperature, but fields of one sign.
-    RandomCluster,
+choices! {
+    /// Which monotone chain is run from the past.
+    pub enum Route {
+        /// Heat-bath sweeps of the spins: any field, but slow near and below T_c.
+        Glauber = "glauber",
+        /// Heat-bath sweeps of the bonds: any temperature, but fields of one sign.
+        RandomCluster = "random-cluster",
+    }
 }
-
-crate::display_as_option!(Route);
 
 /// What [`sample_exactly`] is to do.
 #[derive(Clone, Debug)]
@@ -86,7 +86,7 @@ pub struct ExactSamples {
     /// As for a run, without error bars unless the samples are exact.
     pub observables: BTreeMap<Observable, Estimate>,
     /// Why some observables have no error.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     #[serde(skip)]
     pub(crate) series: Vec<(u64, Measurement)>,
     #[serde(skip)]
@@ -175,12 +175,12 @@ impl ExactSettings {
         require!(
             route == Route::Glauber || model.sites() <= MAX_CLUSTER_SITES,
             "the random-cluster chain is limited to 2^28 sites, and near or below T_c the chains of \
-             `--route glauber` may never meet; use a smaller lattice, or `run`"
+             `{ROUTE} glauber` may never meet; use a smaller lattice, or `run`"
         );
         let kept = if self.keep_all { self.budget.steps.unwrap_or(u64::MAX) } else { 1 };
         require!(
             kept <= MAX_SAVED,
-            "at most {MAX_SAVED} samples can be saved; give `--samples`, up to that"
+            "at most {MAX_SAVED} samples can be saved; give `{SAMPLES}`, up to that"
         );
         let running = self.budget.steps.unwrap_or(threads).min(threads);
         let working = if route == Route::Glauber {

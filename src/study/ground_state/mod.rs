@@ -14,6 +14,7 @@ use crate::anneal::{Cooling, CoolingShape};
 use crate::error::{Result, require};
 use crate::job::{Budget, Lead, Onlooker, Pacer, Timer};
 use crate::memory::require_memory;
+use crate::message::{FIELD, RESTARTS};
 use crate::model::{Model, Network, with_network};
 use crate::rng::{MAX_CHAINS, Purpose, Stream};
 
@@ -111,12 +112,12 @@ impl AnnealSettings {
             .try_for_each(|&[from, to]| Cooling { from, to, shape: self.shape }.validate())?;
         require!(
             (1..=MAX_CHAINS).contains(&self.restarts),
-            "`--restarts` must be from 1 to {MAX_CHAINS}"
+            "`{RESTARTS}` must be from 1 to {MAX_CHAINS}"
         );
         require!(self.model.sites() <= MAX_SITES, "annealing is limited to 2^28 sites");
         require!(
             !self.max_cut || self.model.is_unbiased(),
-            "Max-Cut has no fields; remove `--field` and lines `v v h`"
+            "Max-Cut has no fields; remove `{FIELD}` and lines `v v h`"
         );
         require_memory(self.model.sites() as u64 * (64 + 100 * rayon::current_num_threads() as u64))
     }

@@ -21,6 +21,7 @@ use super::parameters::Clock;
 use crate::engine::{Hardware, Picture, Simulation};
 use crate::error::{Result, require};
 use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
+use crate::message::SWEEPS;
 use crate::model::Measurement;
 use crate::stats::Measured;
 
@@ -113,7 +114,7 @@ impl Quench {
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
         let state: QuenchState = reader.item()?;
-        state.settings.validate().map_err(|cause| reader.damaged(cause))?;
+        state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let simulation = reader.spins(&state.settings.setup, hardware)?;
         Ok(Self::assemble(state, simulation))
     }
@@ -131,7 +132,7 @@ impl Quench {
         }
         require!(
             settings.sweeps > done,
-            "the quench has already done {done} sweeps; `--sweeps` counts from its start"
+            "the quench has already done {done} sweeps; `{SWEEPS}` counts from its start"
         );
         state.settings = settings;
         state.finished = state.finished && state.has_passed(done);

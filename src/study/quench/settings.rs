@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup, View, Window};
 use crate::error::{Result, require};
 use crate::job::Forecast;
+use crate::message::{FRAME_PIXELS, MEASURE_EVERY, STOP_AT_MAGNETIZATION, SWEEPS};
 use crate::rng::MAX_SWEEPS;
 
 /// What a [`super::Quench`] is to do.
@@ -52,19 +53,19 @@ impl QuenchSettings {
         );
         require!(
             (1..=MAX_SWEEPS).contains(&self.sweeps),
-            "`--sweeps` must be from 1 to 2^40 (1.1e12)"
+            "`{SWEEPS}` must be from 1 to 2^40 (1.1e12)"
         );
         require!(
             self.measure_every.is_none_or(|every| (1..=MAX_SWEEPS).contains(&every)),
-            "`--measure-every` must be from 1 to 2^40"
+            "`{MEASURE_EVERY}` must be from 1 to 2^40"
         );
         require!(
             self.stop_at_magnetization.is_none_or(|m| m.abs() <= 1.0),
-            "`--stop-at-magnetization` is per site, and must be from -1 to 1"
+            "`{STOP_AT_MAGNETIZATION}` is per site, and must be from -1 to 1"
         );
         require!(
             (1..=2048).contains(&self.frame_pixels),
-            "`--frame-pixels` must be from 1 to 2048"
+            "`{FRAME_PIXELS}` must be from 1 to 2048"
         );
         self.window().map(drop)
     }

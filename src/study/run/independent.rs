@@ -9,6 +9,7 @@ use super::record::Record;
 use super::{Estimate, Observable, RunSettings, Withheld};
 use crate::Result;
 use crate::engine::Setup;
+use crate::message::Message;
 use crate::model::Measurement;
 
 pub(crate) struct Independent {
@@ -36,7 +37,7 @@ impl Independent {
     pub(crate) fn estimates(
         &self,
         sample: Option<&[u64]>,
-    ) -> Result<(BTreeMap<Observable, Estimate>, Vec<String>)> {
+    ) -> Result<(BTreeMap<Observable, Estimate>, Vec<Message>)> {
         let analysis = Analysis::new(&self.settings, &self.records).independent();
         let observables = match sample {
             None => analysis.estimates(Some(Withheld::NotConverged)),

@@ -28,6 +28,7 @@ use super::parameters::Clock;
 use crate::engine::{Hardware, Setup, Simulation, WOLFF_WARM_UP};
 use crate::error::{Result, require};
 use crate::job::{Forecast, Job, Pace, Progress, Reader, Writer, require_same};
+use crate::message::{BURN_IN, ESS, MEASURE_EVERY, SWEEPS};
 use crate::model::{Algorithm, Measurement};
 use crate::rng::MAX_SWEEPS;
 use crate::stats::MIN_ESS;
@@ -77,23 +78,23 @@ impl RunSettings {
             protocol.schedule.is_none() && protocol.field_schedule.is_none(),
             "equilibrium averages need a constant temperature and field; schedules are for `quench`"
         );
-        require!((1..=MAX_SWEEPS).contains(&every), "`--measure-every` must be from 1 to 2^40");
+        require!((1..=MAX_SWEEPS).contains(&every), "`{MEASURE_EVERY}` must be from 1 to 2^40");
         let burn_in = self.burn_in.unwrap_or(0);
-        require!(burn_in < MAX_SWEEPS, "`--burn-in` must be below 2^40 (1.1e12)");
+        require!(burn_in < MAX_SWEEPS, "`{BURN_IN}` must be below 2^40 (1.1e12)");
         match self.length {
             Length::Sweeps(sweeps) => {
                 require!(
                     (1..=MAX_SWEEPS).contains(&sweeps),
-                    "`--sweeps` must be from 1 to 2^40 (1.1e12)"
+                    "`{SWEEPS}` must be from 1 to 2^40 (1.1e12)"
                 );
                 require!(
                     sweeps / every > burn_in / every,
                     "{sweeps} sweeps leave no measurement with a burn-in of {burn_in} and one every \
-                     {every} sweep(s); raise `--sweeps`"
+                     {every} sweep(s); raise `{SWEEPS}`"
                 );
             }
             Length::Ess(ess) => {
-                require!(ess > 0.0 && ess.is_finite(), "`--ess` is {ess}; it must be positive");
+                require!(ess > 0.0 && ess.is_finite(), "`{ESS}` is {ess}; it must be positive");
             }
         }
         Ok(())
@@ -193,7 +194,7 @@ impl Run {
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
         let state: RunState = reader.item()?;
-        state.settings.validate().map_err(|cause| reader.damaged(cause))?;
+        state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let simulation = reader.spins(&state.settings.setup, hardware)?;
         let mut run = Self { state, simulation, pace: Pace::default(), search: None };
         run.catch_up().map(|()| run)
@@ -206,7 +207,7 @@ impl Run {
         settings.validate()?;
         require!(
             settings.sweeps().is_none_or(|sweeps| sweeps >= done),
-            "the run has already done {done} sweeps; `--sweeps` counts from its start"
+            "the run has already done {done} sweeps; `{SWEEPS}` counts from its start"
         );
         if own.length != settings.length {
             own.length = settings.length;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::message::{Message, message};
 use crate::model::Model;
 use crate::stats::Measured;
 
@@ -100,7 +101,7 @@ impl std::fmt::Display for Withheld {
 }
 
 /// A sentence for each reason for which some observables lack the errors that others have.
-pub(super) fn withheld_notes(observables: &BTreeMap<Observable, Estimate>) -> Vec<String> {
+pub(super) fn withheld_notes(observables: &BTreeMap<Observable, Estimate>) -> Vec<Message> {
     let mut names: BTreeMap<Withheld, Vec<String>> = BTreeMap::new();
     for (observable, estimate) in observables {
         if let Some(reason) = estimate.withheld.filter(|&reason| reason != Withheld::NotConverged) {
@@ -108,7 +109,7 @@ pub(super) fn withheld_notes(observables: &BTreeMap<Observable, Estimate>) -> Ve
         }
     }
     let note =
-        |(reason, names): (_, Vec<_>)| format!("No error for {}: {reason}.", names.join(", "));
+        |(reason, names): (_, Vec<_>)| message!("No error for {}: {reason}.", names.join(", "));
     names.into_iter().map(note).collect()
 }
 

@@ -9,6 +9,7 @@ use super::observables::withheld_notes;
 use super::record::Channel;
 use super::{Estimate, Length, Observable, Run, Verdict, Withheld};
 use crate::job::Job;
+use crate::message::{Message, TIES, message};
 use crate::study::{Effort, Parameters};
 
 /// Estimates, verdict and every setting: the content of `summary.json`.
@@ -30,10 +31,9 @@ pub struct RunSummary {
     /// Whether the estimates have error bars, but for those that say why not.
     pub converged: bool,
     /// Why, or why not.
-    #[serde(serialize_with = "crate::study::as_text")]
     pub verdict: Verdict,
     /// Reservations about the result.
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     /// The estimates.
     pub observables: BTreeMap<Observable, Estimate>,
 }
@@ -76,7 +76,7 @@ impl Run {
         }
     }
 
-    fn notes(&self, analysis: &Analysis, verdict: Verdict) -> Vec<String> {
+    fn notes(&self, analysis: &Analysis, verdict: Verdict) -> Vec<Message> {
         let (setup, mut notes) = (&self.state.settings.setup, Vec::new());
         if setup.chains == 1 {
             notes.push("One chain only: a metastable state could pass for equilibrium.".into());
@@ -84,12 +84,12 @@ impl Run {
             notes.push("Identical starts: a metastable state could pass for equilibrium.".into());
         }
         if setup.dynamics.is_textbook_sweep() {
-            notes.push("With `--ties accept`, ordered sweeps cannot reach every state, which can bias averages.".into());
+            notes.push(message!("With `{TIES} accept`, ordered sweeps cannot reach every state, which can bias averages."));
         }
         if let (Length::Ess(target), Verdict::Converged) = (self.state.settings.length, verdict)
             && analysis.least_ess() < target
         {
-            notes.push(format!(
+            notes.push(message!(
                 "Stopped at an ESS of {:.0}, short of the target {target}.",
                 analysis.least_ess()
             ));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Withheld;
+use crate::message::{ALGORITHM, Message, START, SWEEPS, TIME_LIMIT, message};
 use crate::stats::{MAX_R_HAT, MIN_ESS};
 
 /// Only a converged run has error bars.
@@ -42,49 +43,54 @@ impl Verdict {
     pub fn is_converged(self) -> bool {
         matches!(self, Self::Converged | Self::Frozen)
     }
+
+    /// The verdict in words, with what would help.
+    pub fn message(&self) -> Message {
+        let longer = format!("Run longer (`{SWEEPS}`, `{TIME_LIMIT}`)");
+        match *self {
+            Self::Converged => message!("Converged."),
+            Self::Frozen => {
+                message!("Converged: frozen, with all starts at the same energy and order.")
+            }
+            Self::Stuck => message!(
+                "Not converged: frozen, with no different starts that agree, so the chains may be \
+                 trapped. Try a higher temperature, other dynamics or `{START} mixed`."
+            ),
+            Self::Disagreeing { r_hat, ess } => message!(
+                "Not converged: the chains disagree (R-hat {r_hat:.3}, needed below {MAX_R_HAT}; \
+                 ESS {ess:.0}, needed {MIN_ESS}). {longer}, or try a smaller lattice or another `{ALGORITHM}`."
+            ),
+            Self::TooShort { ess } => {
+                message!(
+                    "Not converged: {ess:.0} effective samples, and {MIN_ESS} are needed. {longer}."
+                )
+            }
+            Self::Metastable => message!(
+                "Not converged: a chain is magnetised against the field, and so metastable. Use \
+                 `{ALGORITHM} swendsen-wang`, or start along the field: `{START} up` for h > 0, \
+                 `{START} down` for h < 0."
+            ),
+            Self::RareEvents => message!(
+                "Not converged: the energy or the order changed too rarely for its fluctuations to \
+                 be known. {longer}."
+            ),
+            Self::HiddenStates => message!(
+                "Not converged: {}. {longer}, or try another `{ALGORITHM}`.",
+                Withheld::HiddenStates
+            ),
+            Self::Unchecked => message!("Not converged: {}. {longer}.", Withheld::Unchecked),
+        }
+    }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const LONGER: &str = "Run longer (`--sweeps`, `--time-limit`)";
-        match *self {
-            Self::Converged => write!(f, "Converged."),
-            Self::Frozen => {
-                write!(f, "Converged: frozen, with all starts at the same energy and order.")
-            }
-            Self::Stuck => write!(
-                f,
-                "Not converged: frozen, with no different starts that agree, so the chains may be \
-                 trapped. Try a higher temperature, other dynamics or `--start mixed`."
-            ),
-            Self::Disagreeing { r_hat, ess } => write!(
-                f,
-                "Not converged: the chains disagree (R-hat {r_hat:.3}, needed below {MAX_R_HAT}; \
-                 ESS {ess:.0}, needed {MIN_ESS}). {LONGER}, or try a smaller lattice or another `--algorithm`."
-            ),
-            Self::TooShort { ess } => {
-                write!(
-                    f,
-                    "Not converged: {ess:.0} effective samples, and {MIN_ESS} are needed. {LONGER}."
-                )
-            }
-            Self::Metastable => write!(
-                f,
-                "Not converged: a chain is magnetised against the field, and so metastable. Use \
-                 `--algorithm swendsen-wang`, or start along the field: `--start up` for h > 0, \
-                 `--start down` for h < 0."
-            ),
-            Self::RareEvents => write!(
-                f,
-                "Not converged: the energy or the order changed too rarely for its fluctuations to \
-                 be known. {LONGER}."
-            ),
-            Self::HiddenStates => write!(
-                f,
-                "Not converged: {}. {LONGER}, or try another `--algorithm`.",
-                Withheld::HiddenStates
-            ),
-            Self::Unchecked => write!(f, "Not converged: {}. {LONGER}.", Withheld::Unchecked),
-        }
+        f.write_str(&self.message().with_keywords())
+    }
+}
+
+impl serde::Serialize for Verdict {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.message().serialize(serializer)
     }
 }

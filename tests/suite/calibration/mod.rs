@@ -87,7 +87,8 @@ fn a_strip_keeps_the_errors_that_its_unseen_walls_cannot_move() {
             Some(Withheld::HiddenStates | Withheld::RareEvents | Withheld::NotConverged)
         ));
         assert!(!summary.converged || sigmas(&energy, energy.exact.unwrap()) < 4.0);
-        assert_eq!(summary.notes.concat().contains("abs_susceptibility"), summary.converged);
+        let notes: String = summary.notes.iter().map(isinglass::Message::with_options).collect();
+        assert_eq!(notes.contains("abs_susceptibility"), summary.converged);
     }
 }
 

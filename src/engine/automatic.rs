@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::hardware::Backend;
 use super::timing::updates_per_ns;
-use super::{Backend, Hardware, Setup};
+use super::{Hardware, Setup};
 use crate::Result;
 
 /// So few updates a thread take the CPU less time than opening a GPU does.

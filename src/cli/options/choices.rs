@@ -1,0 +1,34 @@
+//! Offers the library's choices as the values of options.
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+use crate::Choice;
+use crate::anneal::CoolingShape;
+use crate::engine::Backend;
+use crate::model::{Algorithm, Boundary, LatticeKind, Order, Ties};
+use crate::study::Route;
+use crate::tsp::{Metric, Move};
+
+fn possible_value(choice: impl Choice) -> PossibleValue {
+    let aliases = (choice.name() == Algorithm::SwendsenWang.name()).then_some("sw");
+    PossibleValue::new(choice.name())
+        .help(choice.description().trim_end_matches('.'))
+        .aliases(aliases)
+}
+
+macro_rules! offer {
+    ($($choice:ty),+) => {$(
+        impl ValueEnum for $choice {
+            fn value_variants<'a>() -> &'a [Self] {
+                Self::ALL
+            }
+
+            fn to_possible_value(&self) -> Option<PossibleValue> {
+                Some(possible_value(*self))
+            }
+        }
+    )+};
+}
+
+offer!(Algorithm, Backend, Boundary, CoolingShape, LatticeKind, Metric, Move, Order, Route, Ties);
