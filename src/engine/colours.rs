@@ -55,6 +55,6 @@ impl std::ops::Add for Counts {
 }
 
 pub(crate) fn tally(lattice: &Lattice, [even, odd]: [Counts; 2]) -> Tally {
-    let bonds = (2 * lattice.dimension() * (lattice.sites() / 2)) as i64 - odd.broken as i64;
+    let bonds = (lattice.coordination() * (lattice.sites() / 2)) as i64 - odd.broken as i64;
     Tally::from_counts(lattice, [even.up, odd.up], bonds, even.flips + odd.flips)
 }

@@ -107,7 +107,7 @@ impl<'a> Path<'a> {
     fn of(Setup { model, dynamics, .. }: &'a Setup) -> Self {
         match model.lattice() {
             None => Self::General("a graph".into()),
-            Some(lattice) if !lattice.kind().is_hypercubic() => {
+            Some(lattice) if !lattice.cell().is_hypercubic() => {
                 Self::General(format!("a {} lattice", lattice.kind()))
             }
             Some(lattice) if dynamics.algorithm == Algorithm::SwendsenWang => {

@@ -60,7 +60,7 @@ impl View {
         );
         require!(
             !self.staggered
-                || model.lattice().is_some_and(|lattice| lattice.kind().is_hypercubic()),
+                || model.lattice().is_some_and(|lattice| lattice.cell().is_hypercubic()),
             "`{STAGGERED}` needs a chain, a square or a cubic lattice"
         );
         require!(z < depth, "there is no slice {z}: the lattice has {depth}, numbered from 0");

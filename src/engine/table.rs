@@ -66,7 +66,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn new(update: &Update, lattice: &Lattice) -> Self {
-        let neighbours = 2 * lattice.dimension();
+        let neighbours = lattice.coordination();
         let edges = if lattice.is_periodic() { 1 } else { 2 };
         let ups = if update.flips { 2 } else { 1 };
         let entry = |unlike: usize, edge: usize, up: usize| {

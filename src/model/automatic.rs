@@ -1,8 +1,7 @@
 //! The fixed rule behind `--algorithm auto`. `docs/performance.md` has its calibration.
 
-use super::lattice::LatticeKind;
+use super::dynamics::Algorithm;
 use super::network::Network;
-use super::rule::Algorithm;
 use super::{Geometry, Graph, Model};
 
 /// From here on, cluster labels cost too much memory.
@@ -29,10 +28,10 @@ impl Algorithm {
         let strength = beta * model.coupling.abs();
         let correlated = match &model.geometry {
             Geometry::Lattice(lattice) => {
-                let share = match lattice.kind() {
+                let share = match lattice.dimension() {
                     // Off the fast path, a local sweep costs nearly as much as a cluster sweep.
                     _ if !lattice.has_checkerboard() => 0.8,
-                    LatticeKind::Cubic => 0.96,
+                    3 => 0.96,
                     _ => 0.9,
                 };
                 strength >= share * lattice.kind().critical_beta().unwrap_or(1.0)
@@ -43,8 +42,9 @@ impl Algorithm {
     }
 }
 
-/// How many bonds a correlation spreads to after crossing one; a tree orders where this reaches 1.
-/// A single strong bond also counts, since it locks two spins together.
+/// The branching ratio of the Bethe approximation: the mean Σ tanh(βJ) over the other bonds at the
+/// end of a bond. A tree orders where it reaches 1. It is raised for a single strong bond, which
+/// slows local updates because it locks two spins together.
 fn branching(graph: &Graph, strength: f64) -> f64 {
     let (mut onward, mut arriving, mut strongest) = (0.0, 0.0, 0.0f64);
     for site in 0..graph.sites() {

@@ -36,7 +36,7 @@ impl Model {
     pub(crate) fn transition(&self) -> Result<Universality, &'static str> {
         let lattice = self.lattice().ok_or("a graph has no sizes to scale")?;
         let class = lattice.universality().ok_or("a chain has no phase transition")?;
-        let saturating = lattice.kind().coordination() as f64 * self.coupling.abs();
+        let saturating = lattice.coordination() as f64 * self.coupling.abs();
         match () {
             () if self.coupling == 0.0 => Err("free spins have no phase transition"),
             () if self.is_frustrated() => Err("a frustrated model has no order in m to scale"),

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::lattice::LatticeKind;
+use super::kinds::LatticeKind;
 use super::network::{Network, with_network};
+pub(super) use super::scale::validate_energy;
 use super::{Exact, Graph, Lattice, Shape, kaufman};
-use crate::error::{Result, invalid, require};
+use crate::error::{Result, invalid};
 
 /// Where the spins sit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,7 +94,7 @@ impl Model {
             _ if self.coupling == 0.0 || self.field != 0.0 => {
                 Err(unknown("except with a coupling and no field"))
             }
-            _ if kind == LatticeKind::Triangular && self.coupling < 0.0 => {
+            _ if kind.cell().colouring.colours > 2 && self.coupling < 0.0 => {
                 Err(unknown("for a frustrated antiferromagnet"))
             }
             Some(beta) => Ok(beta / self.coupling.abs()),
@@ -157,15 +158,10 @@ impl Model {
 
     /// The sign of each site in the staggered magnetisation.
     pub(crate) fn staggering(&self) -> Vec<i8> {
-        let (width, sites) = (self.shape().width, self.sites());
         match &self.geometry {
-            Geometry::Lattice(lattice) => {
-                let row =
-                    |row| [1, -1].into_iter().cycle().skip(lattice.sublattice(row)).take(width);
-                (0..sites / width).flat_map(row).collect()
-            }
+            Geometry::Lattice(lattice) => lattice.staggering(),
             Geometry::Graph(graph) => {
-                graph.gauge(self.coupling).map_or_else(|| vec![1; sites], <[i8]>::to_vec)
+                graph.gauge(self.coupling).map_or_else(|| vec![1; graph.vertices()], <[i8]>::to_vec)
             }
         }
     }
@@ -207,7 +203,7 @@ impl Model {
         let reach =
             |bonds: f64, own: f64| 2.0 * (bonds * self.coupling.abs() + (own + self.field).abs());
         match &self.geometry {
-            Geometry::Lattice(lattice) => reach(lattice.kind().coordination() as f64, 0.0),
+            Geometry::Lattice(lattice) => reach(lattice.coordination() as f64, 0.0),
             Geometry::Graph(graph) => {
                 let step = |site| {
                     reach(graph.bonds(site).map(|bond| bond.1.abs()).sum(), graph.own_field(site))
@@ -236,15 +232,6 @@ impl Model {
         }
         .serialize(serializer)
     }
-}
-
-/// Keeps the square of an energy, and so every variance, within the range of `f64`.
-pub(super) fn validate_energy(name: &str, value: f64) -> Result<()> {
-    require!(
-        value == 0.0 || (1e-100..=1e100).contains(&value.abs()),
-        "the {name} is {value:e}; it must be 0 or of a size between 1e-100 and 1e100"
-    );
-    Ok(())
 }
 
 impl fmt::Display for Model {

@@ -1,68 +1,16 @@
-//! Regular lattices: their sides, edges and critical points.
+//! Finite lattices: a unit cell, repeated along each side up to a boundary.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::Shape;
+use super::cell::{Bond, Colouring, UnitCell};
+use super::kinds::LatticeKind;
 use crate::choice::choices;
 use crate::error::{Result, require};
 use crate::message::BOUNDARY;
 use crate::rng::MAX_WORDS;
-
-choices! {
-    /// The pattern of bonds.
-    pub enum LatticeKind {
-        /// One side, two neighbours.
-        Chain = "chain",
-        /// Two sides, four neighbours.
-        Square = "square",
-        /// Three sides, six neighbours.
-        Cubic = "cubic",
-        /// Two sides at 120°, six neighbours.
-        Triangular = "triangular",
-        /// Two sides, counted in cells of two sites; three neighbours.
-        Honeycomb = "honeycomb",
-    }
-}
-
-impl LatticeKind {
-    /// The number of sides.
-    pub fn dimension(self) -> usize {
-        match self {
-            Self::Chain => 1,
-            Self::Square | Self::Triangular | Self::Honeycomb => 2,
-            Self::Cubic => 3,
-        }
-    }
-
-    /// β_c of the infinite lattice for |J| = 1 and no field. A chain has none.
-    pub fn critical_beta(self) -> Option<f64> {
-        match self {
-            Self::Chain => None,
-            // ln(1 + √2) / 2, as a literal so that no platform rounds it differently.
-            Self::Square => Some(0.440_686_793_509_771_5),
-            // Ferrenberg, Xu and Landau, Phys. Rev. E 97, 043301 (2018).
-            Self::Cubic => Some(0.221_654_626),
-            // ln(3) / 4 and ln(2 + √3) / 2: Houtappel, Physica 16, 425 (1950).
-            Self::Triangular => Some(0.274_653_072_167_027_45),
-            Self::Honeycomb => Some(0.658_478_948_462_408_4),
-        }
-    }
-
-    /// Whether all bonds run along the axes, as the packed kernels need.
-    pub(crate) fn is_hypercubic(self) -> bool {
-        matches!(self, Self::Chain | Self::Square | Self::Cubic)
-    }
-
-    pub(crate) fn coordination(self) -> usize {
-        match self {
-            Self::Triangular => 6,
-            Self::Honeycomb => 3,
-            _ => 2 * self.dimension(),
-        }
-    }
-}
 
 choices! {
     /// What lies beyond the last site of a side.
@@ -149,55 +97,89 @@ impl Lattice {
         self.kind.dimension()
     }
 
+    pub(crate) fn cell(&self) -> &'static UnitCell {
+        self.kind.cell()
+    }
+
+    /// The nearest neighbours of a site away from the edges.
+    pub(crate) fn coordination(&self) -> usize {
+        self.cell().coordination()
+    }
+
+    /// Whether the cell's colouring has two colours, and they also alternate across the boundary.
+    pub(crate) fn is_bipartite(&self) -> bool {
+        let Colouring { colours, steps, .. } = self.cell().colouring;
+        let closes = |(side, step): (&usize, usize)| (side * step).is_multiple_of(2);
+        colours == 2 && (!self.is_periodic() || self.sides.iter().zip(steps).all(closes))
+    }
+
     /// Whether the parity of x + y + z colours the lattice.
     pub(crate) fn has_checkerboard(&self) -> bool {
-        self.kind.is_hypercubic()
-            && (!self.is_periodic() || self.sides.iter().all(|side| side % 2 == 0))
+        self.cell().is_hypercubic() && self.is_bipartite()
     }
 
-    pub(crate) fn is_bipartite(&self) -> bool {
-        self.has_checkerboard() || self.kind == LatticeKind::Honeycomb
-    }
-
-    /// Which site of its cell stands at `x`.
-    pub(crate) fn basis_site(&self, x: usize) -> usize {
-        if self.kind == LatticeKind::Honeycomb { x % 2 } else { 0 }
-    }
-
-    /// The sublattice of the first site of `row`. Along a row the two alternate.
-    pub(crate) fn sublattice(&self, row: usize) -> usize {
-        if self.kind == LatticeKind::Honeycomb { 0 } else { self.shape().parity(row) }
-    }
-
-    /// The number of bonds of a hypercubic lattice.
-    pub(crate) fn bonds(&self) -> usize {
-        self.sides
-            .iter()
-            .map(|side| self.sites() / side * (side - usize::from(!self.is_periodic())))
-            .sum()
-    }
-
-    pub(super) fn neighbours(&self, place: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
-        const AXES: [[isize; 3]; 6] =
-            [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]];
-        let mut steps = AXES;
-        match self.kind {
-            LatticeKind::Triangular => [steps[4], steps[5]] = [[1, 1, 0], [-1, -1, 0]],
-            LatticeKind::Honeycomb => steps[2] = [[1, -1, 0], [-1, 1, 0]][place[0] % 2],
-            _ => {}
+    /// For each site, 1 on the first sublattice of a bipartite lattice and −1 on the second.
+    pub(super) fn staggering(&self) -> Vec<i8> {
+        let (Colouring { steps, sites, .. }, cells) = (&self.cell().colouring, self.cells());
+        let mut signs = Vec::with_capacity(self.sites());
+        for row in 0..cells.rows() {
+            let first = steps[1] * (row % cells.height) + steps[2] * (row / cells.height);
+            for x in 0..cells.width {
+                signs.extend(sites.iter().map(|site| [1, -1][(first + steps[0] * x + site) % 2]));
+            }
         }
-        let sides = self.shape().sides();
-        steps.into_iter().take(self.kind.coordination()).filter_map(move |step| {
+        signs
+    }
+
+    /// How often a bond of the unit cell occurs along `axis`. An open edge has none across it.
+    fn repeats(&self, bond: &Bond, axis: usize) -> usize {
+        self.sides[axis] - if self.is_periodic() { 0 } else { bond.offset[axis].unsigned_abs() }
+    }
+
+    /// The number of bonds.
+    pub(crate) fn bonds(&self) -> usize {
+        let copies =
+            |bond| (0..self.dimension()).map(|axis| self.repeats(bond, axis)).product::<usize>();
+        self.cell().bonds().iter().map(copies).sum()
+    }
+
+    /// The number of bonds between two neighbouring layers of cells along `axis`.
+    pub(crate) fn bonds_across(&self, axis: usize) -> usize {
+        let others = || (0..self.dimension()).filter(|&other| other != axis);
+        let copies = |bond| others().map(|other| self.repeats(bond, other)).product::<usize>();
+        self.cell().bonds().iter().filter(|bond| bond.offset[axis] != 0).map(copies).sum()
+    }
+
+    /// The number of a site, given its cell and its place within that.
+    fn site(&self, [x, y, z]: [usize; 3], within: usize) -> usize {
+        let cells = self.cells();
+        ((z * cells.height + y) * cells.width + x) * self.cell().sites() + within
+    }
+
+    /// The numbers of the neighbours of that site.
+    pub(super) fn neighbours(
+        &self,
+        cell: [usize; 3],
+        within: usize,
+    ) -> impl Iterator<Item = usize> {
+        let sides = self.cells().sides();
+        self.cell().bonds_of(within).filter_map(move |Bond { to, offset, .. }| {
             let moved =
-                [0, 1, 2].map(|axis| (place[axis] + sides[axis]).wrapping_add_signed(step[axis]));
+                [0, 1, 2].map(|axis| (cell[axis] + sides[axis]).wrapping_add_signed(offset[axis]));
             let inside = (0..3).all(|axis| moved[axis] / sides[axis] == 1);
-            (inside || self.is_periodic()).then(|| [0, 1, 2].map(|axis| moved[axis] % sides[axis]))
+            let wrapped = [0, 1, 2].map(|axis| moved[axis] % sides[axis]);
+            (inside || self.is_periodic()).then(|| self.site(wrapped, to))
         })
     }
 
+    pub(super) fn cells(&self) -> Shape {
+        Shape::new(&self.sides)
+    }
+
+    /// The sites of a cell are stored side by side in its row.
     pub(crate) fn shape(&self) -> Shape {
-        let cells = Shape::new(&self.sides);
-        Shape { width: cells.width.saturating_mul(1 + self.basis_site(1)), ..cells }
+        let cells = self.cells();
+        Shape { width: cells.width.saturating_mul(self.cell().sites()), ..cells }
     }
 
     /// Halves the longest side, keeping its parity, until there are at most `sites` sites.

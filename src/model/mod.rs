@@ -1,16 +1,19 @@
 //! What is simulated: lattices, graphs, couplings, update rules as threshold tables, exact solutions.
 
 mod automatic;
+mod cell;
 mod chance;
 mod criticality;
 mod graph;
 mod ising;
 mod kaufman;
+mod kinds;
 mod lattice;
 mod measurement;
 mod network;
 mod protocol;
 mod rule;
+mod scale;
 mod shape;
 mod spin_file;
 mod start;
@@ -21,14 +24,16 @@ pub(crate) use criticality::Universality;
 pub use graph::Graph;
 pub use ising::{Geometry, Model};
 pub use kaufman::{Exact, kaufman};
-pub use lattice::{Boundary, Lattice, LatticeKind};
+pub use kinds::LatticeKind;
+pub(crate) use kinds::MAX_NEIGHBOURS;
+pub use lattice::{Boundary, Lattice};
 pub use measurement::Measurement;
 pub(crate) use measurement::Tally;
 pub(crate) use network::{Network, colour_order, with_network};
 pub(crate) use protocol::Conditions;
 pub use protocol::{Protocol, Schedule};
 pub use rule::{Algorithm, Dynamics, Order, Ties};
-pub(crate) use rule::{MAX_NEIGHBOURS, Update, activation, in_thermal_units, local_field};
+pub(crate) use rule::{Update, activation, in_thermal_units, local_field};
 pub(crate) use shape::Shape;
 pub(crate) use spin_file::SOFTWARE;
 pub use spin_file::SpinFile;

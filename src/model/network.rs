@@ -2,7 +2,7 @@
 
 /// The bonds of a model, before its coupling and field are applied.
 pub(crate) trait Network: Send + Sync {
-    /// Whether every weight is 1, no site has a field of its own, and none has over six bonds.
+    /// Whether this is a lattice: every weight is 1, and no site has a field of its own.
     const UNIFORM: bool;
 
     fn sites(&self) -> usize;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ising::validate_energy;
+use super::scale::validate_energy;
 use crate::error::{Result, require};
 
 /// The temperature and the field during one sweep.

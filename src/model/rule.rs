@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::kinds::MAX_NEIGHBOURS;
 use super::{Chance, Conditions, Model};
 use crate::choice::choices;
 
@@ -143,8 +144,6 @@ pub(crate) fn local_field(exchange: f64, field: f64) -> f64 {
     let sum = exchange + field;
     if sum.abs() < 1e-14 * field.abs() { 0.0 } else { sum }
 }
-
-pub(crate) const MAX_NEIGHBOURS: usize = 6;
 
 /// A single-spin rule on a lattice, for every spin and every sum of its neighbours.
 #[derive(Clone, Debug)]

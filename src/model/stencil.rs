@@ -3,12 +3,17 @@
 use super::network::Network;
 use super::{Lattice, MAX_NEIGHBOURS};
 
-/// Sites of one kind find their neighbours at the same offsets. Only edges need kinds of their own.
+/// A kind has two bits for the two ends of each axis, and two for the site's place in its cell.
+const KINDS: usize = 64 * MAX_CELL_SITES;
+pub(super) const MAX_CELL_SITES: usize = 4;
+
+/// The neighbours of a site, as offsets from its number. Sites have the same offsets if they are of
+/// the same *kind*: they have the same place in their cells, and those touch the same edges.
 pub(crate) struct Stencil {
     kinds: Vec<u8>,
-    /// One bit for each site of kind 0, which is light on the cache.
+    /// A set bit for each site of kind 0, the commonest. Bits take less of the cache than `kinds`.
     inner: Vec<u64>,
-    offsets: [Offsets; 128],
+    offsets: [Offsets; KINDS],
     coordination: u32,
     /// The lengths of the stretches of sites of one kind, where those are long.
     stretches: Option<Vec<u32>>,
@@ -22,25 +27,26 @@ struct Offsets {
 
 impl Stencil {
     pub(crate) fn new(lattice: &Lattice) -> Self {
-        let (sides, mut offsets) = (lattice.shape().sides(), [Offsets::default(); 128]);
-        let index = |[x, y, z]: [usize; 3]| ((z * sides[1] + y) * sides[0] + x) as isize;
+        let (cells, cell_sites) = (lattice.cells(), lattice.cell().sites());
+        let (sides, mut offsets) = (cells.sides(), [Offsets::default(); KINDS]);
         let mut kinds = Vec::with_capacity(lattice.sites());
-        for row in 0..lattice.shape().rows() {
-            let (y, z) = (row % sides[1], row / sides[1]);
-            for x in 0..sides[0] {
-                let place = [x, y, z];
+        for row in 0..cells.rows() {
+            let (y, z) = (row % cells.height, row / cells.height);
+            for cell in (0..cells.width).map(|x| [x, y, z]) {
                 let ends = |axis: usize| {
-                    usize::from(place[axis] == 0) | usize::from(place[axis] + 1 == sides[axis]) << 1
+                    usize::from(cell[axis] == 0) | usize::from(cell[axis] + 1 == sides[axis]) << 1
                 };
-                let kind = ends(0) | ends(1) << 2 | ends(2) << 4 | lattice.basis_site(x) << 6;
-                if offsets[kind].count == 0 {
-                    for neighbour in lattice.neighbours(place) {
-                        let Offsets { count, to } = &mut offsets[kind];
-                        to[*count] = index(neighbour) - index(place);
-                        *count += 1;
+                for within in 0..cell_sites {
+                    let kind = ends(0) | ends(1) << 2 | ends(2) << 4 | within << 6;
+                    let Offsets { count, to } = &mut offsets[kind];
+                    if *count == 0 {
+                        for neighbour in lattice.neighbours(cell, within) {
+                            to[*count] = neighbour as isize - kinds.len() as isize;
+                            *count += 1;
+                        }
                     }
+                    kinds.push(kind as u8);
                 }
-                kinds.push(kind as u8);
             }
         }
         let stretches = || kinds.chunk_by(u8::eq).map(|stretch| stretch.len() as u32);

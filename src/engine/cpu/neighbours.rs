@@ -5,13 +5,17 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::vector::{MAX_LANES, Plane, TILE, Words, lane_numbers, load, vectors, within};
-use crate::model::{Lattice, MAX_NEIGHBOURS, Shape};
+use crate::model::{Lattice, LatticeKind, Shape};
+
+/// The most neighbours of a site of a hypercubic lattice.
+pub(super) const MAX_NEIGHBOURS: usize = LatticeKind::Cubic.cell().coordination();
 
 /// What the kernels need to know of a lattice.
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     pub shape: Shape,
     pub dimension: usize,
+    pub coordination: usize,
     pub periodic: bool,
 }
 
@@ -20,6 +24,7 @@ impl From<&Lattice> for Grid {
         Self {
             shape: lattice.shape(),
             dimension: lattice.dimension(),
+            coordination: lattice.coordination(),
             periodic: lattice.is_periodic(),
         }
     }
@@ -69,7 +74,7 @@ impl Neighbours {
         tile: &Tile<'a>,
         sites: &mut Plane,
     ) -> [&'a Words; MAX_NEIGHBOURS] {
-        let (Grid { shape, dimension, periodic }, words) = (tile.grid, tile.words.len());
+        let (Grid { shape, dimension, periodic, .. }, words) = (tile.grid, tile.words.len());
         let mut in_place = [None; MAX_NEIGHBOURS];
         in_place[LEVEL] = tile.other[tile.words.start..].first_chunk().filter(|_| periodic);
         if in_place[LEVEL].is_none() {

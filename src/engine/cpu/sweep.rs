@@ -5,13 +5,13 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::neighbours::{Grid, Neighbours, Tile};
+use super::neighbours::{Grid, MAX_NEIGHBOURS, Neighbours, Tile};
 use super::seam::Seam;
 use super::thresholds::Thresholds;
 use super::vector::{Plane, Popcount, TILE, VectorLevel, Words, load, vectors};
 use crate::engine::colours::Counts;
 use crate::engine::table::{Class, Entry, Table};
-use crate::model::{Lattice, MAX_NEIGHBOURS, Update};
+use crate::model::{Lattice, Update};
 use crate::rng::Stream;
 
 /// A [`Table`] made ready for the CPU.
@@ -26,7 +26,7 @@ impl Rule {
     pub(crate) fn new(update: &Update, lattice: &Lattice) -> Self {
         let table = Table::new(update, lattice);
         let (mut entries, mut narrow_classes) =
-            (vec![Entry::ZERO; 2 * lattice.dimension()], Vec::new());
+            (vec![Entry::ZERO; lattice.coordination()], Vec::new());
         for (class, entry) in table.classes {
             if class.edge || class.up {
                 narrow_classes.push(class);
@@ -111,7 +111,7 @@ impl HalfSweep<'_> {
         let (sites, classes) = seam.inputs();
         let planes =
             neighbours.gather(simd, &Tile { grid, colour, words: tile, other, like }, sites);
-        let (counts, narrow) = classes.split_at_mut(2 * grid.dimension);
+        let (counts, narrow) = classes.split_at_mut(grid.coordination);
         match grid.dimension {
             1 => sort::<S, 2>(simd, planes, like, &mut counts[..2], words, &[(0, 1)]),
             2 => sort::<S, 4>(simd, planes, like, &mut counts[..4], words, &SORT_4),
@@ -162,7 +162,7 @@ impl HalfSweep<'_> {
     #[inline(always)]
     fn broken<S: Simd>(&self, simd: S, neighbours: &Neighbours, seam: &Seam, words: usize) -> u64 {
         let ((sites, classes), mut unlike) = (seam.given(), Popcount::new(simd));
-        for plane in &classes[..2 * self.grid.dimension] {
+        for plane in &classes[..self.grid.coordination] {
             for at in vectors::<S>(words) {
                 unlike
                     .add((plane.load(simd, at) ^ seam.hits.load(simd, at)) & sites.load(simd, at));

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
-use super::ising::validate_energy;
 use super::network::{Network, gauge, reached};
+use super::scale::validate_energy;
 use crate::error::{Result, require};
 
 pub(crate) const MAX_VERTICES: usize = 100_000_000;

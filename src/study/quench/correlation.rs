@@ -40,9 +40,8 @@ impl Correlator {
         let (sides, periodic) = model
             .lattice()
             .map_or((&[][..], false), |lattice| (lattice.sides(), lattice.is_periodic()));
-        // A honeycomb's rows zigzag, so only its columns give distances, in cells.
-        let zigzag =
-            model.lattice().is_some_and(|lattice| lattice.kind() == LatticeKind::Honeycomb);
+        // A row of cells with several sites zigzags, so only the columns give distances, in cells.
+        let zigzag = model.lattice().is_some_and(|lattice| lattice.cell().sites() > 1);
         let axes = || sides.iter().enumerate().skip(zigzag.into());
         let octaves = (0..40).flat_map(|octave| [10, 12, 14, 16].map(|step| step << octave));
         let reach = axes().map(|(_, side)| side / 2).max().unwrap_or(0);

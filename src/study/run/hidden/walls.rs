@@ -40,7 +40,7 @@ impl Slab {
 fn stiffness(model: &Model, lattice: &Lattice) -> f64 {
     let field = if model.is_staggered() { model.field.abs() } else { 0.0 };
     let chain = lattice.universality().is_none();
-    let bonds = if chain { 2 } else { lattice.kind().coordination() };
+    let bonds = if chain { 2 } else { lattice.coordination() };
     let share = field / (bonds as f64 * model.coupling.abs());
     (model.coupling.abs() * (1.0 - if chain { share } else { share * share })).max(0.0)
 }
@@ -59,7 +59,7 @@ fn tension(kind: LatticeKind, strength: f64) -> f64 {
 pub(super) fn flip_weight(setup: &Setup) -> f64 {
     let model = &setup.model;
     let Some(lattice) = model.lattice() else { return 1.0 };
-    let coordination = lattice.kind().coordination();
+    let coordination = lattice.coordination();
     let bonds = if lattice.is_periodic() { coordination } else { (coordination / 3).max(1) };
     let (bonds, field) = (bonds as f64 * model.coupling.abs(), model.field.abs());
     let cost = if model.is_staggered() { (bonds - field).abs() } else { bonds + field };
@@ -78,10 +78,10 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     let cells: usize = lattice.sides().iter().product();
     for (axis, &side) in lattice.sides().iter().enumerate() {
         let rows = (cells / side) as f64;
-        let diagonals = rows - f64::from(!lattice.is_periodic());
-        let cut = rows + if kind == LatticeKind::Triangular { diagonals } else { 0.0 };
+        let cut = lattice.bonds_across(axis) as f64;
         // Between open edges, a wall among slanting bonds has two equal ways through each row.
-        let ways = if kind.is_hypercubic() || lattice.is_periodic() { 0.0 } else { rows - 1.0 };
+        let ways =
+            if kind.cell().is_hypercubic() || lattice.is_periodic() { 0.0 } else { rows - 1.0 };
         let free_energy = cut * tension(kind, in_thermal_units(beta, stiffness)) - ways * LN_2;
         let wall = libm::exp(-free_energy.max(0.0));
         // On a torus, each of two rough walls must end at the height at which it began.
