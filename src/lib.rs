@@ -70,6 +70,7 @@ pub use job::{Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progr
 pub use machine::{BenchRow, BenchSettings, Check, Kernel, bench, verify};
 pub use memory::address_space_limit;
 pub use message::{Message, Term};
+pub use model::DynamicsRequest;
 pub use study::{
     Aim, AnnealSettings, Crossing, CurvePoint, Draws, DrawsSummary, Effort, Estimate, ExactSamples,
     ExactSettings, Exponent, FirstPassage, Fit, GroundState, Length, Observable, Parameters, Point,

@@ -145,6 +145,7 @@ names! {
         METRIC = "metric",
         MOVE = "move",
         NPY = "npy",
+        ORDER = "order",
         PIXELS = "pixels",
         PRECISION = "precision",
         RESTARTS = "restarts",

@@ -84,7 +84,7 @@ impl Options {
             sweeps.ok_or_else(|| bad!("a quench needs a length, such as `--sweeps 1e4`"))?;
         let (chains, seed) =
             (self.chains.chains.unwrap_or(1), self.chains.seed.unwrap_or_else(fresh_seed));
-        let dynamics = self.chains.dynamics(Algorithm::Glauber, &model, beta)?;
+        let dynamics = self.chains.request().dynamics(Algorithm::Glauber, &model, beta)?;
         let setup = Setup { model, dynamics, protocol, start, chains, seed };
         let view = self.job.pictures.over(Style::default()).view;
         let settings = QuenchSettings {

@@ -46,7 +46,8 @@ impl Options {
         let start = self.chains.start(Start::Mixed)?;
         let model = self.model.model(&start)?;
         let beta = self.temperature.beta(&model)?;
-        let dynamics = self.chains.dynamics(Algorithm::automatic(&model, beta), &model, beta)?;
+        let dynamics =
+            self.chains.request().dynamics(Algorithm::automatic(&model, beta), &model, beta)?;
         let setup = Setup::new(model, dynamics, beta, self.chains.seed.unwrap_or_else(fresh_seed));
         let settings = RunSettings {
             setup: Setup { start, chains: self.chains.chains.unwrap_or(setup.chains), ..setup },

@@ -104,15 +104,15 @@ impl Scan {
             self.temperatures.iter().flat_map(|grid| &grid.0).map(|temperature| 1.0 / temperature),
         );
         settings.betas.extend(self.betas.iter().flat_map(|grid| &grid.0));
-        if !chains.is_automatic() {
+        if !chains.request().is_open() {
             let smallest = settings.betas.iter().copied().fold(f64::INFINITY, f64::min);
-            settings.dynamics.push(chains.dynamics(
+            settings.dynamics.push(chains.request().dynamics(
                 Algorithm::Metropolis,
                 &settings.models[0],
                 smallest,
             )?);
         }
-        chains.require_used(&settings.dynamics)?;
+        chains.request().require_used(&settings.dynamics)?;
         self.common.job.execute(settings, chains.seed.is_some(), json)
     }
 }
@@ -151,15 +151,15 @@ impl Slowing {
         };
         settings.dynamics = match &self.algorithms[..] {
             [] if chains.asks_for_auto() => {
-                vec![chains.dynamics(Algorithm::automatic(model, beta), model, beta)?]
+                vec![chains.request().dynamics(Algorithm::automatic(model, beta), model, beta)?]
             }
-            [] => vec![chains.dynamics(Algorithm::Glauber, model, beta)?],
+            [] => vec![chains.request().dynamics(Algorithm::Glauber, model, beta)?],
             algorithms => algorithms
                 .iter()
-                .map(|&algorithm| chains.with_options(algorithm, model, beta))
+                .map(|&algorithm| chains.request().applied_to(algorithm, model, beta))
                 .collect(),
         };
-        chains.require_used(&settings.dynamics)?;
+        chains.request().require_used(&settings.dynamics)?;
         settings.betas.push(beta);
         self.common.job.execute(settings, chains.seed.is_some(), json)
     }

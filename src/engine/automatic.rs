@@ -20,7 +20,7 @@ pub(crate) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -
         return Ok(hardware.clone());
     }
     setup.validate()?;
-    let weight = if setup.dynamics.algorithm.is_single_spin() { 1.0 } else { 20.0 };
+    let weight = if setup.dynamics.algorithm().is_single_spin() { 1.0 } else { 20.0 };
     let updates = sweeps.map_or(f64::INFINITY, |sweeps| {
         weight * sweeps as f64 * setup.model.sites() as f64 * setup.chains as f64
     });
@@ -47,7 +47,7 @@ pub(crate) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -
 /// The updates/ns of the job, shrunk to a few MiB.
 pub(crate) fn trial(setup: &Setup, hardware: &Hardware, duration: Duration) -> Result<f64> {
     let sites = match hardware.backend {
-        Backend::Gpu if setup.dynamics.algorithm.is_single_spin() => 1 << 26,
+        Backend::Gpu if setup.dynamics.algorithm().is_single_spin() => 1 << 26,
         Backend::Reference => 1 << 14,
         _ if setup.dynamics.is_ordered() => 1 << 22,
         _ => 1 << 20,

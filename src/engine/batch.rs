@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::gpu::Resident;
 use super::{Survey, VectorLevel, Window, colours};
 use crate::Result;
-use crate::model::{Conditions, Measurement, Update};
+use crate::model::{Conditions, Dynamics, Measurement, Update};
 
 /// The chains of one model on one backend.
 pub(crate) trait Engine: Send + Sync {
@@ -58,7 +58,15 @@ pub(crate) trait Engine: Send + Sync {
 /// What holds during one sweep.
 pub(crate) struct Stage {
     pub conditions: Conditions,
+    /// Idle unless the dynamics updates single spins.
     pub update: Update,
+}
+
+impl Stage {
+    pub(crate) fn new(dynamics: Dynamics, coupling: f64, conditions: Conditions) -> Self {
+        let table = |(rule, _)| Update::new(rule, coupling, conditions);
+        Self { conditions, update: dynamics.single_spin().map_or_else(Update::idle, table) }
+    }
 }
 
 /// Consecutive sweeps, numbered from 0, that a backend runs without coming back.

@@ -12,7 +12,7 @@ use crate::choice::choices;
 use crate::error::{Result, invalid, require};
 use crate::memory::require_memory;
 use crate::message::{BACKEND, DEVICE};
-use crate::model::{Algorithm, Lattice, with_network};
+use crate::model::{Dynamics, Lattice, Order, with_network};
 
 choices! {
     /// Which implementation runs the sweeps. All give the same trajectory.
@@ -110,12 +110,20 @@ impl<'a> Path<'a> {
             Some(lattice) if !lattice.cell().is_hypercubic() => {
                 Self::General(format!("a {} lattice", lattice.kind()))
             }
-            Some(lattice) if dynamics.algorithm == Algorithm::SwendsenWang => {
-                Self::Clusters(lattice)
-            }
-            _ if !dynamics.is_ordered() => Self::General(dynamics.to_string()),
-            Some(lattice) if lattice.has_checkerboard() => Self::Checkerboard(lattice),
-            _ => Self::General("an odd periodic side".into()),
+            Some(lattice) => match dynamics {
+                Dynamics::SwendsenWang => Self::Clusters(lattice),
+                Dynamics::Glauber { order: Order::Checkerboard }
+                | Dynamics::Metropolis { order: Order::Checkerboard, .. } => {
+                    match lattice.has_checkerboard() {
+                        true => Self::Checkerboard(lattice),
+                        false => Self::General("an odd periodic side".into()),
+                    }
+                }
+                Dynamics::Glauber { order: Order::Random }
+                | Dynamics::Metropolis { order: Order::Random, .. }
+                | Dynamics::Kawasaki { .. }
+                | Dynamics::Wolff => Self::General(dynamics.to_string()),
+            },
         }
     }
 
@@ -144,7 +152,7 @@ impl<'a> Path<'a> {
             (Self::Clusters(_), Backend::Reference) => sites * (chains + 64),
             (Self::Checkerboard(_), _) => 8 * shape.words() as u64 * chains,
             (Self::Clusters(_), _) => Clusters::bytes(setup),
-            (Self::General(_), _) if setup.dynamics.algorithm.is_local() => sites * (chains + 14),
+            (Self::General(_), _) if setup.dynamics.algorithm().is_local() => sites * (chains + 14),
             (Self::General(_), _) => {
                 let summed_fields = if setup.model.has_own_fields() { 8 } else { 0 };
                 sites * (chains + 2 + (4 + summed_fields) * running)

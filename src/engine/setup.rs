@@ -44,14 +44,7 @@ impl Setup {
     }
 
     fn validate_conservation(&self) -> Result<()> {
-        let Dynamics { algorithm, magnetization, .. } = self.dynamics;
-        if !self.dynamics.is_conserving() {
-            require!(
-                magnetization.is_none(),
-                "only kawasaki keeps a magnetisation fixed, and {algorithm} does not"
-            );
-            return Ok(());
-        }
+        let Dynamics::Kawasaki { magnetization } = self.dynamics else { return Ok(()) };
         require!(
             self.model.graph().is_none_or(Graph::is_connected),
             "the graph is not connected, and Kawasaki dynamics would conserve the magnetisation of each piece"
@@ -78,11 +71,10 @@ impl Setup {
     pub(crate) fn shrunk(&self, sites: usize) -> Self {
         let model = self.model.shrunk(sites);
         let possible = (model.sites() % 2) as f64 / model.sites() as f64;
-        let magnetization = self.dynamics.is_conserving().then_some(possible);
         Self {
             model,
             start: Start::Mixed,
-            dynamics: Dynamics { magnetization, ..self.dynamics },
+            dynamics: self.dynamics.conserving(possible),
             ..self.clone()
         }
     }
@@ -91,7 +83,7 @@ impl Setup {
     pub(super) fn ups(&self) -> Option<usize> {
         let default = (!matches!(self.start, Start::File(_))).then_some(0.0);
         let m =
-            self.dynamics.magnetization.or(default).filter(|_| self.dynamics.is_conserving())?;
+            self.dynamics.magnetization().or(default).filter(|_| self.dynamics.is_conserving())?;
         Some((self.model.sites() as f64 * (1.0 + m) / 2.0).round() as usize)
     }
 

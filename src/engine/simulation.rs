@@ -4,7 +4,7 @@ use super::gpu::Resident;
 use super::hardware::Backend;
 use super::{Batch, Engine, Hardware, Placement, Setup, Stage, Survey};
 use crate::error::{Result, require};
-use crate::model::{Algorithm, Measurement, Model, Update};
+use crate::model::{Algorithm, Measurement, Model};
 use crate::rng::MAX_SWEEPS;
 
 /// Packed words that pass through the host at a time, so that it never holds a second lattice.
@@ -40,7 +40,7 @@ impl Simulation {
             0,
             setup.start.source(&setup.model, setup.seed, setup.ups()),
         )?;
-        if let Some(wanted) = setup.dynamics.magnetization {
+        if let Some(wanted) = setup.dynamics.magnetization() {
             let found = simulation.measure()?[0].magnetization;
             require!(
                 (found - wanted).abs() < 1e-6,
@@ -147,7 +147,7 @@ impl Simulation {
         let stop = if changing > MAX_STAGES { end.min(self.sweeps + MAX_STAGES) } else { end };
         let stages = (self.sweeps + 1..=stop).take(changing as usize).map(|time| {
             let conditions = protocol.at(time, model.field);
-            Stage { conditions, update: Update::new(*dynamics, model.coupling, conditions) }
+            Stage::new(*dynamics, model.coupling, conditions)
         });
         Batch { sweeps: self.sweeps..stop, measure_every, stages: stages.collect() }
     }

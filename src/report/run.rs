@@ -95,7 +95,7 @@ fn trace(run: &Run, summary: &RunSummary) -> Figure {
     };
     let energy = panel(ENERGY, &|row| row.energy, summary.observables[&Observable::Energy].exact);
     // Clusters reverse the whole lattice all the time, and the signed value would fill the panel.
-    let order = if summary.parameters.dynamics.algorithm.is_local() || !model.is_unbiased() {
+    let order = if summary.parameters.dynamics.algorithm().is_local() || !model.is_unbiased() {
         panel(order_label(model), &|row| model.order(row), None)
     } else {
         panel("order parameter |m|", &|row| model.order(row).abs(), None)

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Placement, Setup, Simulation};
-use crate::model::{Dynamics, Model, Schedule, Start};
+use crate::model::{Columns, Dynamics, Model, Schedule, Start};
 
 /// What was simulated, as summaries and pictures state it.
 #[derive(Clone, Debug, Serialize)]
@@ -30,8 +30,10 @@ pub struct Parameters {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field_schedule: Option<Schedule>,
     /// How the spins move.
-    #[serde(flatten)]
+    #[serde(skip)]
     pub dynamics: Dynamics,
+    #[serde(flatten)]
+    stated_dynamics: Columns,
     /// The first states.
     pub start: Start,
     /// The number of chains.
@@ -48,6 +50,7 @@ impl Parameters {
             version: env!("CARGO_PKG_VERSION"),
             command,
             sites: model.sites(),
+            stated_dynamics: dynamics.stated(&model, protocol.beta),
             model,
             beta: defined(protocol.beta),
             temperature: defined(1.0 / protocol.beta),

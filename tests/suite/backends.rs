@@ -1,8 +1,8 @@
 //! The fast backends against the oracle, bit for bit.
 
 use isinglass::{
-    Algorithm, Backend, Boundary, Dynamics, Hardware, Measurement, Protocol, Schedule, Setup,
-    ShaderVariant, Simulation, Start, Ties, Tuning, VectorLevel, verify,
+    Algorithm, Backend, Boundary, Dynamics, Hardware, Measurement, Order, Protocol, Schedule,
+    Setup, ShaderVariant, Simulation, Start, Ties, Tuning, VectorLevel, verify,
 };
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -56,7 +56,11 @@ prop_compose! {
         chains in 1..6usize,
         seed: u64,
     ) -> Setup {
-        let dynamics = Dynamics { ties, ..algorithm.into() };
+        let order = Order::Checkerboard;
+        let dynamics = match algorithm {
+            Algorithm::Metropolis => Dynamics::Metropolis { order, ties },
+            _ => algorithm.into(),
+        };
         Setup { chains, ..Setup::new(model(&sides, boundary, coupling, field), dynamics, beta, seed) }
     }
 }

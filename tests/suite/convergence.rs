@@ -1,8 +1,8 @@
 //! Error bars are calibrated, and missing where they would mislead.
 
 use isinglass::{
-    Algorithm, Backend, Boundary, Dynamics, Length, Observable, Run, RunSettings, RunSummary,
-    Setup, Simulation, SpinFile, Start, Ties, Verdict, diagnose,
+    Algorithm, Backend, Boundary, Dynamics, Length, Observable, Order, Run, RunSettings,
+    RunSummary, Setup, Simulation, SpinFile, Start, Ties, Verdict, diagnose,
 };
 use rayon::prelude::*;
 
@@ -71,7 +71,7 @@ fn metropolis_escapes_from_stripes_of_width_one_unless_ties_are_accepted() {
         .unwrap();
     let start = Start::File(SpinFile::open(&sandbox.path("stripes.png")).unwrap());
     let energy = |ties| {
-        let setup = torus(16, Dynamics { ties, ..Algorithm::Metropolis.into() }, 0.6, 1);
+        let setup = torus(16, Dynamics::Metropolis { order: Order::Checkerboard, ties }, 0.6, 1);
         let mut simulation =
             Simulation::new(&Setup { start: start.clone(), ..setup }, &Backend::Cpu.into())
                 .unwrap();
@@ -87,7 +87,7 @@ fn metropolis_decorrelates_at_infinite_temperature_and_the_textbook_rule_is_not_
     let energy = summary.observables[&Observable::Energy];
     assert!(sigmas(&energy, 0.0) < 4.0 && (energy.tau_int.unwrap() - 0.5).abs() < 0.05);
     assert_eq!(summary.parameters.temperature, None);
-    let textbook = Dynamics { ties: Ties::Accept, ..Algorithm::Metropolis.into() };
+    let textbook = Dynamics::Metropolis { order: Order::Checkerboard, ties: Ties::Accept };
     assert_no_error_bars(&run(
         Setup { chains: 2, ..torus(16, textbook, 0.0, 1) },
         Length::Ess(400.0),

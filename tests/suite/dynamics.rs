@@ -19,10 +19,7 @@ fn every_dynamics(model: &Model, beta: f64) -> [Dynamics; 7] {
         random(Algorithm::Metropolis),
         Algorithm::Wolff.into(),
         Algorithm::SwendsenWang.into(),
-        Dynamics {
-            magnetization: Some((sites % 2) as f64 / sites as f64),
-            ..Algorithm::Kawasaki.into()
-        },
+        Dynamics::Kawasaki { magnetization: Some((sites % 2) as f64 / sites as f64) },
     ]
 }
 
@@ -40,7 +37,7 @@ fn histogram_test(model: &Model, dynamics: Dynamics, beta: f64, rounds: usize) -
     [beta, 1.01 * beta].map(|beta| {
         let mut weights = gibbs(model, beta);
         for (index, weight) in weights.iter_mut().enumerate() {
-            let allowed = dynamics.magnetization.is_none()
+            let allowed = dynamics.algorithm() != Algorithm::Kawasaki
                 || index.count_ones() as usize == sites.div_ceil(2);
             *weight *= f64::from(allowed);
         }
@@ -133,7 +130,7 @@ fn lattices_have_the_bonds_that_their_documentation_gives() {
 
 #[test]
 fn kawasaki_conserves_the_magnetisation_exactly_and_reports_it_as_exact() {
-    let dynamics = Dynamics { magnetization: Some(-0.2), ..Algorithm::Kawasaki.into() };
+    let dynamics = Dynamics::Kawasaki { magnetization: Some(-0.2) };
     let setup = Setup::new(model(&[15, 6], Boundary::Open, 1.0, 0.3), dynamics, 0.3, 1);
     let series =
         Simulation::new(&setup, &Backend::Cpu.into()).unwrap().advance(500, 1).unwrap().concat();

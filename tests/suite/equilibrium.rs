@@ -86,8 +86,10 @@ fn small_systems(algorithm: Algorithm, order: Order) {
         } else {
             algorithm.into()
         };
-        dynamics.magnetization =
-            row.text("total_spin").parse().ok().map(|total: f64| total / sites as f64);
+        if let Dynamics::Kawasaki { magnetization } = &mut dynamics {
+            *magnetization =
+                row.text("total_spin").parse().ok().map(|total: f64| total / sites as f64);
+        }
         // Deep in the ordered phase, local updates hardly carry a chain across to a weak field.
         // They must then be right within wider errors, or say that they have not converged.
         let ordered = sides.len() > 1 && beta * sides.len() as f64 > 1.3;
@@ -223,18 +225,12 @@ fn tori_match_kaufman_for_either_sign_and_any_size_of_the_coupling() {
 #[test]
 fn autocorrelation_times_match_the_exact_ones() {
     for row in table(data("tau_4x4.csv")).iter().filter(|row| row.text("order") != "typewriter") {
+        let random = row.text("order") == "random_site";
+        let order = if random { Order::Random } else { Order::Checkerboard };
         let dynamics = match row.text("rule") {
-            "heat_bath" => Algorithm::Glauber.into(),
-            "metropolis_half" => Algorithm::Metropolis.into(),
-            _ => Dynamics { ties: Ties::Accept, ..Algorithm::Metropolis.into() },
-        };
-        let dynamics = Dynamics {
-            order: if row.text("order") == "random_site" {
-                Order::Random
-            } else {
-                Order::Checkerboard
-            },
-            ..dynamics
+            "heat_bath" => Dynamics::Glauber { order },
+            "metropolis_half" => Dynamics::Metropolis { order, ties: Ties::Half },
+            _ => Dynamics::Metropolis { order, ties: Ties::Accept },
         };
         // The exact times are those of the states that an ordered start reaches.
         let setup = Setup { chains: 2, ..torus(4, dynamics, BETA_C, 1) };

@@ -64,7 +64,7 @@ fn rows_of(index: usize, name: &str, model: &Model) -> Vec<String> {
     let random = [Glauber, Metropolis].map(|rule| Dynamics::in_random_order(rule, model, BETA));
     let ups = model.sites() * 2 / 3;
     let magnetization = Some(2.0 * ups as f64 / model.sites() as f64 - 1.0);
-    let conserved = Dynamics { magnetization, ..Kawasaki.into() };
+    let conserved = Dynamics::Kawasaki { magnetization };
     let row = |dynamics| format!("{name},{dynamics},{}", trajectory(model, dynamics));
     let mut rows: Vec<_> = usual.into_iter().chain(random).chain([conserved]).map(row).collect();
 

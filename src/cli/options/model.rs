@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Dynamics, Graph, Lattice, Model, SpinFile, Start};
+use crate::{Graph, Lattice, Model, SpinFile, Start};
 use anyhow::Result;
 use clap::Args;
 
 use super::bad;
 use super::values::{self, Scale, Size};
-use crate::model::{Algorithm, Boundary, LatticeKind, Order, Ties};
+use crate::model::{Algorithm, Boundary, DynamicsRequest, LatticeKind, Order, Ties};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
@@ -149,70 +149,13 @@ impl ChainOptions {
         })
     }
 
-    /// Whether no option names or implies an algorithm.
-    pub fn is_automatic(&self) -> bool {
-        self.algorithm.and_then(|chosen| chosen.0).is_none()
-            && self.order.is_none()
-            && self.ties.is_none()
-            && self.magnetization.is_none()
-    }
-
-    /// `automatic` is the algorithm unless one is named, or another option implies one.
-    pub fn dynamics(&self, automatic: Algorithm, model: &Model, beta: f64) -> Result<Dynamics> {
-        let algorithm = match self.algorithm.and_then(|chosen| chosen.0) {
-            Some(algorithm) => algorithm,
-            None if self.magnetization.is_some() => Algorithm::Kawasaki,
-            None if self.ties.is_some() || self.order.is_some() && !automatic.is_single_spin() => {
-                Algorithm::Metropolis
-            }
-            None => automatic,
-        };
-        if self.order == Some(Order::Checkerboard) && !algorithm.is_single_spin()
-            || self.ties.is_some() && algorithm != Algorithm::Metropolis
-        {
-            return Err(bad!(
-                "`--order` is for glauber and metropolis and `--ties` for metropolis, not for {algorithm}"
-            ));
-        }
-        Ok(Dynamics {
-            magnetization: self.magnetization,
-            ..self.with_options(algorithm, model, beta)
-        })
+    pub fn request(&self) -> DynamicsRequest {
+        let Self { order, ties, magnetization, .. } = *self;
+        let algorithm = self.algorithm.and_then(|chosen| chosen.0);
+        DynamicsRequest { algorithm, order, ties, magnetization }
     }
 
     pub fn asks_for_auto(&self) -> bool {
         self.algorithm.is_some_and(|chosen| chosen.0.is_none())
-    }
-
-    /// Refuses an option that applies to none of the `dynamics` of a study.
-    pub fn require_used(&self, dynamics: &[Dynamics]) -> Result<()> {
-        let has = |algorithm| dynamics.iter().any(|used| used.algorithm == algorithm);
-        let (glauber, metropolis) = (has(Algorithm::Glauber), has(Algorithm::Metropolis));
-        for (is_idle, option, users) in [
-            (self.order.is_some() && !glauber && !metropolis, "order", "glauber or metropolis"),
-            (self.ties.is_some() && !metropolis, "ties", "metropolis"),
-            (
-                self.magnetization.is_some() && !has(Algorithm::Kawasaki),
-                "magnetization",
-                "kawasaki",
-            ),
-        ] {
-            if is_idle {
-                return Err(bad!("`--{option}` is for {users}, which this study does not run"));
-            }
-        }
-        Ok(())
-    }
-
-    /// `algorithm` with those options that apply to it.
-    pub fn with_options(&self, algorithm: Algorithm, model: &Model, beta: f64) -> Dynamics {
-        let random = self.order == Some(Order::Random) && algorithm.is_single_spin();
-        let magnetization = self.magnetization.filter(|_| algorithm == Algorithm::Kawasaki);
-        let usual = if random {
-            Dynamics::in_random_order(algorithm, model, beta)
-        } else {
-            algorithm.into()
-        };
-        Dynamics { ties: self.ties.unwrap_or(usual.ties), magnetization, ..usual }
     }
 }

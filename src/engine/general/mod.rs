@@ -1,24 +1,27 @@
 //! Every dynamics on every lattice and graph: one byte a spin, and one thread a chain.
+//!
+//! Each algorithm has a module. Its loops take the spins as an argument and are never inlined, which
+//! tells the compiler that a store to a spin changes nothing else. They flip a spin by an XOR with
+//! −2, which needs no branch.
 
-mod moves;
+mod kawasaki;
 mod rules;
+mod single_spin;
+mod swendsen_wang;
+mod wolff;
 
 use rayon::prelude::*;
 
 use self::rules::Rules;
+pub(crate) use self::wolff::WOLFF_WARM_UP;
 use super::cpu::Draws;
 use super::forest::Forest;
 use super::{Batch, Engine, Setup, VectorLevel};
 use crate::Result;
-use crate::model::{Algorithm, Conditions, Measurement, Network, Order, Tally, colour_order};
+use crate::model::{
+    Algorithm, Conditions, Dynamics, Measurement, Network, Order, Tally, colour_order,
+};
 use crate::rng::{Purpose, Stream};
-
-/// Wolff's first sweeps each grow N spins, to learn how many clusters that takes. Stopping by size
-/// biases measurements, so later sweeps have a fixed number of clusters.
-pub(crate) const WOLFF_WARM_UP: u64 = 64;
-
-/// [`Chain::clusters`] counts in units of one over this.
-const FRACTION: u64 = 256;
 
 pub(crate) struct General<N> {
     common: Common<N>,
@@ -79,36 +82,22 @@ impl<N: Network> Common<N> {
         let draws =
             &mut Draws::new(self.level, Stream::new(self.setup.seed, index, time, Purpose::Serial));
         let (network, spins) = (&self.network, &mut chain.spins[..]);
-        let changed = match (dynamics.algorithm, dynamics.order) {
-            (Algorithm::Kawasaki, _) => moves::kawasaki(network, rules, spins, draws),
-            (Algorithm::SwendsenWang, _) if self.setup.model.has_own_fields() => {
-                let Workspace { forest, pulls, .. } = workspace;
-                moves::swendsen_wang_in_fields(network, rules, spins, draws, forest, pulls)
-            }
-            (Algorithm::SwendsenWang, _) => {
-                moves::swendsen_wang(network, rules, spins, draws, &mut workspace.forest)
-            }
-            (Algorithm::Wolff, _) => {
-                // Single spins always flip, and a fixed number of flips would fix the parity of Σ s.
-                let clusters = clusters + u64::from(2 * clusters > sites && draws.next() & 1 == 1);
-                workspace.cluster.resize(spins.len() + 1, 0);
-                let [mut count, mut flipped, mut grown] = [0; 3];
-                while if time < WOLFF_WARM_UP { grown < sites } else { count < clusters } {
-                    let (size, free) =
-                        moves::wolff(network, rules, spins, draws, &mut workspace.cluster);
-                    (count, grown, flipped) =
-                        (count + 1, grown + size as u64, flipped + size as u64 * u64::from(free));
+        let Workspace { forest, cluster, classes, pulls } = workspace;
+        let changed = match dynamics {
+            Dynamics::Glauber { order } | Dynamics::Metropolis { order, .. } => match order {
+                Order::Checkerboard => {
+                    single_spin::in_order(network, rules, spins, draws, &self.order)
                 }
-                chain.clusters += if (WOLFF_WARM_UP / 2..WOLFF_WARM_UP).contains(&time) {
-                    (FRACTION as f64 * count as f64 * sites as f64 / grown as f64) as u64
-                } else {
-                    0
-                };
-                return [flipped, grown];
+                Order::Random => single_spin::at_random(network, rules, spins, draws, classes),
+            },
+            Dynamics::Kawasaki { .. } => kawasaki::sweep(network, rules, spins, draws),
+            Dynamics::SwendsenWang if self.setup.model.has_own_fields() => {
+                swendsen_wang::sweep_in_fields(network, rules, spins, draws, forest, pulls)
             }
-            (_, Order::Checkerboard) => moves::in_order(network, rules, spins, draws, &self.order),
-            (_, Order::Random) => {
-                moves::at_random(network, rules, spins, draws, &mut workspace.classes)
+            Dynamics::SwendsenWang => swendsen_wang::sweep(network, rules, spins, draws, forest),
+            Dynamics::Wolff => {
+                let count = (time, clusters, &mut chain.clusters);
+                return wolff::sweep(network, rules, spins, draws, cluster, count);
             }
         };
         [changed, sites]
@@ -150,14 +139,8 @@ impl<N: Network> Engine for General<N> {
             .into_iter()
             .filter(|sweeps| !sweeps.is_empty())
         {
-            // A chain that is still disordered has small clusters, and would ask for too many.
-            let clusters = self
-                .chains
-                .iter()
-                .map(|chain| chain.clusters / (FRACTION * WOLFF_WARM_UP / 2))
-                .min()
-                .unwrap_or(0)
-                .max(1);
+            let clusters =
+                wolff::clusters_per_sweep(self.chains.iter().map(|chain| chain.clusters));
             let chains = self.chains.par_iter_mut().enumerate().zip(&mut series);
             chains.for_each_init(Workspace::default, |workspace, ((index, chain), series)| {
                 for time in sweeps.clone() {
@@ -199,7 +182,7 @@ impl<N: Network> Engine for General<N> {
     }
 
     fn learned(&mut self) -> Vec<&mut u64> {
-        let wolff = self.common.setup.dynamics.algorithm == Algorithm::Wolff;
+        let wolff = self.common.setup.dynamics.algorithm() == Algorithm::Wolff;
         self.chains.iter_mut().filter(|_| wolff).map(|chain| &mut chain.clusters).collect()
     }
 }

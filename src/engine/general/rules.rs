@@ -3,15 +3,15 @@
 use crate::engine::Stage;
 use crate::engine::cpu::{Draws, Odds};
 use crate::model::{
-    Chance, Conditions, Dynamics, MAX_NEIGHBOURS, Model, Network, activation, in_thermal_units,
-    local_field,
+    Chance, Conditions, Dynamics, MAX_NEIGHBOURS, Model, Network, SpinRule, activation,
+    in_thermal_units, local_field,
 };
 
 const SUMS: usize = 2 * MAX_NEIGHBOURS + 1;
 
 /// What holds during one sweep.
 pub(super) struct Rules {
-    dynamics: Dynamics,
+    spin_rule: Option<SpinRule>,
     coupling: f64,
     conditions: Conditions,
     /// Whether the event of [`Self::single`] flips the spin, rather than sets it.
@@ -36,7 +36,7 @@ impl Rules {
             Chance::boltzmann(in_thermal_units(beta, 2.0 * coupling * (loss as f64 - SUMS as f64)))
         };
         Self {
-            dynamics,
+            spin_rule: dynamics.single_spin().map(|(rule, _)| rule),
             coupling,
             conditions,
             flips: stage.update.flips,
@@ -65,7 +65,8 @@ impl Rules {
             return self.of_class(Self::class(spins[site], network.spin_sum(spins, site) as i8));
         }
         let field = self.local_field(network, spins, site);
-        self.dynamics.chance(self.conditions.beta, spins[site].into(), field).into()
+        let chance = |rule: SpinRule| rule.chance(self.conditions.beta, spins[site].into(), field);
+        self.spin_rule.map_or(Chance::NEVER, chance).into()
     }
 
     #[inline(always)]

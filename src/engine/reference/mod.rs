@@ -18,7 +18,7 @@ pub(crate) struct Reference {
 impl Reference {
     pub(crate) fn new(setup: &Setup, lattice: &Lattice) -> Self {
         let Setup { ref model, seed, chains, .. } = *setup;
-        let (lattice, algorithm) = (lattice.clone(), setup.dynamics.algorithm);
+        let (lattice, algorithm) = (lattice.clone(), setup.dynamics.algorithm());
         Self {
             model: model.clone(),
             lattice,

@@ -66,8 +66,9 @@ fn corrections(model: &Model, fit: (Algorithm, Observable), size: f64, distance:
     // clusters, a logarithm fits the published times as well as a power does.
     let logarithm = match fit {
         (Algorithm::Wolff | Algorithm::SwendsenWang, _) => 0.5,
-        (_, Observable::Energy) => 1.0,
-        _ => 0.0,
+        (Algorithm::Glauber | Algorithm::Metropolis | Algorithm::Kawasaki, observable) => {
+            f64::from(observable == Observable::Energy)
+        }
     };
     let edges = if lattice.is_periodic() { 1.0 } else { 3.0 };
     [edges / side, logarithm * side.ln().ln(), 3.0 * distance]

@@ -105,7 +105,7 @@ impl Outcome {
             size: size_of(model),
             temperature: summary.parameters.temperature,
             beta: summary.parameters.beta,
-            algorithm: summary.parameters.dynamics.algorithm,
+            algorithm: summary.parameters.dynamics.algorithm(),
             seed: summary.parameters.seed,
             backend: summary.effort.placement.backend,
             sweeps: summary.effort.sweeps,

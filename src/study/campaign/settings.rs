@@ -170,7 +170,7 @@ impl StudySettings {
                     .unwrap_or_else(|| Algorithm::automatic(model, beta).into());
                 let seed = derived_seed(
                     self.seed,
-                    &[size_of(model) as u64, beta.to_bits(), dynamics.algorithm as u64],
+                    &[size_of(model) as u64, beta.to_bits(), dynamics.algorithm() as u64],
                 );
                 let setup = Setup {
                     start: self.start.clone(),
@@ -204,10 +204,12 @@ pub(super) fn expected_cost(setup: &Setup) -> f64 {
         .critical_beta()
         .map_or(0.0, |critical| (setup.protocol.beta / critical - 1.0).abs());
     let correlation_length = (size_of(&setup.model) as f64).min(1.0 / distance).max(1.0);
-    let sweeps = match setup.dynamics.algorithm {
+    let sweeps = match setup.dynamics.algorithm() {
         Algorithm::Wolff => 100.0,
         Algorithm::SwendsenWang => 20.0 * correlation_length.sqrt().sqrt(),
-        _ => 0.1 * correlation_length * correlation_length + 1.0,
+        Algorithm::Glauber | Algorithm::Metropolis | Algorithm::Kawasaki => {
+            0.1 * correlation_length * correlation_length + 1.0
+        }
     };
     setup.model.sites() as f64 * sweeps
 }

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::engine::{Probe, Setup, Simulation, Survey};
-use crate::model::LatticeKind;
 use crate::stats::Measured;
 
 /// With fewer chains than this, each is also cut into this many bands.

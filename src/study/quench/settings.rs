@@ -46,7 +46,7 @@ impl QuenchSettings {
 
     pub(super) fn validate(&self) -> Result<()> {
         self.setup.validate()?;
-        let algorithm = self.setup.dynamics.algorithm;
+        let algorithm = self.setup.dynamics.algorithm();
         require!(
             algorithm.is_local(),
             "{algorithm} has no physical time; a quench needs glauber, metropolis or kawasaki"

@@ -79,7 +79,7 @@ impl<'a> Analysis<'a> {
         let (setup, model) = (&self.settings.setup, &self.settings.setup.model);
         // A frustrated model has valleys that no start foresees. Chains that cannot even reach
         // their mirror images may have missed those too.
-        let rugged = model.is_frustrated() && setup.dynamics.algorithm.is_single_spin();
+        let rugged = model.is_frustrated() && setup.dynamics.algorithm().is_single_spin();
         let [signed, modulus, _] = Channel::order(model);
         [Channel::Energy, modulus]
             .into_iter()

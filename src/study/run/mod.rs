@@ -111,7 +111,7 @@ impl RunSettings {
     /// The blocks of `length` measurements in which Wolff was still choosing its cluster count.
     fn warm_up_blocks(&self, length: u64) -> usize {
         let sweeps =
-            if self.setup.dynamics.algorithm == Algorithm::Wolff { WOLFF_WARM_UP } else { 0 };
+            if self.setup.dynamics.algorithm() == Algorithm::Wolff { WOLFF_WARM_UP } else { 0 };
         let measurements = (sweeps / self.measure_every)
             .saturating_sub(self.burn_in.unwrap_or(0) / self.measure_every);
         measurements.div_ceil(length) as usize

@@ -90,7 +90,7 @@ impl Run {
                 let task = Task::new(&self.state.analysis(), |chain| self.simulation.words(chain))?;
                 let Setup { model, dynamics, .. } = &self.state.settings.setup;
                 let changed = !self.state.summed_fields
-                    && dynamics.algorithm == Algorithm::SwendsenWang
+                    && dynamics.algorithm() == Algorithm::SwendsenWang
                     && model.has_own_fields();
                 none.insert(Search::start(if changed { task.without_scouts() } else { task })?)
             }

@@ -42,7 +42,7 @@ pub(super) fn grow(
     (noise, tries, generator): (f64, usize, &mut Philox),
 ) -> Vec<Flip> {
     let (model, sites, mut spins) = (&setup.model, origin.len(), origin.to_vec());
-    let ghost = setup.dynamics.algorithm == Algorithm::Wolff || !model.has_own_fields();
+    let ghost = setup.dynamics.algorithm() == Algorithm::Wolff || !model.has_own_fields();
     let cost = |site: usize| {
         let exchange = model.coupling * network.weighted_sum(&spins, site);
         2.0 * f64::from(spins[site]) * (exchange + model.field + network.own_field(site))
@@ -88,7 +88,7 @@ pub(super) fn cheapest(
 ) -> Vec<Domain> {
     let sites = spins.len() as f64;
     let (mut state, mut cost, mut peak, mut scale) = (origin, 0.0, 0.0f64, 0.0);
-    let (mut grip, algorithm) = (0.0, setup.dynamics.algorithm);
+    let (mut grip, algorithm) = (0.0, setup.dynamics.algorithm());
     let steps = flips.iter().zip(1..).map(|(&Flip { site, cost: step, grip: more }, size)| {
         grip += more;
         (cost, scale) = (cost + step, scale + step.abs());

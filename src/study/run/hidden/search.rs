@@ -12,7 +12,7 @@ use super::{
 };
 use crate::engine::{Backend, Setup, Simulation};
 use crate::error::{Result, invalid};
-use crate::model::{Dynamics, Protocol, Schedule, Start, with_network};
+use crate::model::{Protocol, Schedule, Start, with_network};
 use crate::rng::{Purpose, Stream, derived_seed};
 use crate::study::run::analysis::Analysis;
 use crate::study::run::record::Channel;
@@ -50,11 +50,10 @@ impl Task {
         let yardstick = analysis.yardstick();
         let sweeps = yardstick.averages[0].count as u64 * measure_every;
         let conserved = yardstick.averages[Channel::Magnetization as usize].mean;
-        let magnetization = run.dynamics.is_conserving().then_some(conserved);
         let origins = if run.model.sites() <= MAX_SCOUTED_SITES { ORIGINS } else { 0 };
         Ok(Self {
             setup: Setup {
-                dynamics: Dynamics { magnetization, ..run.dynamics },
+                dynamics: run.dynamics.conserving(conserved),
                 start: Start::Random,
                 chains: 1,
                 seed: derived_seed(run.seed, &[sweeps]),
@@ -165,7 +164,7 @@ impl Task {
                     with_network!(model, network => domains::grow(&network, setup, &spins, noise));
                 for domain in domains::cheapest(setup, (&spins, measured), &staggering, &flips) {
                     // A guess at the length of a visit, by Arrhenius's law, only to rank them.
-                    let steps = if setup.dynamics.algorithm.is_local() { domain.size } else { 1 };
+                    let steps = if setup.dynamics.algorithm().is_local() { domain.size } else { 1 };
                     let length = steps as f64 / boltzmann(setup, domain.barrier, step);
                     let stay = domain.excursion.stay.map(|stay| stay.scaled_to(length.min(1e18)));
                     let guess = Excursion { stay, returned: true, ..domain.excursion };
