@@ -10,6 +10,8 @@ struct Step {
     // All ones where a bond is satisfied by like spins, and the field by an up spin.
     like: vec2<u32>,
     entries: array<Entry, 2>,
+    // The chains in `spins` before the first of this dispatch.
+    skipped: u32,
 }
 
 // The active bonds ahead along each axis and to the ghost, and the coins of the sites.
@@ -190,7 +192,7 @@ fn main(
 ) {
     let word = (group.y * groups.x + group.x) * WORKGROUP + thread;
     let chain = step.first_chain + group.z;
-    origin = group.z * WORDS;
+    origin = (step.skipped + group.z) * WORDS;
     first_label = group.z * (32u * WORDS + 1u);
     if word < WORDS {
         if STAGE == 0u {

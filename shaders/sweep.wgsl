@@ -18,6 +18,8 @@ struct Part {
     // The stored layers that lie before the first and after the last.
     before: u32,
     after: u32,
+    // Where the first chain of this dispatch is stored.
+    first_quad: u32,
 }
 
 @group(0) @binding(0) var<uniform> step: Step;
@@ -46,7 +48,7 @@ fn place(chain: u32, quad: u32) -> Place {
     let layer = quad / LAYER_QUADS;
     let within = quad - layer * LAYER_QUADS;
     let row = within / ROW_QUADS;
-    let origin = chain * part.chain_quads + within;
+    let origin = part.first_quad + chain * part.chain_quads + within;
     return Place(
         origin + layer * LAYER_QUADS,
         within - row * ROW_QUADS,

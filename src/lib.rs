@@ -45,8 +45,8 @@ mod study;
 mod tsp;
 
 pub use engine::{
-    Adapter, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup, ShaderVariant,
-    Simulation, Tuning, VectorLevel, View, adapters,
+    Adapter, AdapterKind, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup,
+    ShaderVariant, Simulation, Tuning, VectorLevel, View, adapters,
 };
 pub use error::{Error, Result};
 pub use markov::{

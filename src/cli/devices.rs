@@ -30,7 +30,7 @@ pub fn execute(json: bool) -> Result<Status> {
             table.row([
                 a.index.to_string(),
                 a.name,
-                a.kind.into(),
+                a.kind.to_string(),
                 a.api,
                 a.driver,
                 a.pci_bus_id,

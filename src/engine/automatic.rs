@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::ensemble::Seat;
 use super::hardware::Backend;
 use super::timing::updates_per_ns;
 use super::{Hardware, Setup};
@@ -42,6 +43,12 @@ pub(crate) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -
         on_gpu > on_cpu
     });
     Ok(if faster { hardware.clone() } else { cpu })
+}
+
+/// For a job from a checkpoint. It may yet be extended, so its remaining sweeps say nothing of its
+/// length.
+pub(crate) fn seat_again(setup: &Setup, hardware: &Hardware) -> Result<Seat> {
+    Seat::alone(setup, &resolve(hardware, setup, None)?)
 }
 
 /// The updates/ns of the job, shrunk to a few MiB.

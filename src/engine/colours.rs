@@ -2,7 +2,8 @@
 //!
 //! Word w of a colour holds that colour's 32 sites of word w of the packed lattice.
 
-use crate::model::{Lattice, Tally};
+use super::sums::Sums;
+use crate::model::Lattice;
 
 /// The words of colour 0 and colour 1 in a packed word of a row of the given parity.
 #[inline]
@@ -54,7 +55,7 @@ impl std::ops::Add for Counts {
     }
 }
 
-pub(crate) fn tally(lattice: &Lattice, [even, odd]: [Counts; 2]) -> Tally {
+pub(crate) fn sums(lattice: &Lattice, [even, odd]: [Counts; 2]) -> Sums {
     let bonds = (lattice.coordination() * (lattice.sites() / 2)) as i64 - odd.broken as i64;
-    Tally::from_counts(lattice, [even.up, odd.up], bonds, even.flips + odd.flips)
+    Sums::of_sweep(lattice, [even.up, odd.up], bonds, even.flips + odd.flips)
 }

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cpu::{Clusters, Cpu, VectorLevel};
+use super::contract::Engine;
+use super::cpu::{Clusters, Cpu};
 use super::general::General;
-use super::gpu::{self, Adapter, Device, Gpu, GpuClusters, Resident, ShaderVariant};
-use super::oracle::require_trust;
+use super::gpu::{self, Adapter, AdapterKind, Device, Kernel, ShaderVariant};
+use super::level::VectorLevel;
 use super::reference::Reference;
-use super::{Engine, Setup};
+use super::setup::Setup;
 use crate::choice::choices;
 use crate::error::{Result, invalid, require};
 use crate::memory::require_memory;
@@ -127,20 +128,17 @@ impl<'a> Path<'a> {
         }
     }
 
-    fn gpu_bytes(
-        &self,
-        setup: &Setup,
-        adapter: impl FnOnce() -> Result<Adapter>,
-    ) -> Result<(Adapter, u64)> {
-        let (bytes, lattice): (fn(_, _, &_) -> _, _) = match self {
-            Self::Checkerboard(lattice) => (Gpu::bytes, lattice),
-            Self::Clusters(lattice) => (GpuClusters::bytes, lattice),
-            Self::General(why) => {
-                return Err(invalid!("there is no GPU path for {why}; use `{BACKEND} cpu`"));
+    /// The GPU's kernel, if it has one for this path.
+    fn kernel(&self, setup: &Setup, tuning: &Tuning) -> Result<(Kernel, &'a Lattice)> {
+        match *self {
+            Self::Checkerboard(lattice) => {
+                Ok((Kernel::for_checkerboard(setup, lattice, tuning.slab_bytes), lattice))
             }
-        };
-        let adapter = adapter()?;
-        bytes(setup, lattice, &adapter).map(|bytes| (adapter, bytes))
+            Self::Clusters(lattice) => Ok((Kernel::Clusters, lattice)),
+            Self::General(ref why) => {
+                Err(invalid!("there is no GPU path for {why}; use `{BACKEND} cpu`"))
+            }
+        }
     }
 
     fn cpu_bytes(&self, setup: &Setup, backend: Backend) -> u64 {
@@ -161,14 +159,12 @@ impl<'a> Path<'a> {
     }
 }
 
-impl Setup {
-    /// Whether on a GPU these chains can run in the same dispatches as others of their model.
-    pub(crate) fn can_share_dispatches(&self) -> bool {
-        matches!(Path::of(self), Path::Checkerboard(lattice) if Resident::suits(self, lattice, &Tuning::default()))
-    }
-}
-
 impl Hardware {
+    /// Whether on a GPU the chains of `setup` can run in the same dispatches as others of their model.
+    pub(crate) fn shares_dispatches(&self, setup: &Setup) -> bool {
+        matches!(Path::of(setup).kernel(setup, &self.tuning), Ok((Kernel::Resident, _)))
+    }
+
     /// Chooses the backend and checks that the spins fit, without allocating them.
     pub fn place(&self, setup: &Setup) -> Result<Placement> {
         setup.validate()?;
@@ -181,7 +177,11 @@ impl Hardware {
         );
         let large =
             model.sites() as f64 * setup.chains as f64 >= GPU_SITES_PER_THREAD * threads as f64;
-        let on_gpu = || path.gpu_bytes(setup, || gpu::choose(self.device));
+        let on_gpu = || {
+            let (kernel, lattice) = path.kernel(setup, &self.tuning)?;
+            let adapter = gpu::choose(self.device)?;
+            kernel.bytes(setup, lattice, &adapter).map(|bytes| (adapter, bytes))
+        };
         let gpu = match (self.backend, self.device) {
             (Backend::Gpu, _) | (Backend::Auto, Some(_)) => Some(on_gpu()?),
             (Backend::Auto, None) if large => {
@@ -224,42 +224,33 @@ impl Hardware {
 impl Placement {
     /// The share of [`Self::spin_bytes`] that comes out of main memory.
     pub(crate) fn host_bytes(&self) -> u64 {
-        let own_memory = self.adapter.as_ref().is_some_and(|adapter| adapter.kind == "discrete");
+        let own_memory =
+            self.adapter.as_ref().is_some_and(|adapter| adapter.kind == AdapterKind::Discrete);
         if own_memory { 0 } else { self.spin_bytes }
     }
 
     pub(super) fn engine(&self, setup: &Setup) -> Result<Box<dyn Engine>> {
-        let (tuning, level) = (&self.tuning, self.tuning.vector_level());
-        let device = self
-            .adapter
-            .as_ref()
-            .map(|adapter| Device::open(adapter, tuning.minimal_device))
-            .transpose()?;
-        if let Some(device) = device.filter(|_| tuning.shader.is_none()) {
-            require_trust(device, setup, tuning)?;
+        let (path, tuning, level) = (Path::of(setup), &self.tuning, self.tuning.vector_level());
+        if let Some(adapter) = &self.adapter {
+            let (kernel, lattice) = path.kernel(setup, tuning)?;
+            let device = Device::open(adapter, tuning.minimal_device)?;
+            return match tuning.shader {
+                Some(variant) => kernel.open(device, setup, lattice, variant),
+                None => gpu::open_trusted(kernel, device, setup, lattice),
+            };
         }
-        Ok(match (Path::of(setup), device) {
+        Ok(match (path, self.backend) {
             (Path::General(_), _) => {
                 with_network!(setup.model, network => Box::new(General::new(setup, network, level)))
             }
-            (Path::Checkerboard(lattice), Some(device))
-                if Resident::suits(setup, lattice, tuning) =>
-            {
-                Box::new(Resident::new(device, setup, lattice, tuning))
+            (Path::Checkerboard(lattice), Backend::Reference) => {
+                Box::new(Reference::new(setup, lattice, false))
             }
-            (Path::Checkerboard(lattice), Some(device)) => {
-                Box::new(Gpu::new(device, setup, lattice, tuning)?)
+            (Path::Clusters(lattice), Backend::Reference) => {
+                Box::new(Reference::new(setup, lattice, true))
             }
-            (Path::Clusters(lattice), Some(device)) => {
-                Box::new(GpuClusters::new(device, setup, lattice, tuning.shader(&device.adapter))?)
-            }
-            (Path::Checkerboard(lattice) | Path::Clusters(lattice), None)
-                if self.backend == Backend::Reference =>
-            {
-                Box::new(Reference::new(setup, lattice))
-            }
-            (Path::Checkerboard(lattice), None) => Box::new(Cpu::new(setup, lattice, level)),
-            (Path::Clusters(lattice), None) => Box::new(Clusters::new(setup, lattice, level)),
+            (Path::Checkerboard(lattice), _) => Box::new(Cpu::new(lattice, setup.chains, level)),
+            (Path::Clusters(lattice), _) => Box::new(Clusters::new(setup, lattice, level)),
         })
     }
 }

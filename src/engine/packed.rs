@@ -1,6 +1,7 @@
 //! The bonds of a hypercubic lattice whose spins are packed in their natural order.
 
-use crate::model::{Lattice, Shape, Tally};
+use super::sums::Sums;
+use crate::model::{Lattice, Shape};
 
 /// The axis of the bonds to the ghost spin.
 pub(crate) const FIELD: usize = 3;
@@ -68,7 +69,7 @@ impl Packed {
     }
 
     #[inline(always)]
-    pub(crate) fn tally(&self, spins: &[u64], flips: u64, scratch: &mut [u64]) -> Tally {
+    pub(crate) fn sums(&self, spins: &[u64], flips: u64, scratch: &mut [u64]) -> Sums {
         let mut unlike = 0;
         for axis in 0..self.lattice.dimension() {
             self.compare(spins, axis, false, scratch);
@@ -79,11 +80,6 @@ impl Packed {
             ups[parity] += u64::from((word & 0x5555_5555_5555_5555).count_ones());
             ups[1 - parity] += u64::from((word & 0xaaaa_aaaa_aaaa_aaaa).count_ones());
         }
-        Tally::from_counts(
-            &self.lattice,
-            ups,
-            self.lattice.bonds() as i64 - 2 * unlike as i64,
-            flips,
-        )
+        Sums::of_sweep(&self.lattice, ups, self.lattice.bonds() as i64 - 2 * unlike as i64, flips)
     }
 }

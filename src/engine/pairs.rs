@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::VectorLevel;
+use super::{VectorLevel, colours};
 use crate::model::Shape;
 
 /// The pairs of sites that lie `distance` apart along `axis`, without wrapping around.
@@ -51,7 +51,15 @@ impl Survey {
         (band.filter(|&row| self.partner(probe, row).is_some()).count() * in_row) as u64
     }
 
-    /// Adds to `counts` the unlike pairs of one chain, given as its two colours.
+    /// Adds to `counts` the unlike pairs of one chain, given as its packed words.
+    pub(super) fn count_packed(&self, chain: usize, words: &[u64], counts: &mut [u64]) {
+        let rows = words.iter().zip(self.shape.walk(0));
+        let split = rows.map(|(&word, (parity, _))| colours::split(word, parity));
+        let (even, odd): (Vec<_>, Vec<_>) = split.map(|[even, odd]| (even, odd)).unzip();
+        self.count(VectorLevel::best(), chain, [&even, &odd], counts);
+    }
+
+    /// The same, given as its two colours.
     pub(super) fn count(
         &self,
         level: VectorLevel,

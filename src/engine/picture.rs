@@ -1,9 +1,7 @@
-//! Block averages of a part of chain 0, from which pictures are made.
+//! Pictures as block averages of spins, and the part of a lattice that they show.
 
 use serde::{Deserialize, Serialize};
 
-use super::Simulation;
-use super::simulation::CHUNK_WORDS;
 use crate::error::{Result, require};
 use crate::message::STAGGERED;
 use crate::model::{Model, Shape};
@@ -80,7 +78,7 @@ impl Window {
     }
 
     /// The share of up spins in a pixel, from 0 to 255.
-    fn level(&self, column: usize, row: usize, ups: u64) -> u8 {
+    pub(super) fn level(&self, column: usize, row: usize, ups: u64) -> u8 {
         let side = |index: usize, whole: usize| self.block.min(whole - index * self.block) as u64;
         let sites = side(column, self.crop.width) * side(row, self.crop.height);
         if sites == 1 { 255 * ups as u8 } else { ((255 * ups + sites / 2) / sites) as u8 }
@@ -114,68 +112,5 @@ impl Picture {
             window,
             levels: lines.flat_map(|line| &line[column..column + columns]).copied().collect(),
         })
-    }
-}
-
-impl Simulation {
-    pub(crate) fn picture(&mut self, window: Window) -> Result<Picture> {
-        let columns = window.pixels()[0];
-        let mut levels = Vec::new();
-        match self.engine.block_sums(&window)? {
-            Some(sums) => levels.extend(
-                sums.iter()
-                    .enumerate()
-                    .map(|(i, &ups)| window.level(i % columns, i / columns, ups.into())),
-            ),
-            None => self.draw(&window, |line| {
-                levels.extend(line);
-                Ok(())
-            })?,
-        }
-        Ok(Picture { window, levels })
-    }
-
-    /// Hands the levels of each row of pixels to `sink`, holding only a chunk of the lattice.
-    pub(crate) fn draw(
-        &mut self,
-        window: &Window,
-        mut sink: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let (shape, Window { crop, block, .. }) = (self.setup().model.shape(), *window);
-        let (top, right) = (window.z * shape.height + crop.y, crop.x + crop.width);
-        let end = (top + crop.height - 1) * shape.row_words() + right.div_ceil(64);
-        let (mut chunk, mut chunk_start) = (Vec::new(), 0);
-        let (mut sums, mut line) = (vec![0; window.pixels()[0]], Vec::new());
-        for y in 0..crop.height {
-            let odd_sites = 0xaaaa_aaaa_aaaa_aaaa_u64 >> shape.parity(top + y);
-            let reversed = if window.staggered { odd_sites } else { 0 };
-            let (mut x, mut pixel, mut left) = (crop.x, 0, block);
-            while x < right {
-                let index = (top + y) * shape.row_words() + x / 64;
-                if index >= chunk_start + chunk.len() {
-                    chunk.resize(CHUNK_WORDS.min(end - index), 0);
-                    self.engine.read(0, index, &mut chunk)?;
-                    chunk_start = index;
-                }
-                let taken = left.min(64 - x % 64).min(right - x);
-                let bits = (chunk[index - chunk_start] ^ reversed) >> (x % 64) << (64 - taken);
-                sums[pixel] += u64::from(bits.count_ones());
-                (x, left) = (x + taken, left - taken);
-                if left == 0 {
-                    (pixel, left) = (pixel + 1, block);
-                }
-            }
-            if (y + 1) % block == 0 || y + 1 == crop.height {
-                line.clear();
-                let row = y / block;
-                line.extend(
-                    sums.iter_mut()
-                        .enumerate()
-                        .map(|(column, ups)| window.level(column, row, std::mem::take(ups))),
-                );
-                sink(&line)?;
-            }
-        }
-        Ok(())
     }
 }

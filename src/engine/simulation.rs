@@ -1,16 +1,22 @@
 //! Chains in motion: the one way in to every backend.
 
-use super::gpu::Resident;
-use super::hardware::Backend;
-use super::{Batch, Engine, Hardware, Placement, Setup, Stage, Survey};
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::contract::for_chunks;
+use super::{Backend, Course, Hardware, Placement, Seat, Setup, Sums, Survey, Window};
 use crate::error::{Result, require};
-use crate::model::{Algorithm, Measurement, Model};
+use crate::model::{Algorithm, Measurement, Model, Protocol};
 use crate::rng::MAX_SWEEPS;
 
-/// Packed words that pass through the host at a time, so that it never holds a second lattice.
-pub(super) const CHUNK_WORDS: usize = 1 << 18;
-/// Sweeps of a batch while every sweep needs its own table.
+/// Sweeps of a course while every sweep needs its own table.
 const MAX_STAGES: u64 = 1024;
+/// Fewer measurements than this take less time than handing them to another thread.
+const MIN_SHARE: usize = 4096;
+
+/// For each chain, its measurements.
+type Series = Vec<Vec<Measurement>>;
 
 /// Running chains, for those who do their own statistics.
 ///
@@ -26,20 +32,22 @@ const MAX_STAGES: u64 = 1024;
 /// ```
 pub struct Simulation {
     setup: Setup,
-    placement: Placement,
-    pub(super) engine: Box<dyn Engine>,
+    seat: Seat,
     sweeps: u64,
+    /// One for each chain, if they were set.
+    betas: Vec<f64>,
 }
 
 impl Simulation {
     /// Allocates the chains and gives them their first states.
     pub fn new(setup: &Setup, hardware: &Hardware) -> Result<Self> {
-        let mut simulation = Self::filled(
-            setup,
-            hardware,
-            0,
-            setup.start.source(&setup.model, setup.seed, setup.ups()),
-        )?;
+        Self::seated(setup, Seat::alone(setup, hardware)?)
+    }
+
+    /// The same in a given seat.
+    pub(crate) fn seated(setup: &Setup, seat: Seat) -> Result<Self> {
+        let source = setup.start.source(&setup.model, setup.seed, setup.ups());
+        let mut simulation = Self::filled(setup, seat, 0, source)?;
         if let Some(wanted) = setup.dynamics.magnetization() {
             let found = simulation.measure()?[0].magnetization;
             require!(
@@ -53,37 +61,31 @@ impl Simulation {
     /// Chains at time `sweeps`, whose packed words come from `source(chain, first, words)` in order.
     pub(crate) fn filled(
         setup: &Setup,
-        hardware: &Hardware,
+        seat: Seat,
         sweeps: u64,
         mut source: impl FnMut(usize, usize, &mut [u64]) -> Result<()>,
     ) -> Result<Self> {
-        let open = |hardware: &Hardware| {
-            let placement = hardware.place(setup)?;
-            placement.engine(setup).map(|engine| (placement, engine))
-        };
-        let (placement, mut engine) = match open(hardware) {
-            // A GPU that nobody asked for must not fail a job that the CPU can do.
-            Err(_) if hardware.backend == Backend::Auto && hardware.device.is_none() => {
-                open(&Hardware { backend: Backend::Cpu, ..hardware.clone() })?
-            }
-            opened => opened?,
-        };
-        for chain in 0..setup.chains {
+        for (chain, replica) in seat.replicas.clone().enumerate() {
             for_chunks(setup.model.shape().words(), |first, words| {
                 source(chain, first, words)?;
-                engine.write(chain, first, words)
+                seat.engine().write(replica, first, words)
             })?;
         }
-        Ok(Self { setup: setup.clone(), placement, engine, sweeps })
+        Ok(Self { setup: setup.clone(), seat, sweeps, betas: Vec::new() })
+    }
+
+    /// The chains of `setup` on the CPU, all in one packed `state`.
+    pub(crate) fn starting_in(setup: &Setup, state: &[u64]) -> Result<Self> {
+        Self::filled(setup, Seat::alone(setup, &Backend::Cpu.into())?, 0, |_, first, words| {
+            words.copy_from_slice(&state[first..][..words.len()]);
+            Ok(())
+        })
     }
 
     /// One given state, packed, for drawing it.
     pub(crate) fn holding(model: &Model, state: &[u64]) -> Result<Self> {
         let setup = Setup { chains: 1, ..Setup::new(model.clone(), Algorithm::Glauber, 0.0, 0) };
-        Self::filled(&setup, &Backend::Cpu.into(), 0, |_, first, words| {
-            words.copy_from_slice(&state[first..][..words.len()]);
-            Ok(())
-        })
+        Self::starting_in(&setup, state)
     }
 
     /// What is simulated.
@@ -93,12 +95,45 @@ impl Simulation {
 
     /// Where it runs.
     pub fn placement(&self) -> &Placement {
-        &self.placement
+        self.seat.placement()
     }
 
     /// The sweeps that each chain has done.
     pub fn sweeps(&self) -> u64 {
         self.sweeps
+    }
+
+    /// From now on, runs each chain at its own inverse temperature in place of the protocol's.
+    ///
+    /// ```
+    /// use isinglass::{Algorithm, Hardware, Lattice, Model, Setup, Simulation};
+    ///
+    /// let setup = Setup::new(Model::new(Lattice::square(32)?), Algorithm::Metropolis, 0.4, 1);
+    /// let mut ladder = Simulation::new(&setup, &Hardware::default())?;
+    /// ladder.set_betas(&[0.1, 0.2, 0.3, 0.4])?;
+    /// ladder.advance(100, 100)?;
+    /// ladder.exchange(0, 3)?;
+    /// let now = ladder.measure()?;
+    /// assert!(now[0].energy < now[3].energy);
+    /// # Ok::<(), isinglass::Error>(())
+    /// ```
+    pub fn set_betas(&mut self, betas: &[f64]) -> Result<()> {
+        let chains = self.setup.chains;
+        require!(betas.len() == chains, "{chains} chains need as many β, not {}", betas.len());
+        betas.iter().try_for_each(|&beta| Protocol::constant(beta).validate())?;
+        self.betas = betas.to_vec();
+        Ok(())
+    }
+
+    /// Swaps the spins of two chains. Each keeps its temperature and its random numbers.
+    pub fn exchange(&mut self, a: usize, b: usize) -> Result<()> {
+        let replicas = [self.replica(a)?, self.replica(b)?];
+        self.seat.engine().exchange(replicas, self.setup.model.shape().words())
+    }
+
+    fn replica(&self, chain: usize) -> Result<usize> {
+        require!(chain < self.setup.chains, "there is no chain {chain}");
+        Ok(self.seat.replicas.start + chain)
     }
 
     /// Runs `sweeps` more sweeps, and returns for each chain a measurement at every time that is
@@ -109,52 +144,80 @@ impl Simulation {
         require!(measure_every > 0, "measurements must be at least 1 sweep apart");
         let mut series = vec![Vec::new(); self.setup.chains];
         while self.sweeps < end {
-            let batch = self.batch(end, measure_every);
-            let stop = batch.sweeps.end;
-            for (series, mut more) in series.iter_mut().zip(self.engine.advance(&batch)?) {
-                if stop < end && !stop.is_multiple_of(measure_every) {
-                    more.pop();
-                }
-                series.append(&mut more);
+            let changing = self.setup.protocol.settles_at().saturating_sub(self.sweeps);
+            let stop = if changing > MAX_STAGES { end.min(self.sweeps + MAX_STAGES) } else { end };
+            let measured = self.run(&self.courses(stop, measure_every))?;
+            for (series, mut more) in series.iter_mut().zip(measured) {
+                more.pop_if(|_| stop < end && !stop.is_multiple_of(measure_every));
+                if series.is_empty() { *series = more } else { series.append(&mut more) }
             }
             self.sweeps = stop;
         }
         Ok(series)
     }
 
-    /// Advances each by its own number of sweeps, measuring every one. Small lattices of one model
-    /// on a GPU share their dispatches.
-    pub(crate) fn advance_together(
-        mut members: Vec<(&mut Self, u64)>,
-    ) -> Result<Vec<Vec<Vec<Measurement>>>> {
-        if members.iter_mut().any(|member| member.0.engine.as_resident().is_none()) {
-            return members.into_iter().map(|(member, sweeps)| member.advance(sweeps, 1)).collect();
-        }
-        let batch = |(member, sweeps): &mut (&mut Self, u64)| {
-            let batch = member.batch(member.sweeps + *sweeps, 1);
-            member.sweeps += *sweeps;
-            batch
+    /// Advances each by its own number of sweeps, at least one, and measures them all. Those in one
+    /// ensemble are a single call of its engine.
+    pub(crate) fn advance_together(mut members: Vec<(&mut Self, u64)>) -> Result<Vec<Series>> {
+        let place = |index: &usize| {
+            (members[*index].0.seat.ensemble(), members[*index].0.seat.replicas.start)
         };
-        let batches: Vec<_> = members.iter_mut().map(batch).collect();
-        let residents = members.iter_mut().filter_map(|member| member.0.engine.as_resident());
-        Resident::advance_together(&mut residents.zip(&batches).collect::<Vec<_>>())
+        let (mut order, mut series) =
+            (Vec::from_iter(0..members.len()), vec![Vec::new(); members.len()]);
+        order.sort_by_key(place);
+        for together in order.chunk_by(|a, b| place(a).0 == place(b).0) {
+            let courses = together.iter().flat_map(|&index| {
+                let (member, sweeps) = &members[index];
+                member.courses(member.sweeps + sweeps, 1)
+            });
+            let mut chains = members[together[0]].0.run(&courses.collect::<Vec<_>>())?.into_iter();
+            for &index in together {
+                series[index].extend(chains.by_ref().take(members[index].0.setup.chains));
+            }
+        }
+        members.iter_mut().for_each(|(member, sweeps)| member.sweeps += *sweeps);
+        Ok(series)
     }
 
-    /// The sweeps from now to `end`, or fewer while each needs a table of its own.
-    fn batch(&self, end: u64, measure_every: u64) -> Batch {
-        let Setup { model, dynamics, protocol, .. } = &self.setup;
-        let changing = protocol.settles_at().saturating_sub(self.sweeps).max(1);
-        let stop = if changing > MAX_STAGES { end.min(self.sweeps + MAX_STAGES) } else { end };
-        let stages = (self.sweeps + 1..=stop).take(changing as usize).map(|time| {
-            let conditions = protocol.at(time, model.field);
-            Stage::new(*dynamics, model.coupling, conditions)
-        });
-        Batch { sweeps: self.sweeps..stop, measure_every, stages: stages.collect() }
+    /// The sweeps from now to `end`: one course, or one for each chain with a β of its own.
+    fn courses(&self, end: u64, measure_every: u64) -> Vec<Course> {
+        let course = |beta, chains: Range<usize>| Course {
+            replicas: self.seat.replicas.start + chains.start
+                ..self.seat.replicas.start + chains.end,
+            first_chain: chains.start,
+            ..Course::new(&self.setup, beta, self.sweeps..end, measure_every)
+        };
+        match &self.betas[..] {
+            [] => vec![course(None, 0..self.setup.chains)],
+            betas => (0..)
+                .zip(betas)
+                .map(|(chain, &beta)| course(Some(beta), chain..chain + 1))
+                .collect(),
+        }
+    }
+
+    /// Runs `courses` on the engine, and turns the sums of each replica into measurements.
+    pub(super) fn run(&self, courses: &[Course]) -> Result<Series> {
+        let (model, sites) = (&self.setup.model, self.setup.model.sites() as f64);
+        let sums = self.seat.engine().advance(courses)?;
+        let own: Vec<_> = courses
+            .iter()
+            .flat_map(|course| course.replicas.clone().map(move |_| course))
+            .collect();
+        let share = MIN_SHARE / sums.first().map_or(1, Vec::len).max(1) + 1;
+        let measure = |(sums, course): (Vec<Sums>, &Course)| {
+            let field = |index| match &course.stages[..] {
+                [constant] => constant.conditions.field,
+                _ => course.stage(course.measured_sweep(index)).conditions.field,
+            };
+            let sums = sums.into_iter().enumerate();
+            sums.map(|(index, sums)| sums.measurement(model, sites, field(index))).collect()
+        };
+        Ok(sums.into_par_iter().zip(own).with_min_len(share).map(measure).collect())
     }
 
     /// The spins of one chain as ±1, x running fastest. This takes a byte a spin.
     pub fn spins(&mut self, chain: usize) -> Result<Vec<i8>> {
-        require!(chain < self.setup.chains, "there is no chain {chain}");
         let shape = self.setup.model.shape();
         let mut spins = vec![0; shape.sites()];
         self.stream(chain, |first, words| {
@@ -166,22 +229,54 @@ impl Simulation {
 
     /// Measures each chain as it is, without a sweep.
     pub fn measure(&mut self) -> Result<Vec<Measurement>> {
-        self.engine.measure(self.setup.protocol.at(self.sweeps, self.setup.model.field))
+        let model = &self.setup.model;
+        let (sites, field) =
+            (model.sites() as f64, self.setup.protocol.at(self.sweeps, model.field).field);
+        let sums = self.seat.engine().measure(self.seat.replicas.clone())?;
+        Ok(sums.into_iter().map(|sums| sums.measurement(model, sites, field)).collect())
     }
 
-    /// What the chains have learned so far, which a checkpoint must keep beside their spins.
-    pub(crate) fn learned(&mut self) -> Vec<&mut u64> {
-        self.engine.learned()
+    /// For Wolff, what each chain counted in its warm-up.
+    pub(crate) fn cluster_counts(&self) -> Vec<u64> {
+        let mut engine = self.seat.engine();
+        let counts = engine.cluster_counts().into_iter().skip(self.seat.replicas.start);
+        counts.take(self.setup.chains).map(|count| *count).collect()
     }
 
+    pub(crate) fn set_cluster_counts(&mut self, counts: &[u64]) {
+        let mut engine = self.seat.engine();
+        let places = engine.cluster_counts().into_iter().skip(self.seat.replicas.start);
+        places.zip(counts).for_each(|(place, &count)| *place = count);
+    }
+
+    /// The counts that `survey` asks for.
     pub(crate) fn unlike_pairs(&mut self, survey: &Survey) -> Result<Vec<u64>> {
-        self.engine.unlike_pairs(survey, self.setup.chains)
+        if self.seat.is_alone()
+            && let Some(counts) = self.seat.engine().unlike_pairs(survey)?
+        {
+            return Ok(counts);
+        }
+        let mut counts = vec![0; survey.counts()];
+        for chain in 0..self.setup.chains {
+            survey.count_packed(chain, &self.words(chain)?, &mut counts);
+        }
+        Ok(counts)
+    }
+
+    /// The up spins of chain 0 in each block of `window`, if there is a quicker way than reading.
+    pub(super) fn block_sums(&mut self, window: &Window) -> Result<Option<Vec<u32>>> {
+        if self.seat.is_alone() { self.seat.engine().block_sums(window) } else { Ok(None) }
+    }
+
+    /// Copies out the packed words of one chain from `first` on.
+    pub(super) fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
+        self.seat.engine().read(self.replica(chain)?, first, words)
     }
 
     /// A packed copy of one chain.
     pub(crate) fn words(&mut self, chain: usize) -> Result<Vec<u64>> {
         let mut words = vec![0; self.setup.model.shape().words()];
-        self.engine.read(chain, 0, &mut words).map(|()| words)
+        self.read(chain, 0, &mut words).map(|()| words)
     }
 
     /// Hands all packed words of one chain to `sink(first, words)` in order.
@@ -191,15 +286,8 @@ impl Simulation {
         mut sink: impl FnMut(usize, &[u64]) -> Result<()>,
     ) -> Result<()> {
         for_chunks(self.setup.model.shape().words(), |first, words| {
-            self.engine.read(chain, first, words)?;
+            self.read(chain, first, words)?;
             sink(first, words)
         })
     }
-}
-
-fn for_chunks(words: usize, mut visit: impl FnMut(usize, &mut [u64]) -> Result<()>) -> Result<()> {
-    let mut chunk = vec![0; words.min(CHUNK_WORDS)];
-    (0..words)
-        .step_by(CHUNK_WORDS)
-        .try_for_each(|first| visit(first, &mut chunk[..CHUNK_WORDS.min(words - first)]))
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::folder::CHECKPOINT;
 use super::{Folder, Job, Style};
-use crate::engine::{Hardware, Setup, Simulation, resolve};
+use crate::engine::{Seat, Setup, Simulation};
 use crate::error::{Error, Result, invalid, require};
 
 const MAGIC: &[u8; 12] = b"isinglass\r\n\0";
@@ -59,7 +59,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn spins(&mut self, simulation: &mut Simulation) -> Result<()> {
-        self.item(&(simulation.sweeps(), simulation.learned()))?;
+        self.item(&(simulation.sweeps(), simulation.cluster_counts()))?;
         (0..simulation.setup().chains).try_for_each(|chain| {
             simulation.stream(chain, |_, words| {
                 self.bytes(
@@ -131,20 +131,22 @@ impl Reader {
         ciborium::from_reader(&mut self.file).map_err(|cause| self.damaged(cause))
     }
 
-    pub(crate) fn spins(&mut self, setup: &Setup, hardware: &Hardware) -> Result<Simulation> {
+    pub(crate) fn spins(
+        &mut self,
+        setup: &Setup,
+        seat: impl FnOnce(&Setup) -> Result<Seat>,
+    ) -> Result<Simulation> {
         let (sweeps, learned): (u64, Vec<u64>) = self.item()?;
         setup.validate().map_err(|cause| self.damaged(cause.message().nested()))?;
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
         }
-        // The job may yet be extended, so its remaining sweeps say nothing of its length.
-        let hardware = &resolve(hardware, setup, None)?;
-        let mut simulation = Simulation::filled(setup, hardware, sweeps, |_, _, words| {
+        let mut simulation = Simulation::filled(setup, seat(setup)?, sweeps, |_, _, words| {
             self.file.read_exact(bytemuck::cast_slice_mut(words)).map_err(Error::io(&self.path))?;
             words.iter_mut().for_each(|word| *word = u64::from_le(*word));
             Ok(())
         })?;
-        simulation.learned().into_iter().zip(learned).for_each(|(place, value)| *place = value);
+        simulation.set_cluster_counts(&learned);
         Ok(simulation)
     }
 }

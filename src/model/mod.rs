@@ -32,7 +32,6 @@ pub use kinds::LatticeKind;
 pub(crate) use kinds::MAX_NEIGHBOURS;
 pub use lattice::{Boundary, Lattice};
 pub use measurement::Measurement;
-pub(crate) use measurement::Tally;
 pub(crate) use network::{Network, colour_order, with_network};
 pub(crate) use protocol::Conditions;
 pub use protocol::{Protocol, Schedule};

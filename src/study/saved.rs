@@ -5,7 +5,7 @@ use std::path::Path;
 use super::campaign::Study;
 use super::quench::Quench;
 use super::run::Run;
-use crate::engine::Hardware;
+use crate::engine::{Hardware, seat_again};
 use crate::error::Result;
 use crate::job::{Job, Reader, Style};
 use crate::model::{Model, SpinFile};
@@ -26,7 +26,7 @@ impl Saved {
         let mut reader = Reader::open(folder)?;
         let style = reader.item()?;
         let job = match reader.item::<String>()?.as_str() {
-            "run" => Self::Run(Run::load(&mut reader, hardware)?.into()),
+            "run" => Self::Run(Run::load(&mut reader, |setup| seat_again(setup, hardware))?.into()),
             "quench" => Self::Quench(Quench::load(&mut reader, hardware)?.into()),
             "study" => Self::Study(Study::load(&mut reader, hardware)?.into()),
             kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),

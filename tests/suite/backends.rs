@@ -111,6 +111,38 @@ fn gpu_with(tuning: Tuning) -> Hardware {
     Hardware { tuning, ..Backend::Gpu.into() }
 }
 
+/// Each chain of a ladder must equal the same chain of a simulation at its β alone.
+#[test]
+fn chains_at_temperatures_of_their_own_run_as_they_would_alone_and_can_be_exchanged() {
+    use Algorithm::{Kawasaki, Metropolis, SwendsenWang};
+    const BETAS: [f64; 5] = [0.1, 0.45, 0.45, f64::INFINITY, 0.0];
+    let mut places = vec![Backend::Reference.into(), Backend::Cpu.into()];
+    // The kernel for small lattices; then slabs, two chains a buffer, and all in one.
+    let slabs = [None, Some(64), Some(200), Some(1 << 20)];
+    let on_gpu = slabs.map(|slab_bytes| gpu_with(Tuning { slab_bytes, ..Tuning::default() }));
+    places.extend(gpu().map(|_| on_gpu).into_iter().flatten());
+    for algorithm in [Metropolis, SwendsenWang, Kawasaki] {
+        let at = |beta| {
+            let model = model(&[70, 6], Boundary::Periodic, 1.0, 0.1);
+            Setup { chains: BETAS.len(), ..Setup::new(model, algorithm, beta, 3) }
+        };
+        let alone = |chain: usize| {
+            let mut all = Simulation::new(&at(BETAS[chain]), &Backend::Cpu.into()).unwrap();
+            (all.advance(7, 2).unwrap().remove(chain), all.spins(chain).unwrap())
+        };
+        let (series, mut spins): (Vec<_>, Vec<_>) = (0..BETAS.len()).map(alone).unzip();
+        spins.swap(1, 4);
+        for hardware in places.iter().take(if algorithm == Kawasaki { 2 } else { usize::MAX }) {
+            let mut ladder = Simulation::new(&at(1.0), hardware).unwrap();
+            ladder.set_betas(&BETAS).unwrap();
+            assert!(ladder.advance(7, 2).unwrap() == series, "{algorithm} {hardware:?}");
+            ladder.exchange(4, 1).unwrap();
+            assert!((0..5).all(|chain| ladder.spins(chain).unwrap() == spins[chain]));
+            assert!(ladder.set_betas(&[0.1]).is_err() && ladder.exchange(0, 5).is_err());
+        }
+    }
+}
+
 fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
 }

@@ -1,23 +1,26 @@
 //! Swendsen–Wang on packed hypercubic lattices. Whole horizontal runs are joined, not sites.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::VectorLevel;
 use super::seam::Seam;
 use super::thresholds::Thresholds;
 use super::vector::{MAX_LANES, TILE};
 use crate::Result;
+use crate::engine::contract::{Member, Stage, members};
 use crate::engine::forest::{Forest, GHOST};
+use crate::engine::level::VectorLevel;
 use crate::engine::packed::{FIELD, Packed};
-use crate::engine::{Batch, Engine, Setup};
-use crate::model::{Conditions, Lattice, Measurement, Model, activation};
+use crate::engine::sums::Sums;
+use crate::engine::{Course, Engine, Setup};
+use crate::model::{Conditions, Lattice, activation};
 use crate::rng::{Purpose, Stream};
 
 pub(crate) struct Clusters {
     lattice: Packed,
-    model: Model,
-    seed: u64,
+    coupling: f64,
     level: VectorLevel,
     spins: Vec<u64>,
     /// One for each chain that runs at a time.
@@ -118,36 +121,35 @@ impl Workspace {
     }
 }
 
-/// The sweeps of one chain.
-struct Chain<'a> {
+/// One replica on its course.
+struct Replica<'a> {
     lattice: &'a Packed,
-    model: &'a Model,
+    coupling: f64,
     level: VectorLevel,
-    seed: u64,
+    course: &'a Course,
     index: usize,
 }
 
-impl Chain<'_> {
+impl Replica<'_> {
     /// It is compiled for each vector level for the sake of the instructions that count bits.
     #[inline(always)]
     fn advance<S: Simd>(
         &self,
         _: S,
-        batch: &Batch,
         rules: &[[Thresholds; 2]],
         spins: &mut [u64],
         workspace: &mut Workspace,
-    ) -> Vec<Measurement> {
-        let (lattice, mut series) = (self.lattice, Vec::new());
-        for sweep in batch.sweeps.clone() {
-            let field = batch.stage(sweep).conditions.field;
-            let stream = |purpose| Stream::new(self.seed, self.index, sweep, purpose);
+    ) -> Vec<Sums> {
+        let (lattice, course, mut series) = (self.lattice, self.course, Vec::new());
+        for sweep in course.sweeps.clone() {
+            let field = course.stage(sweep).conditions.field;
+            let stream = |purpose| course.stream(self.index, sweep, purpose);
             for axis in (0..lattice.lattice.dimension()).chain((field != 0.0).then_some(FIELD)) {
-                let strength = if axis == FIELD { field } else { self.model.coupling };
+                let strength = if axis == FIELD { field } else { self.coupling };
                 lattice.compare(spins, axis, strength > 0.0, &mut workspace.bonds);
                 workspace.activate(
                     self.level,
-                    &rules[batch.stage_index(sweep)][axis / FIELD],
+                    &rules[course.stage_index(sweep)][axis / FIELD],
                     stream(Purpose::bonds(axis)),
                 );
                 if axis == 0 {
@@ -165,11 +167,8 @@ impl Chain<'_> {
                 }
             }
             let flips = workspace.flip(lattice, spins, stream(Purpose::ClusterSigns));
-            if batch.measures(sweep) {
-                series.push(
-                    self.model
-                        .measurement(field, lattice.tally(spins, flips, &mut workspace.bonds)),
-                );
+            if course.measures(sweep) {
+                series.push(lattice.sums(spins, flips, &mut workspace.bonds));
             }
         }
         series
@@ -188,8 +187,7 @@ impl Clusters {
         };
         Self {
             lattice: Packed::new(lattice),
-            model: setup.model.clone(),
-            seed: setup.seed,
+            coupling: setup.model.coupling,
             level,
             spins: vec![0; setup.chains * words],
             workspaces: (0..setup.chains.min(rayon::current_num_threads()))
@@ -208,42 +206,41 @@ impl Clusters {
 }
 
 impl Engine for Clusters {
-    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        let Self { lattice, model, seed, level, spins, workspaces } = self;
-        let thresholds = |Conditions { beta, field }| {
-            [model.coupling, field]
+    fn advance(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>> {
+        let Self { ref lattice, coupling, level, ref mut spins, ref mut workspaces } = *self;
+        let thresholds = |&Stage { conditions: Conditions { beta, field }, .. }: &Stage| {
+            [coupling, field]
                 .map(|strength| Thresholds::new(activation(beta, strength).into(), &[]))
         };
-        let rules: Vec<_> = batch.stages.iter().map(|stage| thresholds(stage.conditions)).collect();
-        let words = lattice.shape.words();
-        let share = (spins.len() / words).div_ceil(workspaces.len());
-        let shares = spins.par_chunks_mut(share * words).zip(workspaces).enumerate();
-        let series = shares.flat_map_iter(|(first, (spins, workspace))| {
-            let chains = (first * share..).zip(spins.chunks_mut(words)).map(|(index, spins)| {
-                let chain = Chain { lattice, model, level: *level, seed: *seed, index };
-                fearless_simd::dispatch!(level.0, simd => chain.advance(simd, batch, &rules, spins, workspace))
-            });
-            chains.collect::<Vec<_>>()
+        let rules = courses.iter().map(|course| course.stages.iter().map(thresholds).collect());
+        let rules: Vec<Vec<_>> = rules.collect();
+        let mut members = members(courses, spins.chunks_mut(lattice.shape.words()));
+        let share = members.len().div_ceil(workspaces.len());
+        let series = members.par_chunks_mut(share).zip(workspaces).flat_map_iter(|(members, workspace)| {
+            members.iter_mut().map(|&mut Member { course, replica: index, ref mut state }| {
+                let (rules, course) = (&rules[course], &courses[course]);
+                let replica = Replica { lattice, coupling, level, course, index };
+                fearless_simd::dispatch!(level.0, simd => replica.advance(simd, rules, state, workspace))
+            }).collect::<Vec<_>>()
         });
         Ok(series.collect())
     }
 
-    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
-        let chains = self.spins.chunks(self.lattice.shape.words());
-        let tallies =
-            chains.map(|spins| self.lattice.tally(spins, 0, &mut self.workspaces[0].bonds));
-        Ok(tallies.map(|tally| self.model.measurement(conditions.field, tally)).collect())
+    fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
+        let all = self.spins.chunks(self.lattice.shape.words());
+        let sums = |spins| self.lattice.sums(spins, 0, &mut self.workspaces[0].bonds);
+        Ok(all.take(replicas.end).skip(replicas.start).map(sums).collect())
     }
 
-    fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
+    fn read(&mut self, replica: usize, first: usize, words: &mut [u64]) -> Result<()> {
         words.copy_from_slice(
-            &self.spins[chain * self.lattice.shape.words() + first..][..words.len()],
+            &self.spins[replica * self.lattice.shape.words() + first..][..words.len()],
         );
         Ok(())
     }
 
-    fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
-        self.spins[chain * self.lattice.shape.words() + first..][..words.len()]
+    fn write(&mut self, replica: usize, first: usize, words: &[u64]) -> Result<()> {
+        self.spins[replica * self.lattice.shape.words() + first..][..words.len()]
             .copy_from_slice(words);
         Ok(())
     }

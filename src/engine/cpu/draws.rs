@@ -3,7 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::philox::{self, Scratch};
-use super::vector::{MAX_LANES, VectorLevel, lane_numbers};
+use super::vector::{MAX_LANES, lane_numbers};
+use crate::engine::level::VectorLevel;
 use crate::model::Chance;
 use crate::rng::Stream;
 

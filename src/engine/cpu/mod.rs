@@ -17,13 +17,15 @@ pub(crate) use self::draws::{BULK, Draws, Odds};
 use self::neighbours::Grid;
 use self::philox::Scratch;
 use self::sweep::{HalfSweep, Rule, Workspace};
-pub use self::vector::VectorLevel;
 use self::vector::{TILE, lane_numbers};
 use super::colours::{self, Counts};
+use super::contract::{Member, members};
+use super::level::VectorLevel;
+use super::sums::Sums;
 use super::table::EAGER_DIGITS;
-use super::{Batch, Engine, Setup, Survey};
+use super::{Course, Engine, Survey};
 use crate::Result;
-use crate::model::{Lattice, Measurement, Model};
+use crate::model::Lattice;
 use crate::rng::{Purpose, Stream};
 
 /// Fewer words than this take less time than handing them to another thread.
@@ -32,35 +34,27 @@ const MIN_SHARE: usize = 2 * TILE;
 const MAX_SHARE: usize = 64 * TILE;
 
 pub(crate) struct Cpu {
-    model: Model,
     lattice: Lattice,
-    seed: u64,
     level: VectorLevel,
-    /// Each chain's words of colour 0, then of colour 1.
+    /// Each replica's words of colour 0, then of colour 1.
     spins: Vec<u32>,
 }
 
 impl Cpu {
-    pub(crate) fn new(setup: &Setup, lattice: &Lattice, level: VectorLevel) -> Self {
-        let Setup { ref model, seed, chains, .. } = *setup;
-        Self {
-            model: model.clone(),
-            lattice: lattice.clone(),
-            seed,
-            level,
-            spins: vec![0; chains * 2 * model.shape().words()],
-        }
+    pub(crate) fn new(lattice: &Lattice, replicas: usize, level: VectorLevel) -> Self {
+        let spins = vec![0; replicas * 2 * lattice.shape().words()];
+        Self { lattice: lattice.clone(), level, spins }
     }
 
     /// The words of colour 0, then of colour 1.
-    pub(crate) fn chain(&mut self, chain: usize) -> &mut [u32] {
-        let words = 2 * self.model.shape().words();
-        &mut self.spins[chain * words..][..words]
+    pub(crate) fn replica(&mut self, replica: usize) -> &mut [u32] {
+        let words = 2 * self.lattice.shape().words();
+        &mut self.spins[replica * words..][..words]
     }
 
-    fn colours(&mut self, chain: usize) -> (&mut [u32], &mut [u32]) {
-        let words = self.model.shape().words();
-        self.chain(chain).split_at_mut(words)
+    fn colours(&mut self, replica: usize) -> (&mut [u32], &mut [u32]) {
+        let words = self.lattice.shape().words();
+        self.replica(replica).split_at_mut(words)
     }
 }
 
@@ -80,34 +74,36 @@ fn update_colour(half: &HalfSweep, own: &mut [u32], share: usize) -> Counts {
 }
 
 impl Engine for Cpu {
-    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        let Self { model, lattice, seed, level, spins } = self;
-        let (grid, words) = (Grid::from(&*lattice), model.shape().words());
-        let rules: Vec<Rule> =
-            batch.stages.par_iter().map(|stage| Rule::new(&stage.update, lattice)).collect();
-        let threads = rayon::current_num_threads();
-        let share = if (spins.len() / (2 * words)).is_multiple_of(threads) {
+    fn advance(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>> {
+        let Self { lattice, level, spins } = self;
+        let (grid, words) = (Grid::from(&*lattice), lattice.shape().words());
+        let rules = |course: &Course| {
+            course.stages.par_iter().map(|stage| Rule::new(&stage.update, lattice)).collect()
+        };
+        let rules: Vec<Vec<Rule>> = courses.iter().map(rules).collect();
+        let (members, threads) =
+            (members(courses, spins.chunks_mut(2 * words)), rayon::current_num_threads());
+        let share = if members.len().is_multiple_of(threads) {
             words
         } else {
             words.div_ceil(threads).next_multiple_of(TILE).clamp(MIN_SHARE, MAX_SHARE)
         };
-        let chains = spins.par_chunks_mut(2 * words).enumerate();
-        let series = chains.map(|(chain, spins)| {
-            let (mut own, mut other) = spins.split_at_mut(words);
+        let series = members.into_par_iter().map(|Member { course, replica, state }| {
+            let (course, rules) = (&courses[course], &rules[course]);
+            let (mut own, mut other) = state.split_at_mut(words);
             let mut series = Vec::new();
-            for sweep in batch.sweeps.clone() {
-                let (rule, measure) = (&rules[batch.stage_index(sweep)], batch.measures(sweep));
+            for sweep in course.sweeps.clone() {
+                let (rule, measure) = (&rules[course.stage_index(sweep)], course.measures(sweep));
                 let mut counts = [Counts::default(); 2];
                 for (colour, counts) in counts.iter_mut().enumerate() {
-                    let stream = Stream::new(*seed, chain, sweep, Purpose::colour(colour));
+                    let stream = course.stream(replica, sweep, Purpose::colour(colour));
                     let half =
                         HalfSweep { level: *level, grid, rule, stream, colour, other, measure };
                     *counts = update_colour(&half, own, share);
                     std::mem::swap(&mut own, &mut other);
                 }
                 if measure {
-                    let field = batch.stage(sweep).conditions.field;
-                    series.push(model.measurement(field, colours::tally(lattice, counts)));
+                    series.push(colours::sums(lattice, counts));
                 }
             }
             series
@@ -115,27 +111,26 @@ impl Engine for Cpu {
         Ok(series.collect())
     }
 
-    fn unlike_pairs(&mut self, survey: &Survey, chains: usize) -> Result<Vec<u64>> {
-        let (mut counts, level) = (vec![0; survey.counts()], self.level);
-        for chain in 0..chains {
-            let (even, odd) = self.colours(chain);
-            survey.count(level, chain, [even, odd], &mut counts);
+    fn unlike_pairs(&mut self, survey: &Survey) -> Result<Option<Vec<u64>>> {
+        let (mut counts, words) = (vec![0; survey.counts()], self.lattice.shape().words());
+        for (replica, spins) in self.spins.chunks(2 * words).enumerate() {
+            survey.count(self.level, replica, spins.split_at(words).into(), &mut counts);
         }
-        Ok(counts)
+        Ok(Some(counts))
     }
 
-    fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
-        let rows = self.model.shape().walk(first);
-        let (even, odd) = self.colours(chain);
+    fn read(&mut self, replica: usize, first: usize, words: &mut [u64]) -> Result<()> {
+        let rows = self.lattice.shape().walk(first);
+        let (even, odd) = self.colours(replica);
         for ((index, word), (parity, _)) in (first..).zip(words).zip(rows) {
             *word = colours::join([even[index], odd[index]], parity);
         }
         Ok(())
     }
 
-    fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
-        let rows = self.model.shape().walk(first);
-        let (even, odd) = self.colours(chain);
+    fn write(&mut self, replica: usize, first: usize, words: &[u64]) -> Result<()> {
+        let rows = self.lattice.shape().walk(first);
+        let (even, odd) = self.colours(replica);
         for ((index, &word), (parity, _)) in (first..).zip(words).zip(rows) {
             [even[index], odd[index]] = colours::split(word, parity);
         }

@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 
 use super::philox::{self, Scratch};
 use super::thresholds::{CLASSES, SITES, Thresholds};
-use super::vector::{Plane, TILE, VectorLevel, lane_numbers, prefetch, vectors, within};
+use super::vector::{Plane, TILE, lane_numbers, prefetch, vectors, within};
+use crate::engine::level::VectorLevel;
 use crate::engine::table::EAGER_DIGITS;
 use crate::rng::Stream;
 

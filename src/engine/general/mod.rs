@@ -10,17 +10,19 @@ mod single_spin;
 mod swendsen_wang;
 mod wolff;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use self::rules::Rules;
 pub(crate) use self::wolff::WOLFF_WARM_UP;
+use super::contract::{Member, members};
 use super::cpu::Draws;
 use super::forest::Forest;
-use super::{Batch, Engine, Setup, VectorLevel};
+use super::sums::Sums;
+use super::{Course, Engine, Setup, VectorLevel};
 use crate::Result;
-use crate::model::{
-    Algorithm, Conditions, Dynamics, Measurement, Network, Order, Tally, colour_order,
-};
+use crate::model::{Algorithm, Dynamics, Network, Order, colour_order};
 use crate::rng::{Purpose, Stream};
 
 pub(crate) struct General<N> {
@@ -72,15 +74,14 @@ impl<N: Network> Common<N> {
     /// Returns the moves that changed the state, and those that were tried.
     fn sweep(
         &self,
-        (index, chain): (usize, &mut Chain),
-        time: u64,
+        chain: &mut Chain,
+        (time, stream): (u64, Stream),
         rules: &Rules,
         clusters: u64,
         workspace: &mut Workspace,
     ) -> [u64; 2] {
         let (dynamics, sites) = (self.setup.dynamics, chain.spins.len() as u64);
-        let draws =
-            &mut Draws::new(self.level, Stream::new(self.setup.seed, index, time, Purpose::Serial));
+        let draws = &mut Draws::new(self.level, stream);
         let (network, spins) = (&self.network, &mut chain.spins[..]);
         let Workspace { forest, cluster, classes, pulls } = workspace;
         let changed = match dynamics {
@@ -103,7 +104,7 @@ impl<N: Network> Common<N> {
         [changed, sites]
     }
 
-    fn measure(&self, spins: &[i8], field: f64, [changed, tried]: [u64; 2]) -> Measurement {
+    fn sums(&self, spins: &[i8], [changed, tried]: [u64; 2]) -> Sums {
         let (total, staggered) = spins.iter().zip(&self.staggering).fold(
             (0i32, 0i32),
             |(total, staggered), (&spin, &sign)| {
@@ -114,49 +115,49 @@ impl<N: Network> Common<N> {
             },
         );
         let (total, staggered) = (i64::from(total), i64::from(staggered));
-        let tally =
-            Tally { spins: [(total + staggered) / 2, (total - staggered) / 2], ..Tally::default() };
-        let (acceptance, duration) =
-            (changed as f64 / tried as f64, tried as f64 / spins.len() as f64);
-        Measurement {
-            acceptance,
-            duration,
-            ..self.setup.model.weighted_measurement(field, self.network.sums(spins), tally)
-        }
+        let (bonds, weighted) = match self.network.sums(spins) {
+            (bonds, _) if N::UNIFORM => (bonds as i64, [0.0; 2]),
+            weighted => (0, weighted.into()),
+        };
+        let spins = [(total + staggered) / 2, (total - staggered) / 2];
+        Sums { bonds, spins, changed, tried, weighted }
     }
 }
 
 impl<N: Network> Engine for General<N> {
-    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        let (common, mut series) = (&self.common, vec![Vec::new(); self.chains.len()]);
-        let rules: Vec<_> = batch
-            .stages
-            .iter()
-            .map(|stage| Rules::new(&common.setup.model, common.setup.dynamics, stage))
-            .collect();
-        let middle = WOLFF_WARM_UP.clamp(batch.sweeps.start, batch.sweeps.end);
-        for sweeps in [batch.sweeps.start..middle, middle..batch.sweeps.end]
-            .into_iter()
-            .filter(|sweeps| !sweeps.is_empty())
-        {
-            let clusters =
-                wolff::clusters_per_sweep(self.chains.iter().map(|chain| chain.clusters));
-            let chains = self.chains.par_iter_mut().enumerate().zip(&mut series);
-            chains.for_each_init(Workspace::default, |workspace, ((index, chain), series)| {
-                for time in sweeps.clone() {
-                    let moves = common.sweep(
-                        (index, chain),
-                        time,
-                        &rules[batch.stage_index(time)],
-                        clusters,
-                        workspace,
+    fn advance(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>> {
+        let (common, Setup { model, dynamics, .. }) = (&self.common, &self.common.setup);
+        let rules = |course: &Course| {
+            course.stages.iter().map(|stage| Rules::new(model, *dynamics, stage)).collect()
+        };
+        let rules: Vec<Vec<_>> = courses.iter().map(rules).collect();
+        let mut series = vec![Vec::new(); courses.iter().map(|course| course.replicas.len()).sum()];
+        // Wolff's chains compare their counts between the warm-up and the later sweeps.
+        for phase in [0..WOLFF_WARM_UP, WOLFF_WARM_UP..u64::MAX] {
+            let sweeps = |course: &Course| {
+                course.sweeps.start.max(phase.start)..course.sweeps.end.min(phase.end)
+            };
+            if courses.iter().all(|course| sweeps(course).is_empty()) {
+                continue;
+            }
+            let counted = |course: &Course| {
+                self.chains[course.replicas.clone()].iter().map(|chain| chain.clusters)
+            };
+            let clusters: Vec<_> =
+                courses.iter().map(counted).map(wolff::clusters_per_sweep).collect();
+            let members = members(courses, self.chains.iter_mut()).into_par_iter().zip(&mut series);
+            members.for_each_init(Workspace::default, |workspace, (member, series)| {
+                let Member { course, replica, state: chain } = member;
+                let (course, rules, clusters) =
+                    (&courses[course], &rules[course], clusters[course]);
+                for time in sweeps(course) {
+                    let (stream, rules) = (
+                        course.stream(replica, time, Purpose::Serial),
+                        &rules[course.stage_index(time)],
                     );
-                    if batch.measures(time) {
-                        series.push(common.measure(
-                            &chain.spins,
-                            batch.stage(time).conditions.field,
-                            moves,
-                        ));
+                    let moves = common.sweep(chain, (time, stream), rules, clusters, workspace);
+                    if course.measures(time) {
+                        series.push(common.sums(&chain.spins, moves));
                     }
                 }
             });
@@ -164,11 +165,9 @@ impl<N: Network> Engine for General<N> {
         Ok(series)
     }
 
-    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
-        let measure = |chain: &Chain| {
-            self.common.measure(&chain.spins, conditions.field, [0, chain.spins.len() as u64])
-        };
-        Ok(self.chains.iter().map(measure).collect())
+    fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
+        let sums = |chain: &Chain| self.common.sums(&chain.spins, [0, chain.spins.len() as u64]);
+        Ok(self.chains[replicas].iter().map(sums).collect())
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
@@ -181,7 +180,7 @@ impl<N: Network> Engine for General<N> {
         Ok(())
     }
 
-    fn learned(&mut self) -> Vec<&mut u64> {
+    fn cluster_counts(&mut self) -> Vec<&mut u64> {
         let wolff = self.common.setup.dynamics.algorithm() == Algorithm::Wolff;
         self.chains.iter_mut().filter(|_| wolff).map(|chain| &mut chain.clusters).collect()
     }

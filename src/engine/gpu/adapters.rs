@@ -4,18 +4,36 @@ use std::sync::OnceLock;
 
 use serde::Serialize;
 
+use crate::choice::choices;
 use crate::error::{Result, invalid};
 use crate::message::{BACKEND, DEVICE, DEVICES};
+
+choices! {
+    /// What an [`Adapter`] is. They are preferred in this order.
+    #[derive(PartialOrd, Ord)]
+    pub enum AdapterKind {
+        /// A card with its own memory.
+        Discrete = "discrete",
+        /// A GPU that shares main memory.
+        Integrated = "integrated",
+        /// One that a hypervisor presents.
+        Virtual = "virtual",
+        /// The driver does not say.
+        Other = "other",
+        /// A program on the CPU.
+        Software = "software",
+    }
+}
 
 /// A GPU, or a driver that imitates one.
 #[derive(Clone, Debug, Serialize)]
 pub struct Adapter {
-    /// The number that `--device` takes.
+    /// The number by which it is chosen.
     pub index: usize,
     /// The product name.
     pub name: String,
-    /// `discrete`, `integrated`, `virtual`, `software` or `other`.
-    pub kind: &'static str,
+    /// What it is.
+    pub kind: AdapterKind,
     /// The graphics API.
     pub api: String,
     /// The driver and its version.
@@ -31,7 +49,7 @@ pub struct Adapter {
 impl Adapter {
     /// Whether it is a program on the CPU.
     pub fn is_software(&self) -> bool {
-        self.kind == "software"
+        self.kind == AdapterKind::Software
     }
 }
 
@@ -50,19 +68,19 @@ pub(super) fn handles() -> &'static [wgpu::Adapter] {
         descriptor.flags = wgpu::InstanceFlags::empty();
         let instance = wgpu::Instance::new(descriptor.with_env());
         let mut handles = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
-        handles.sort_by_cached_key(|handle| (kind(handle).0, handle.get_info().device_pci_bus_id));
+        handles.sort_by_cached_key(|handle| (kind(handle), handle.get_info().device_pci_bus_id));
         (instance, handles)
     });
     handles
 }
 
-fn kind(handle: &wgpu::Adapter) -> (u8, &'static str) {
+fn kind(handle: &wgpu::Adapter) -> AdapterKind {
     match handle.get_info().device_type {
-        wgpu::DeviceType::DiscreteGpu => (0, "discrete"),
-        wgpu::DeviceType::IntegratedGpu => (1, "integrated"),
-        wgpu::DeviceType::VirtualGpu => (2, "virtual"),
-        wgpu::DeviceType::Other => (3, "other"),
-        wgpu::DeviceType::Cpu => (4, "software"),
+        wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
+        wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
+        wgpu::DeviceType::VirtualGpu => AdapterKind::Virtual,
+        wgpu::DeviceType::Other => AdapterKind::Other,
+        wgpu::DeviceType::Cpu => AdapterKind::Software,
     }
 }
 
@@ -72,7 +90,7 @@ pub fn adapters() -> Vec<Adapter> {
         let (info, limits) = (handle.get_info(), handle.limits());
         Adapter {
             index,
-            kind: kind(handle).1,
+            kind: kind(handle),
             api: info.backend.to_string(),
             driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
             name: info.name,
@@ -131,7 +149,7 @@ mod tests {
         let card = |index| Adapter {
             index,
             name: "card".into(),
-            kind: "discrete",
+            kind: AdapterKind::Discrete,
             api: "vulkan".into(),
             driver: String::new(),
             pci_bus_id: String::new(),

@@ -7,13 +7,14 @@ use super::device::{Access, Device, MAX_GROUPS, Uploads, workgroups};
 use super::dispatcher::{COMMON, Dispatcher, wide};
 use super::records::{NO_RECORD, Recorder, numbered, record_words};
 use super::shader::{ShaderVariant, entry_words};
-use super::storage::Layout;
+use super::storage::{Layout, overlap};
 use crate::engine::colours::Counts;
 use crate::engine::packed::Packed;
-use crate::engine::{Batch, Engine, Setup};
+use crate::engine::sums::Sums;
+use crate::engine::{Course, Engine, Setup};
 use crate::error::{Result, require};
 use crate::message::BACKEND;
-use crate::model::{Conditions, Lattice, Measurement, Tally, activation};
+use crate::model::{Conditions, Lattice, activation};
 use crate::rng::{Purpose, Stream};
 
 const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Write, Access::Write, Access::Write];
@@ -21,7 +22,7 @@ const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Write, Access::Writ
 const SHARED_LABEL_BYTES: u64 = 128 << 20;
 
 pub(crate) struct GpuClusters {
-    setup: Setup,
+    coupling: f64,
     lattice: Lattice,
     variant: ShaderVariant,
     dispatcher: Dispatcher,
@@ -83,8 +84,9 @@ impl GpuClusters {
             )
         };
         let stages = (0..4).map(stage).collect::<Result<_>>()?;
-        let (setup, lattice, uploads) = (setup.clone(), lattice.clone(), Uploads::default());
-        Ok(Self { setup, lattice, variant, dispatcher, uploads, stages, together, parts })
+        let (coupling, lattice, uploads) =
+            (setup.model.coupling, lattice.clone(), Uploads::default());
+        Ok(Self { coupling, lattice, variant, dispatcher, uploads, stages, together, parts })
     }
 
     fn groups(&self, chains: usize) -> [u32; 3] {
@@ -105,20 +107,26 @@ impl Recorder for GpuClusters {
         &mut self.dispatcher
     }
 
-    fn queue(&mut self, batch: &Batch, sweeps: Range<u64>) -> Result<()> {
-        let Setup { seed, chains, .. } = self.setup;
-        for (sweep, record) in numbered(batch, sweeps, chains) {
-            let Conditions { beta, field } = batch.stage(sweep).conditions;
-            let strengths = [self.setup.model.coupling, field];
+    fn queue(&mut self, course: &Course, sweeps: Range<u64>) -> Result<()> {
+        for (sweep, record) in numbered(course, sweeps) {
+            let Conditions { beta, field } = course.stage(sweep).conditions;
+            let strengths = [self.coupling, field];
             let like = strengths.map(|strength| 0u32.wrapping_sub((strength > 0.0).into()));
             let entries = strengths.map(|strength| entry_words(activation(beta, strength).into()));
             // The shader counts the purposes up from this one.
-            let Stream { key, fixed } = Stream::new(seed, 0, sweep, Purpose::BondsX);
-            for (first, (_, bind_group)) in (0..chains).step_by(self.together).zip(&self.parts) {
+            let Stream { key, fixed } =
+                course.stream(course.replicas.start, sweep, Purpose::BondsX);
+            for (first, (_, bind_group)) in (0..).step_by(self.together).zip(&self.parts) {
+                let chains = overlap(&(first..first + self.together), &course.replicas);
+                if chains.is_empty() {
+                    continue;
+                }
+                let [chain, skipped] =
+                    [course.replicas.start, first].map(|from| (chains.start - from) as u32);
                 let uniform =
-                    [&key[..], &fixed, &[first as u32, record], &like, entries.as_flattened()]
+                    [&key[..], &fixed, &[chain, record], &like, entries.as_flattened(), &[skipped]]
                         .concat();
-                let groups = self.groups(self.together.min(chains - first));
+                let groups = self.groups(chains.len());
                 for stage in &self.stages[..if record == NO_RECORD { 3 } else { 4 }] {
                     self.dispatcher.dispatch(stage, bind_group, &uniform, groups)?;
                 }
@@ -131,30 +139,27 @@ impl Recorder for GpuClusters {
         self.groups(1).iter().product()
     }
 
-    fn tally(&self, [even, odd]: [Counts; 2]) -> Tally {
+    fn sums(&self, [even, odd]: [Counts; 2]) -> Sums {
         let bonds = self.lattice.bonds() as i64 - 2 * odd.broken as i64;
-        Tally::from_counts(&self.lattice, [even.up, odd.up], bonds, even.flips)
+        Sums::of_sweep(&self.lattice, [even.up, odd.up], bonds, even.flips)
     }
 }
 
 impl Engine for GpuClusters {
-    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        self.run(&self.setup.model.clone(), self.setup.chains, batch)
+    fn advance(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>> {
+        self.run(courses)
     }
 
-    /// It is wanted only once, so the host does it.
-    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
+    /// It is seldom wanted, so the host does it.
+    fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
         let (packed, mut words) =
             (Packed::new(&self.lattice), vec![0; self.lattice.shape().words()]);
-        let (mut scratch, chains) = (words.clone(), self.setup.chains);
-        let measure = |chain| {
-            self.read(chain, 0, &mut words)?;
-            Ok(self
-                .setup
-                .model
-                .measurement(conditions.field, packed.tally(&words, 0, &mut scratch)))
+        let mut scratch = words.clone();
+        let sums = |replica| {
+            self.read(replica, 0, &mut words)?;
+            Ok(packed.sums(&words, 0, &mut scratch))
         };
-        (0..chains).map(measure).collect()
+        replicas.map(sums).collect()
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {

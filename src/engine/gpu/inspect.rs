@@ -1,11 +1,9 @@
 //! Looks at the spins without reading them back: `pairs.wgsl` and `overview.wgsl`.
 
-use std::ops::Range;
-
 use super::device::{Access, Device, workgroups};
 use super::dispatcher::{COMMON, Dispatcher, wide};
 use super::shader::ShaderVariant;
-use super::storage::{Part, Storage};
+use super::storage::{Part, Storage, overlap};
 use crate::Result;
 use crate::engine::{Survey, Window};
 
@@ -23,10 +21,6 @@ struct Dispatch<'a> {
 
 pub(super) struct Inspector {
     pub variant: ShaderVariant,
-}
-
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.max(b.start)..a.end.min(b.end)
 }
 
 impl Inspector {

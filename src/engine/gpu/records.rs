@@ -1,12 +1,12 @@
-//! Runs a batch with its counts kept on the device, and reads them back in blocks.
+//! Runs a course with its counts kept on the device, and reads them back in blocks.
 
 use std::ops::Range;
 
 use super::dispatcher::{Dispatcher, dropped_work, wide};
 use crate::Result;
-use crate::engine::Batch;
+use crate::engine::Course;
 use crate::engine::colours::Counts;
-use crate::model::{Measurement, Model, Tally};
+use crate::engine::sums::Sums;
 
 /// The counts of one chain in one sweep: see `counts.wgsl`.
 const RECORD_WORDS: usize = 16;
@@ -19,27 +19,32 @@ pub(super) trait Recorder {
     fn dispatcher(&mut self) -> &mut Dispatcher;
 
     /// Queues `sweeps`. The first chain's record of the first measured sweep is 0.
-    fn queue(&mut self, batch: &Batch, sweeps: Range<u64>) -> Result<()>;
+    fn queue(&mut self, course: &Course, sweeps: Range<u64>) -> Result<()>;
 
-    /// The workgroups that sign each half of a record.
+    /// The workgroups that add to each half of a record. A record with fewer shows dropped work.
     fn workgroups(&self) -> u32;
 
-    fn tally(&self, halves: [Counts; 2]) -> Tally;
+    fn sums(&self, halves: [Counts; 2]) -> Sums;
 
-    fn run(
-        &mut self,
-        model: &Model,
-        chains: usize,
-        batch: &Batch,
-    ) -> Result<Vec<Vec<Measurement>>> {
-        let (mut series, mut first) = (vec![Vec::new(); chains], batch.sweeps.start);
-        while first < batch.sweeps.end {
-            let fitting = first / batch.measure_every + (RECORDS / chains).max(1) as u64;
-            let sweeps = first..fitting.saturating_mul(batch.measure_every).min(batch.sweeps.end);
+    /// As [`crate::engine::Engine::advance`], one course after another.
+    fn run(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>> {
+        let mut all = Vec::new();
+        courses
+            .iter()
+            .try_for_each(|course| self.run_one(course).map(|series| all.extend(series)))?;
+        Ok(all)
+    }
+
+    fn run_one(&mut self, course: &Course) -> Result<Vec<Vec<Sums>>> {
+        let chains = course.replicas.len();
+        let (mut series, mut first) = (vec![Vec::new(); chains], course.sweeps.start);
+        while first < course.sweeps.end {
+            let fitting = first / course.measure_every + (RECORDS / chains).max(1) as u64;
+            let sweeps = first..fitting.saturating_mul(course.measure_every).min(course.sweeps.end);
             first = sweeps.end;
-            self.queue(batch, sweeps.clone())?;
-            let measured: Vec<u64> = sweeps.filter(|&sweep| batch.measures(sweep)).collect();
-            let words = self.dispatcher().collect(RECORD_WORDS * chains * measured.len())?;
+            self.queue(course, sweeps.clone())?;
+            let measured = sweeps.filter(|&sweep| course.measures(sweep)).count();
+            let words = self.dispatcher().collect(RECORD_WORDS * chains * measured)?;
             let workgroups = self.workgroups();
             for (index, halves) in words.as_chunks::<8>().0.as_chunks::<2>().0.iter().enumerate() {
                 if halves.iter().any(|half| half[6] != workgroups) {
@@ -50,8 +55,7 @@ pub(super) trait Recorder {
                     flips: wide(&half[2..]),
                     broken: wide(&half[4..]),
                 });
-                let field = batch.stage(measured[index / chains]).conditions.field;
-                series[index % chains].push(model.measurement(field, self.tally(counts)));
+                series[index % chains].push(self.sums(counts));
             }
         }
         Ok(series)
@@ -64,14 +68,10 @@ pub(super) fn record_words(chains: usize) -> usize {
 }
 
 /// Each sweep with the record of its first chain, or [`NO_RECORD`].
-pub(super) fn numbered(
-    batch: &Batch,
-    sweeps: Range<u64>,
-    chains: usize,
-) -> impl Iterator<Item = (u64, u32)> {
+pub(super) fn numbered(course: &Course, sweeps: Range<u64>) -> impl Iterator<Item = (u64, u32)> {
     sweeps.scan(0, move |next, sweep| {
-        let record = if batch.measures(sweep) {
-            std::mem::replace(next, *next + chains as u32)
+        let record = if course.measures(sweep) {
+            std::mem::replace(next, *next + course.replicas.len() as u32)
         } else {
             NO_RECORD
         };

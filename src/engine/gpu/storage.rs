@@ -110,13 +110,24 @@ impl Storage {
         Ok(Self { layout, parts, slabs })
     }
 
-    /// The `Part` of `sweep.wgsl`.
-    pub(super) fn part_words(&self, part: &Part) -> [u32; 8] {
+    /// The `Part` of `sweep.wgsl`, for those chains of `part` that are among `replicas`.
+    pub(super) fn part_words(&self, part: &Part, replicas: &Range<usize>) -> [u32; 8] {
         let layers = part.layers.len();
         let [before, after] = if self.slabs > 1 { [layers, layers + 1] } else { [layers - 1, 0] };
         let chain_quads = layers * self.layout.layer_quads();
-        [part.chains.start, chain_quads, part.layers.start, layers, before, after, 0, 0]
-            .map(|x| x as u32)
+        let first = part.chains.start.max(replicas.start);
+        let first_quad = (first - part.chains.start) * chain_quads;
+        [
+            first - replicas.start,
+            chain_quads,
+            part.layers.start,
+            layers,
+            before,
+            after,
+            first_quad,
+            0,
+        ]
+        .map(|x| x as u32)
     }
 
     /// Refreshes the copies that each slab keeps of its neighbours' outermost layers.
@@ -214,4 +225,9 @@ impl Stretch<'_> {
         });
         real.zip(self.layout.shape.walk(self.words.start).map(|(parity, _)| parity))
     }
+}
+
+/// What two ranges have in common. It may be empty.
+pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
+    a.start.max(b.start)..a.end.min(b.end)
 }

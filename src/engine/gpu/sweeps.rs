@@ -7,12 +7,13 @@ use super::device::{Access, Device, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
 use super::records::{NO_RECORD, Recorder, numbered, record_words};
 use super::shader::{Counting, ShaderVariant, table_words};
-use super::storage::{Part, Storage};
+use super::storage::{Part, Storage, overlap};
 use crate::Result;
 use crate::engine::colours::{self, Counts};
+use crate::engine::sums::Sums;
 use crate::engine::table::{Class, Table};
-use crate::engine::{Batch, Setup};
-use crate::model::{Lattice, Tally};
+use crate::engine::{Course, Setup};
+use crate::model::Lattice;
 use crate::rng::{Purpose, Stream};
 
 const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Write, Access::Read, Access::Read];
@@ -21,8 +22,6 @@ pub(super) struct Sweeps {
     pub storage: Storage,
     pub variant: ShaderVariant,
     lattice: Lattice,
-    seed: u64,
-    chains: usize,
     dispatcher: Dispatcher,
     pipelines: HashMap<(Vec<Class>, Counting, ShaderVariant), wgpu::ComputePipeline>,
     /// For each part and colour.
@@ -44,16 +43,7 @@ impl Sweeps {
         };
         let bind_groups = storage.parts.iter().map(bind).collect();
         let (lattice, pipelines) = (lattice.clone(), HashMap::new());
-        Ok(Self {
-            storage,
-            variant,
-            lattice,
-            seed: setup.seed,
-            chains: setup.chains,
-            dispatcher,
-            pipelines,
-            bind_groups,
-        })
+        Ok(Self { storage, variant, lattice, dispatcher, pipelines, bind_groups })
     }
 
     fn pipeline(&mut self, table: &Table, counting: Counting) -> Result<wgpu::ComputePipeline> {
@@ -70,11 +60,11 @@ impl Sweeps {
         Ok(self.pipelines.entry(key).or_insert(pipeline).clone())
     }
 
-    fn groups(&self, part: &Part) -> [u32; 3] {
+    fn groups(&self, part: &Part, chains: usize) -> [u32; 3] {
         workgroups(
             part.layers.len() * self.storage.layout.layer_quads(),
             self.variant.workgroup * self.variant.quads,
-            part.chains.len(),
+            chains,
         )
     }
 }
@@ -84,11 +74,11 @@ impl Recorder for Sweeps {
         &mut self.dispatcher
     }
 
-    fn queue(&mut self, batch: &Batch, sweeps: Range<u64>) -> Result<()> {
-        let tables = batch.stages.iter().map(|stage| Table::new(&stage.update, &self.lattice));
+    fn queue(&mut self, course: &Course, sweeps: Range<u64>) -> Result<()> {
+        let tables = course.stages.iter().map(|stage| Table::new(&stage.update, &self.lattice));
         let tables: Vec<_> = tables.map(|table| (table_words(&table), table)).collect();
-        for (sweep, record) in numbered(batch, sweeps, self.chains) {
-            let (entries, table) = &tables[batch.stage_index(sweep)];
+        for (sweep, record) in numbered(course, sweeps) {
+            let (entries, table) = &tables[course.stage_index(sweep)];
             for (colour, counting) in
                 [Counting::Spins, Counting::SpinsAndBonds].into_iter().enumerate()
             {
@@ -97,13 +87,17 @@ impl Recorder for Sweeps {
                     if record == NO_RECORD { Counting::Nothing } else { counting },
                 )?;
                 let Stream { key, fixed } =
-                    Stream::new(self.seed, 0, sweep, Purpose::colour(colour));
+                    course.stream(course.replicas.start, sweep, Purpose::colour(colour));
                 let step = [colour as u32, record, 0u32.wrapping_sub(table.flips.into()), 0];
                 self.storage.share_edges(&mut self.dispatcher, 1 - colour);
                 for (part, bind_groups) in self.storage.parts.iter().zip(&self.bind_groups) {
-                    let uniform =
-                        [&key[..], &fixed, &step, &self.storage.part_words(part), entries].concat();
-                    let groups = self.groups(part);
+                    let chains = overlap(&part.chains, &course.replicas).len();
+                    if chains == 0 {
+                        continue;
+                    }
+                    let place = self.storage.part_words(part, &course.replicas);
+                    let uniform = [&key[..], &fixed, &step, &place, entries].concat();
+                    let groups = self.groups(part, chains);
                     self.dispatcher.dispatch(&pipeline, &bind_groups[colour], &uniform, groups)?;
                 }
             }
@@ -112,10 +106,15 @@ impl Recorder for Sweeps {
     }
 
     fn workgroups(&self) -> u32 {
-        self.storage.parts_of(0).iter().map(|part| self.groups(part)).map(|[x, y, _]| x * y).sum()
+        self.storage
+            .parts_of(0)
+            .iter()
+            .map(|part| self.groups(part, 1))
+            .map(|[x, y, _]| x * y)
+            .sum()
     }
 
-    fn tally(&self, halves: [Counts; 2]) -> Tally {
-        colours::tally(&self.lattice, halves)
+    fn sums(&self, halves: [Counts; 2]) -> Sums {
+        colours::sums(&self.lattice, halves)
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the fastest shader variant during the first sweeps of a long job.
 
-use super::ShaderVariant;
+use super::shader::ShaderVariant;
 
 /// The seconds of sweeps after which a job counts as long.
 const LONG: f64 = 2.0;

@@ -1,23 +1,20 @@
 //! The oracle's Swendsen–Wang sweep: list the active bonds, then flood each cluster.
 
 use super::{Reference, digit_planes, uniform};
+use crate::engine::contract::Course;
 use crate::model::{Conditions, activation};
-use crate::rng::{Purpose, Stream};
+use crate::rng::Purpose;
 
 impl Reference {
-    pub(super) fn swendsen_wang(
-        &mut self,
-        chain: usize,
-        sweep: u64,
-        Conditions { beta, field }: Conditions,
-    ) -> u64 {
-        let (spins, width, seed) = (&self.chains[chain], self.model.shape().width, self.seed);
+    pub(super) fn swendsen_wang(&mut self, chain: usize, course: &Course, sweep: u64) -> u64 {
+        let Conditions { beta, field } = course.stage(sweep).conditions;
+        let (spins, width) = (&self.chains[chain], self.model.shape().width);
         let ghost = spins.len();
         // A site's place among the packed bits, in which rows are padded.
         let place = |site: usize| site / width * width.next_multiple_of(64) + site % width;
         let mut links = vec![Vec::new(); ghost + 1];
         for axis in (0..self.lattice.dimension()).chain([3]) {
-            let stream = Stream::new(seed, chain, sweep, Purpose::bonds(axis));
+            let stream = course.stream(chain, sweep, Purpose::bonds(axis));
             let mut drawn = (usize::MAX, [0; 64]);
             for site in 0..ghost {
                 let (other, strength) = match self.neighbour(site, axis, 1) {
@@ -38,7 +35,7 @@ impl Reference {
                 }
             }
         }
-        let signs = Stream::new(seed, chain, sweep, Purpose::ClusterSigns);
+        let signs = course.stream(chain, sweep, Purpose::ClusterSigns);
         let (mut seen, mut flips) = (vec![false; ghost + 1], 0);
         for lowest in [ghost].into_iter().chain(0..ghost) {
             let flip =

@@ -2,37 +2,33 @@
 
 mod clusters;
 
-use super::{Batch, Engine, Setup};
+use std::ops::Range;
+
+use super::sums::Sums;
+use super::{Course, Engine, Setup};
 use crate::Result;
-use crate::model::{Algorithm, Conditions, Lattice, Measurement, Model, Tally, Update};
+use crate::model::{Lattice, Model};
 use crate::rng::{Purpose, Stream};
 
 pub(crate) struct Reference {
     model: Model,
     lattice: Lattice,
-    algorithm: Algorithm,
-    seed: u64,
+    /// Whether it runs Swendsen–Wang, and not checkerboard sweeps.
+    clusters: bool,
     chains: Vec<Vec<i8>>,
 }
 
 impl Reference {
-    pub(crate) fn new(setup: &Setup, lattice: &Lattice) -> Self {
-        let Setup { ref model, seed, chains, .. } = *setup;
-        let (lattice, algorithm) = (lattice.clone(), setup.dynamics.algorithm());
-        Self {
-            model: model.clone(),
-            lattice,
-            algorithm,
-            seed,
-            chains: vec![vec![-1; model.sites()]; chains],
-        }
+    pub(crate) fn new(setup: &Setup, lattice: &Lattice, clusters: bool) -> Self {
+        let chains = vec![vec![-1; lattice.sites()]; setup.chains];
+        Self { model: setup.model.clone(), lattice: lattice.clone(), clusters, chains }
     }
 
     /// Updates the even sites, then the odd ones, and returns how many changed.
-    fn sweep(&mut self, chain: usize, sweep: u64, update: &Update) -> u64 {
-        let mut flips = 0;
+    fn sweep(&mut self, chain: usize, course: &Course, sweep: u64) -> u64 {
+        let (update, mut flips) = (&course.stage(sweep).update, 0);
         for colour in 0..2 {
-            let stream = Stream::new(self.seed, chain, sweep, Purpose::colour(colour));
+            let stream = course.stream(chain, sweep, Purpose::colour(colour));
             // The sites of a word come one after another and share their Philox calls.
             let mut drawn = (usize::MAX, [0; 64]);
             for site in 0..self.model.sites() {
@@ -86,14 +82,15 @@ impl Reference {
         neighbours.flatten().map(|other| self.chains[chain][other]).sum()
     }
 
-    fn tally(&self, chain: usize, flips: u64) -> Tally {
-        let mut tally = Tally { flips, ..Tally::default() };
+    fn sums(&self, chain: usize, flips: u64) -> Sums {
+        let mut sums =
+            Sums { changed: flips, tried: self.lattice.sites() as u64, ..Sums::default() };
         for (site, &spin) in self.chains[chain].iter().enumerate() {
-            tally.spins[self.colour(site)] += i64::from(spin);
-            tally.bonds += i64::from(spin * self.neighbour_sum(chain, site));
+            sums.spins[self.colour(site)] += i64::from(spin);
+            sums.bonds += i64::from(spin * self.neighbour_sum(chain, site));
         }
-        tally.bonds /= 2;
-        tally
+        sums.bonds /= 2;
+        sums
     }
 }
 
@@ -109,27 +106,28 @@ pub(crate) fn uniform(planes: &[u32; 64], lane: usize) -> u64 {
 }
 
 impl Engine for Reference {
-    fn advance(&mut self, batch: &Batch) -> Result<Vec<Vec<Measurement>>> {
-        let mut series = vec![Vec::new(); self.chains.len()];
-        for (chain, series) in series.iter_mut().enumerate() {
-            for sweep in batch.sweeps.clone() {
-                let stage = batch.stage(sweep);
-                let flips = match self.algorithm {
-                    Algorithm::SwendsenWang => self.swendsen_wang(chain, sweep, stage.conditions),
-                    _ => self.sweep(chain, sweep, &stage.update),
-                };
-                if batch.measures(sweep) {
-                    let tally = self.tally(chain, flips);
-                    series.push(self.model.measurement(stage.conditions.field, tally));
+    fn advance(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>> {
+        let mut all = Vec::new();
+        for course in courses {
+            for chain in course.replicas.clone() {
+                let mut series = Vec::new();
+                for sweep in course.sweeps.clone() {
+                    let flips = match self.clusters {
+                        true => self.swendsen_wang(chain, course, sweep),
+                        false => self.sweep(chain, course, sweep),
+                    };
+                    if course.measures(sweep) {
+                        series.push(self.sums(chain, flips));
+                    }
                 }
+                all.push(series);
             }
         }
-        Ok(series)
+        Ok(all)
     }
 
-    fn measure(&mut self, conditions: Conditions) -> Result<Vec<Measurement>> {
-        let tallies = (0..self.chains.len()).map(|chain| self.tally(chain, 0));
-        Ok(tallies.map(|tally| self.model.measurement(conditions.field, tally)).collect())
+    fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
+        Ok(replicas.map(|chain| self.sums(chain, 0)).collect())
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {

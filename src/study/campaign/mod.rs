@@ -12,6 +12,7 @@ mod summary;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -49,7 +50,7 @@ pub struct Study {
     runs: Vec<RunSettings>,
     /// See [`StudySettings::queue`].
     queue: Vec<usize>,
-    companies: Vec<Option<schedule::Company>>,
+    companies: Vec<Option<Arc<schedule::Company>>>,
     active: Vec<Active>,
     pace: Pace,
 }
@@ -80,7 +81,7 @@ impl Study {
         let runs = state.settings.runs();
         Self {
             queue: state.settings.queue(&runs),
-            companies: schedule::companies(&runs),
+            companies: schedule::companies(&runs, hardware),
             runs,
             state,
             hardware: hardware.clone(),
@@ -95,7 +96,7 @@ impl Study {
         let mut study = Self::assemble(state, hardware);
         for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {
             reader.item::<String>()?;
-            let run = Run::load(reader, &study.hardware_for(index)?)?;
+            let run = Run::load(reader, |setup| study.seat_for(index, setup))?;
             study.active.push(Active { index, run, seconds });
         }
         Ok(study)

@@ -1,11 +1,11 @@
 //! Shares the CPU's cores among the points of a study, or batches them on the GPU.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::{Active, Outcome, Study, size_of};
-use crate::engine::{Backend, Hardware, Setup, Simulation, resolve};
+use crate::engine::{Backend, Ensemble, Hardware, Seat, Setup, Simulation, resolve};
 use crate::error::{Result, invalid};
 use crate::job::Job;
 use crate::study::{Run, RunSettings};
@@ -16,54 +16,83 @@ const BATCHED_CHAINS: usize = 4096;
 /// The points that a worker has finished, and the one that it has not.
 type Shift = (Vec<(usize, Outcome)>, Option<Active>);
 
+/// Most points converge within this many sweeps. Assuming so lets a small study start at once.
 const TYPICAL_SWEEPS: u64 = 100_000;
 
 /// The points of one size that can share the dispatches of a GPU.
-#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Company {
-    size: usize,
-    points: usize,
+    /// How many of them may run at a time.
+    seats: usize,
+    /// The engine of those that are under way.
+    ensemble: Mutex<Weak<Ensemble>>,
 }
 
 /// The company of each of `runs`, if it can be in one.
-pub(super) fn companies(runs: &[RunSettings]) -> Vec<Option<Company>> {
-    let size =
-        |run: &RunSettings| run.setup.can_share_dispatches().then(|| size_of(&run.setup.model));
+pub(super) fn companies(runs: &[RunSettings], hardware: &Hardware) -> Vec<Option<Arc<Company>>> {
+    let size = |run: &RunSettings| {
+        hardware.shares_dispatches(&run.setup).then(|| size_of(&run.setup.model))
+    };
     let (sizes, mut points) = (runs.iter().map(size).collect::<Vec<_>>(), HashMap::new());
     sizes.iter().flatten().for_each(|&size| *points.entry(size).or_insert(0) += 1);
-    sizes.iter().map(|size| size.map(|size| Company { size, points: points[&size] })).collect()
+    let company = |(size, points): (usize, usize)| {
+        let seats = points.min(BATCHED_CHAINS / runs[0].setup.chains).max(1);
+        (size, Arc::new(Company { seats, ensemble: Mutex::default() }))
+    };
+    let companies: HashMap<_, _> = points.into_iter().map(company).collect();
+    sizes.iter().map(|size| size.map(|size| Arc::clone(&companies[&size]))).collect()
+}
+
+impl Company {
+    /// `None` if all seats are taken.
+    fn seat(&self, setup: &Setup, hardware: &Hardware) -> Result<Option<Seat>> {
+        let mut known = self.ensemble.lock().expect("no worker panics");
+        let ensemble =
+            known.upgrade().map_or_else(|| Ensemble::new(setup, self.seats, hardware), Ok)?;
+        *known = Arc::downgrade(&ensemble);
+        Ok(ensemble.seat())
+    }
 }
 
 impl Study {
     /// Whether two points can share the dispatches of a GPU.
     fn are_companions(&self, a: usize, b: usize) -> bool {
-        self.companies[a].is_some() && self.companies[a] == self.companies[b]
+        self.companies[a]
+            .as_ref()
+            .zip(self.companies[b].as_ref())
+            .is_some_and(|(a, b)| Arc::ptr_eq(a, b))
     }
 
     /// A point that is too small for a GPU may fill one together with its companions.
-    pub(super) fn hardware_for(&self, index: usize) -> Result<Hardware> {
+    fn hardware_for(&self, index: usize) -> Result<Hardware> {
         let setup =
             &self.runs.get(index).ok_or_else(|| invalid!("there is no point {index}"))?.setup;
-        let companions = self.companies[index].map_or(0, |company| company.points);
-        let together = Setup {
-            chains: (companions * setup.chains).min(BATCHED_CHAINS).max(setup.chains),
-            ..setup.clone()
-        };
-        // Most points converge within this many sweeps, and a small study must start at once.
-        Ok(Hardware {
-            backend: resolve(&self.hardware, &together, Some(TYPICAL_SWEEPS))?
-                .place(&together)?
-                .backend,
-            ..self.hardware.clone()
-        })
+        let seats = self.companies[index].as_ref().map_or(1, |company| company.seats);
+        let together = Setup { chains: seats * setup.chains, ..setup.clone() };
+        let placement =
+            resolve(&self.hardware, &together, Some(TYPICAL_SWEEPS))?.place(&together)?;
+        Ok(Hardware { backend: placement.backend, ..self.hardware.clone() })
+    }
+
+    /// On a GPU a point sits with its companions, if it has any. A `setup` from an older checkpoint
+    /// may have another automatic algorithm than the point would get now.
+    pub(super) fn seat_for(&self, index: usize, setup: &Setup) -> Result<Seat> {
+        let hardware = self.hardware_for(index)?;
+        // This refuses a point for whose statistics there is no longer room.
+        self.runs[index].forecast(&hardware)?;
+        if hardware.backend == Backend::Gpu
+            && hardware.shares_dispatches(setup)
+            && let Some(company) = &self.companies[index]
+            && let Some(seat) = company.seat(setup, &hardware)?
+        {
+            return Ok(seat);
+        }
+        Seat::alone(setup, &hardware)
     }
 
     fn start(&self, index: usize) -> Result<Active> {
-        Ok(Active {
-            index,
-            run: Run::new(self.runs[index].clone(), &self.hardware_for(index)?)?,
-            seconds: 0.0,
-        })
+        let settings = self.runs[index].clone();
+        let seat = self.seat_for(index, &settings.setup)?;
+        Ok(Active { index, run: Run::seated(settings, seat)?, seconds: 0.0 })
     }
 
     pub(super) fn work(&mut self, duration: Duration) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::Sample;
 use crate::Result;
-use crate::engine::{Backend, Setup, Simulation};
+use crate::engine::{Backend, Seat, Setup, Simulation};
 use crate::job::Budget;
 use crate::model::Start;
 use crate::rng::MAX_SWEEPS;
@@ -25,7 +25,7 @@ pub(super) fn samples(
             let mut source = Start::Mixed.source(model, 0, None);
             let mut chains = Simulation::filled(
                 &setup,
-                &Backend::Cpu.into(),
+                Seat::alone(&setup, &Backend::Cpu.into())?,
                 MAX_SWEEPS - past,
                 |_, first, words| source(ordered, first, words),
             )?;

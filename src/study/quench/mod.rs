@@ -18,7 +18,7 @@ pub use self::summary::QuenchSummary;
 pub use self::watch::FirstPassage;
 use self::watch::Watch;
 use super::parameters::Clock;
-use crate::engine::{Hardware, Picture, Simulation};
+use crate::engine::{Hardware, Picture, Simulation, seat_again};
 use crate::error::{Result, require};
 use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
 use crate::message::SWEEPS;
@@ -115,7 +115,8 @@ impl Quench {
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
         let state: QuenchState = reader.item()?;
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
-        let simulation = reader.spins(&state.settings.setup, hardware)?;
+        let simulation =
+            reader.spins(&state.settings.setup, |setup| seat_again(setup, hardware))?;
         Ok(Self::assemble(state, simulation))
     }
 

@@ -25,7 +25,7 @@ use self::record::Record;
 pub use self::summary::RunSummary;
 pub use self::verdict::Verdict;
 use super::parameters::Clock;
-use crate::engine::{Hardware, Setup, Simulation, WOLFF_WARM_UP};
+use crate::engine::{Hardware, Seat, Setup, Simulation, WOLFF_WARM_UP};
 use crate::error::{Result, require};
 use crate::job::{Forecast, Job, Pace, Progress, Reader, Writer, require_same};
 use crate::message::{BURN_IN, ESS, MEASURE_EVERY, SWEEPS};
@@ -174,9 +174,14 @@ impl Run {
     /// Allocates and starts the chains.
     pub fn new(settings: impl Into<RunSettings>, hardware: &Hardware) -> Result<Self> {
         let settings = settings.into();
-        let hardware = &settings.forecast(hardware)?.hardware;
+        let seat = Seat::alone(&settings.setup, &settings.forecast(hardware)?.hardware)?;
+        Self::seated(settings, seat)
+    }
+
+    /// The same in a given seat, for settings that have been checked.
+    pub(super) fn seated(settings: RunSettings, seat: Seat) -> Result<Self> {
         let Setup { model, chains, .. } = &settings.setup;
-        let simulation = Simulation::new(&settings.setup, hardware)?;
+        let simulation = Simulation::seated(&settings.setup, seat)?;
         let records = Record::all(model, *chains);
         let state = RunState {
             settings,
@@ -192,10 +197,13 @@ impl Run {
         Ok(Self { state, simulation, pace: Pace::default(), search: None })
     }
 
-    pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
+    pub(super) fn load(
+        reader: &mut Reader,
+        seat: impl FnOnce(&Setup) -> Result<Seat>,
+    ) -> Result<Self> {
         let state: RunState = reader.item()?;
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
-        let simulation = reader.spins(&state.settings.setup, hardware)?;
+        let simulation = reader.spins(&state.settings.setup, seat)?;
         let mut run = Self { state, simulation, pace: Pace::default(), search: None };
         run.catch_up().map(|()| run)
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Excursion;
 use crate::Result;
-use crate::engine::{Backend, Setup, Simulation};
+use crate::engine::{Setup, Simulation};
 use crate::model::Measurement;
 use crate::stats::Moments;
 use crate::study::run::record::{Averages, Channel, channel_values};
@@ -33,14 +33,6 @@ pub(super) struct Scouts<'a> {
     pub cancelled: &'a AtomicBool,
 }
 
-/// One chain of `setup` in the packed state `words`.
-pub(super) fn chain_in(setup: &Setup, words: &[u64]) -> Result<Simulation> {
-    Simulation::filled(setup, &Backend::Cpu.into(), 0, |_, first, part| {
-        part.copy_from_slice(&words[first..][..part.len()]);
-        Ok(())
-    })
-}
-
 impl Scouts<'_> {
     /// The sites in which two states differ, up to a reversal of all spins where that is a
     /// symmetry, or where the reversed phase is accounted for without scouts.
@@ -64,7 +56,8 @@ impl Scouts<'_> {
 
     /// Runs one scout until it is back.
     pub(super) fn visit(&self, candidate: &Candidate, seed: u64) -> Result<Excursion> {
-        let mut scout = chain_in(&Setup { seed, ..self.setup.clone() }, &candidate.words)?;
+        let mut scout =
+            Simulation::starting_in(&Setup { seed, ..self.setup.clone() }, &candidate.words)?;
         let mut excursion = candidate.excursion.clone();
         let longest = (LONGEST_STEP / self.setup.model.sites() as u64).clamp(1, 1 << 14);
         while !excursion.returned

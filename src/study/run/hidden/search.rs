@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use super::scout::{Candidate, Scouts, chain_in};
+use super::scout::{Candidate, Scouts};
 use super::{
     Excursion, WORTH_A_SCOUT, Yardstick, boltzmann, domains, has_irregular_domains,
     has_plain_walls, walls,
@@ -147,7 +147,7 @@ impl Task {
         let growths = ((1 << 14) / model.sites()).max(self.measurements() / 512).clamp(4, 128);
         let (staggering, step) = (model.staggering(), model.largest_step());
         for (origin, words) in origins.iter().enumerate() {
-            let mut chain = chain_in(setup, words)?;
+            let mut chain = Simulation::starting_in(setup, words)?;
             let (spins, measured) = (chain.spins(0)?, chain.measure()?[0]);
             let generator = &mut Stream::new(setup.seed, origin, 0, Purpose::Start).generator();
             for growth in (0..growths.div_ceil(origins.len())).take_while(|_| !self.is_cancelled())
@@ -215,7 +215,7 @@ impl Task {
             }
             for (chain, state) in anneals.measure()?.into_iter().enumerate() {
                 let (words, origin) = (anneals.words(chain)?, chain % self.origins.len());
-                let from = chain_in(run, &self.origins[origin])?.measure()?[0];
+                let from = Simulation::starting_in(run, &self.origins[origin])?.measure()?[0];
                 let copy = model.has_equivalent_sublattices()
                     && model.order(&from) * model.order(&state) < 0.0;
                 // As for a domain, there may be as many such states as there are sites, and more.

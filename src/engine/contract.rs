@@ -1,0 +1,176 @@
+//! What every backend does: it holds replicas, advances each under its own conditions, and returns
+//! their sums.
+
+use std::ops::Range;
+
+use super::pairs::Survey;
+use super::picture::Window;
+use super::{Setup, Sums};
+use crate::Result;
+use crate::model::{Conditions, Update};
+use crate::rng::{Purpose, Stream};
+
+/// Packed words that pass through the host at a time, so that it never holds a second lattice.
+pub(super) const CHUNK_WORDS: usize = 1 << 18;
+
+/// The spins of some replicas of one model, on one backend.
+pub(crate) trait Engine: Send {
+    /// Runs the `courses`, which are in the order of their replicas and share none. Returns, for
+    /// each of those replicas in turn, the sums of its measured sweeps.
+    fn advance(&mut self, courses: &[Course]) -> Result<Vec<Vec<Sums>>>;
+
+    /// The sums of some replicas as they are. A checkerboard kernel counts them in an idle sweep.
+    fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
+        let stage =
+            Stage { conditions: Conditions { beta: 0.0, field: 0.0 }, update: Update::idle() };
+        Ok(self.advance(&[Course::single(replicas, 0, 0, stage)])?.concat())
+    }
+
+    /// Copies out the packed words from `first` on. See [`crate::model::Shape`].
+    fn read(&mut self, replica: usize, first: usize, words: &mut [u64]) -> Result<()>;
+
+    /// The reverse of [`Self::read`].
+    fn write(&mut self, replica: usize, first: usize, words: &[u64]) -> Result<()>;
+
+    /// Swaps the spins of two replicas, which have `words` packed words each.
+    fn exchange(&mut self, [a, b]: [usize; 2], words: usize) -> Result<()> {
+        let mut other = Vec::new();
+        for_chunks(words, |first, own| {
+            other.resize(own.len(), 0);
+            self.read(a, first, own)?;
+            self.read(b, first, &mut other)?;
+            self.write(a, first, &other)?;
+            self.write(b, first, own)
+        })
+    }
+
+    /// For Wolff, what each replica counted in its warm-up. A checkpoint keeps that beside the spins.
+    fn cluster_counts(&mut self) -> Vec<&mut u64> {
+        Vec::new()
+    }
+
+    /// The counts that `survey` asks for, over all replicas, if there is a quicker way than reading.
+    fn unlike_pairs(&mut self, _survey: &Survey) -> Result<Option<Vec<u64>>> {
+        Ok(None)
+    }
+
+    /// The up spins of replica 0 in each block of `window`, if there is a quicker way than reading.
+    fn block_sums(&mut self, _window: &Window) -> Result<Option<Vec<u32>>> {
+        Ok(None)
+    }
+}
+
+/// What holds during one sweep.
+pub(crate) struct Stage {
+    pub conditions: Conditions,
+    /// Idle unless the dynamics updates single spins.
+    pub update: Update,
+}
+
+/// Consecutive sweeps of some replicas that are under the same conditions.
+pub(crate) struct Course {
+    pub replicas: Range<usize>,
+    /// The replicas draw the random numbers of this seed's chains, from `first_chain` on.
+    pub seed: u64,
+    pub first_chain: usize,
+    /// Numbered from 0.
+    pub sweeps: Range<u64>,
+    pub measure_every: u64,
+    /// One a sweep; the last one holds for the remaining sweeps.
+    pub stages: Vec<Stage>,
+}
+
+impl Course {
+    /// The `sweeps` of all chains of `setup`, at `beta` if that is given.
+    pub(crate) fn new(
+        setup: &Setup,
+        beta: Option<f64>,
+        sweeps: Range<u64>,
+        measure_every: u64,
+    ) -> Self {
+        let Setup { model, dynamics, protocol, .. } = setup;
+        let stage = |time| {
+            let conditions = protocol.at(time, model.field);
+            let conditions = Conditions { beta: beta.unwrap_or(conditions.beta), ..conditions };
+            let table = |(rule, _)| Update::new(rule, model.coupling, conditions);
+            Stage { conditions, update: dynamics.single_spin().map_or_else(Update::idle, table) }
+        };
+        let changing = protocol.settles_at().saturating_sub(sweeps.start).max(1);
+        let stages = (sweeps.start + 1..=sweeps.end).take(changing as usize).map(stage).collect();
+        Self {
+            replicas: 0..setup.chains,
+            seed: setup.seed,
+            first_chain: 0,
+            sweeps,
+            measure_every,
+            stages,
+        }
+    }
+
+    /// One sweep.
+    pub(crate) fn single(replicas: Range<usize>, seed: u64, sweep: u64, stage: Stage) -> Self {
+        Self {
+            replicas,
+            seed,
+            first_chain: 0,
+            sweeps: sweep..sweep + 1,
+            measure_every: 1,
+            stages: vec![stage],
+        }
+    }
+
+    pub(crate) fn stream(&self, replica: usize, sweep: u64, purpose: Purpose) -> Stream {
+        Stream::new(self.seed, self.first_chain + replica - self.replicas.start, sweep, purpose)
+    }
+
+    /// Where `sweep` stands in [`Self::stages`].
+    pub(crate) fn stage_index(&self, sweep: u64) -> usize {
+        ((sweep - self.sweeps.start) as usize).min(self.stages.len() - 1)
+    }
+
+    pub(crate) fn stage(&self, sweep: u64) -> &Stage {
+        &self.stages[self.stage_index(sweep)]
+    }
+
+    /// The last sweep is always measured, so that the state reached is known.
+    pub(crate) fn measures(&self, sweep: u64) -> bool {
+        self.measure_every == 1
+            || (sweep + 1).is_multiple_of(self.measure_every)
+            || sweep + 1 == self.sweeps.end
+    }
+
+    /// The sweep of the measurement with this index.
+    pub(crate) fn measured_sweep(&self, index: usize) -> u64 {
+        let intervals = self.sweeps.start / self.measure_every + 1 + index as u64;
+        intervals.saturating_mul(self.measure_every).min(self.sweeps.end) - 1
+    }
+}
+
+/// A replica that takes part in a course, with what its engine keeps of it.
+pub(crate) struct Member<T> {
+    /// The index of the course.
+    pub course: usize,
+    pub replica: usize,
+    pub state: T,
+}
+
+/// The replicas of `courses`, picked from the `states` of all.
+pub(crate) fn members<T>(courses: &[Course], states: impl Iterator<Item = T>) -> Vec<Member<T>> {
+    let (mut states, mut members) = (states.enumerate(), Vec::new());
+    for (course, Course { replicas, .. }) in courses.iter().enumerate() {
+        let own = states.by_ref().skip_while(|state| state.0 < replicas.start).take(replicas.len());
+        members.extend(own.map(|(replica, state)| Member { course, replica, state }));
+    }
+    members
+}
+
+/// Calls `visit(first, chunk)` for each chunk of `words` words.
+pub(super) fn for_chunks(
+    words: usize,
+    mut visit: impl FnMut(usize, &mut [u64]) -> Result<()>,
+) -> Result<()> {
+    let mut chunk = vec![0; words.min(CHUNK_WORDS)];
+    (0..words)
+        .step_by(CHUNK_WORDS)
+        .try_for_each(|first| visit(first, &mut chunk[..CHUNK_WORDS.min(words - first)]))
+}

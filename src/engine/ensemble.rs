@@ -1,0 +1,83 @@
+//! An engine in which one simulation, or several, have their chains.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Backend, Engine, Hardware, Placement, Setup};
+use crate::Result;
+
+/// An engine whose replicas are divided into seats of equal size. The simulations that sit in one
+/// ensemble can advance together, which on a GPU lets many small ones share their dispatches.
+pub(crate) struct Ensemble {
+    engine: Mutex<Box<dyn Engine>>,
+    placement: Placement,
+    replicas: usize,
+    free: Mutex<Vec<Range<usize>>>,
+}
+
+/// The replicas that one simulation has in an [`Ensemble`].
+pub(crate) struct Seat {
+    ensemble: Arc<Ensemble>,
+    pub(super) replicas: Range<usize>,
+}
+
+impl Ensemble {
+    /// With `seats` seats for simulations like `setup`. They may differ in seed, start and β.
+    pub(crate) fn new(setup: &Setup, seats: usize, hardware: &Hardware) -> Result<Arc<Self>> {
+        let all = Setup { chains: seats * setup.chains, ..setup.clone() };
+        let open = |hardware: &Hardware| {
+            let placement = hardware.place(&all)?;
+            placement.engine(&all).map(|engine| (placement, engine))
+        };
+        let (placement, engine) = match open(hardware) {
+            // A GPU that nobody asked for must not fail a job that the CPU can do.
+            Err(_) if hardware.backend == Backend::Auto && hardware.device.is_none() => {
+                open(&Hardware { backend: Backend::Cpu, ..hardware.clone() })?
+            }
+            opened => opened?,
+        };
+        let free = (0..seats).rev().map(|seat| seat * setup.chains..(seat + 1) * setup.chains);
+        let free = Mutex::new(free.collect());
+        Ok(Arc::new(Self { engine: engine.into(), placement, replicas: all.chains, free }))
+    }
+
+    /// `None` if all are taken.
+    pub(crate) fn seat(self: &Arc<Self>) -> Option<Seat> {
+        Some(Seat { replicas: locked(&self.free).pop()?, ensemble: Arc::clone(self) })
+    }
+}
+
+impl Seat {
+    /// In an engine of its own.
+    pub(crate) fn alone(setup: &Setup, hardware: &Hardware) -> Result<Self> {
+        Ok(Ensemble::new(setup, 1, hardware)?.seat().expect("a new ensemble is empty"))
+    }
+
+    pub(super) fn engine(&self) -> MutexGuard<'_, Box<dyn Engine>> {
+        locked(&self.ensemble.engine)
+    }
+
+    pub(super) fn placement(&self) -> &Placement {
+        &self.ensemble.placement
+    }
+
+    pub(super) fn is_alone(&self) -> bool {
+        self.replicas.len() == self.ensemble.replicas
+    }
+
+    /// The same for the seats of one ensemble, and for no others.
+    pub(super) fn ensemble(&self) -> *const Ensemble {
+        Arc::as_ptr(&self.ensemble)
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        locked(&self.ensemble.free).push(self.replicas.clone());
+    }
+}
+
+/// Seats are also dropped while a panic unwinds, where a second one would abort.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

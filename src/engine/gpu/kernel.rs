@@ -1,0 +1,63 @@
+//! The GPU's engines, and which one a job takes.
+
+use super::adapters::Adapter;
+use super::checkerboard::Checkerboard;
+use super::clusters::GpuClusters;
+use super::device::Device;
+use super::resident::Resident;
+use super::shader::ShaderVariant;
+use super::storage::MAX_PART_BYTES;
+use crate::Result;
+use crate::engine::{Engine, Setup};
+use crate::model::Lattice;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kernel {
+    /// Checkerboard sweeps in device memory, with at most this many bytes of one colour in a buffer.
+    Checkerboard { slab_bytes: u64 },
+    /// Checkerboard sweeps of small lattices, in workgroup memory.
+    Resident,
+    /// Swendsen–Wang.
+    Clusters,
+}
+
+impl Kernel {
+    /// The one for checkerboard sweeps. A given slab size keeps even a small lattice in slabs.
+    pub(crate) fn for_checkerboard(
+        setup: &Setup,
+        lattice: &Lattice,
+        slab_bytes: Option<u64>,
+    ) -> Self {
+        match slab_bytes {
+            None if Resident::suits(setup, lattice) => Self::Resident,
+            _ => Self::Checkerboard { slab_bytes: slab_bytes.unwrap_or(MAX_PART_BYTES) },
+        }
+    }
+
+    /// The device memory of the job, or an error if `adapter` cannot bind it.
+    pub(crate) fn bytes(self, setup: &Setup, lattice: &Lattice, adapter: &Adapter) -> Result<u64> {
+        match self {
+            Self::Checkerboard { .. } | Self::Resident => {
+                Checkerboard::bytes(setup, lattice, adapter)
+            }
+            Self::Clusters => GpuClusters::bytes(setup, lattice, adapter),
+        }
+    }
+
+    /// The engine, with this very variant and without any check of the driver.
+    pub(crate) fn open(
+        self,
+        device: &'static Device,
+        setup: &Setup,
+        lattice: &Lattice,
+        variant: ShaderVariant,
+    ) -> Result<Box<dyn Engine>> {
+        Ok(match self {
+            Self::Checkerboard { slab_bytes } => {
+                Box::new(Checkerboard::new(device, setup, lattice, variant, slab_bytes)?)
+            }
+            Self::Resident => Box::new(Resident::new(device, lattice, setup.chains, variant)),
+            Self::Clusters => Box::new(GpuClusters::new(device, setup, lattice, variant)?),
+        })
+    }
+}
