@@ -35,6 +35,7 @@ mod formats;
 mod job;
 mod machine;
 mod markov;
+mod measure;
 mod memory;
 mod message;
 mod model;
@@ -68,13 +69,14 @@ pub use anneal::{Annealed, Annealer, Cooling, CoolingShape, Moment, Problem};
 pub use choice::Choice;
 pub use job::{Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progress, Style};
 pub use machine::{BenchRow, BenchSettings, Check, Kernel, bench, verify};
+pub use measure::{Estimate, Observable, Verdict, Withheld};
 pub use memory::address_space_limit;
 pub use message::{Message, Term};
 pub use model::DynamicsRequest;
 pub use study::{
-    Aim, AnnealSettings, Crossing, CurvePoint, Draws, DrawsSummary, Effort, Estimate, ExactSamples,
-    ExactSettings, Exponent, FirstPassage, Fit, GroundState, Length, Observable, Parameters, Point,
-    Quench, QuenchSettings, QuenchSummary, Restart, Route, Row, Run, RunSettings, RunSummary,
-    Saved, Scaling, Study, StudySettings, StudySummary, Verdict, Withheld, anneal, sample_exactly,
+    Aim, AnnealSettings, Crossing, CurvePoint, Draws, DrawsSummary, Effort, ExactSamples,
+    ExactSettings, Exponent, FirstPassage, Fit, GroundState, Length, Parameters, Point, Quench,
+    QuenchSettings, QuenchSummary, Restart, Route, Row, Run, RunSettings, RunSummary, Saved,
+    Scaling, Study, StudySettings, StudySummary, anneal, sample_exactly,
 };
 pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};

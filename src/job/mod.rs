@@ -1,5 +1,6 @@
 //! What all long work shares: limits, progress, checkpoints and folders.
 
+mod background;
 mod budget;
 mod checkpoint;
 mod driver;
@@ -9,6 +10,7 @@ mod interim;
 mod pace;
 mod style;
 
+pub(crate) use background::Background;
 pub use budget::Budget;
 pub(crate) use budget::Timer;
 pub(crate) use checkpoint::{Reader, Writer, require_same};

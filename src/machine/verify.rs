@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::kernels::{Kernel, kernels};
 use crate::Result;
 use crate::engine::{Backend, Hardware, Setup, check_deep_digits, check_philox, check_trajectory};
+use crate::measure::Observable;
 use crate::message::{Message, message};
 use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
-use crate::study::{Length, Observable, Run, RunSettings};
+use crate::study::{Length, Run, RunSettings};
 
 /// The outcome of one check of one kernel.
 #[derive(Clone, Debug, Serialize)]

@@ -8,8 +8,9 @@ use super::snapshot::write_final;
 use super::table::write_csv;
 use crate::Result;
 use crate::job::{Files, Folder, Style};
+use crate::measure::Observable;
 use crate::model::{Measurement, Model};
-use crate::study::{Observable, Run, RunSummary};
+use crate::study::{Run, RunSummary};
 
 /// More chains than this would only hide each other.
 const CHAINS_DRAWN: usize = 6;

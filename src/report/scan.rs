@@ -3,9 +3,10 @@
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
 use super::run::ENERGY;
+use crate::measure::Observable;
 use crate::model::{LatticeKind, Model};
 use crate::stats::Measured;
-use crate::study::{CurvePoint, Observable, Point, StudySummary, size_of};
+use crate::study::{CurvePoint, Point, StudySummary, size_of};
 
 const NAMES: [&str; 5] = ["energy", "magnetization", "specific_heat", "susceptibility", "binder"];
 const LABELS: [&str; 5] = [

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
 use super::notation::temperature_text;
+use crate::measure::Observable;
 use crate::stats::Measured;
-use crate::study::{Observable, Outcome, Point, StudySummary};
+use crate::study::{Outcome, Point, StudySummary};
 
 const SIZE: &str = "size L (sites)";
 

@@ -11,8 +11,9 @@ use super::table::{write_csv, write_rows};
 use super::{Report, Table, extrapolated, measured, number, scan, slowing};
 use crate::error::{Error, Result};
 use crate::job::{Files, Folder, Style};
+use crate::measure::Observable;
 use crate::stats::{Extrapolated, Measured};
-use crate::study::{Aim, Observable, Point, Scaling, Study, StudySummary};
+use crate::study::{Aim, Point, Scaling, Study, StudySummary};
 
 const MAX_SNAPSHOTS: usize = 21;
 

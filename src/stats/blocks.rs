@@ -11,16 +11,11 @@ pub(crate) struct Blocks {
     /// The values in one block.
     length: u64,
     /// The series that are pooled here. They push their values of one time in turn.
-    #[serde(default = "one")]
     members: u64,
     /// The mean and the sum of squared deviations of each full block.
     full: Vec<(f64, f64)>,
     /// The values after them: their count, the first, and Σ d and Σ d² of the distances from it.
     rest: (u64, f64, f64, f64),
-}
-
-fn one() -> u64 {
-    1
 }
 
 impl Blocks {

@@ -20,6 +20,5 @@ pub(crate) use ground_state::anneal_beside;
 pub use ground_state::{AnnealSettings, GroundState, Restart, anneal};
 pub use parameters::{Effort, Parameters};
 pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
-pub(crate) use run::Independent;
-pub use run::{Estimate, Length, Observable, Run, RunSettings, RunSummary, Verdict, Withheld};
+pub use run::{Length, Run, RunSettings, RunSummary};
 pub use saved::Saved;

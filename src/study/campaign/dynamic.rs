@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{Point, StudySettings};
+use crate::measure::Observable;
 use crate::model::{Algorithm, Model};
 use crate::stats::{Extrapolated, Measured, fit_power_law};
-use crate::study::Observable;
 
 /// The largest |β/β_c − 1| L^(1/ν) at which a lattice counts as critical.
 const CRITICAL: f64 = 0.1;

@@ -58,7 +58,6 @@ pub struct Study {
 /// All of a study but the runs that are under way.
 #[derive(Serialize, Deserialize)]
 struct StudyState {
-    #[serde(deserialize_with = "StudySettings::stored")]
     settings: StudySettings,
     /// By their place among [`StudySettings::runs`].
     done: BTreeMap<usize, Outcome>,
@@ -91,7 +90,7 @@ impl Study {
     }
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
-        let state: StudyState = reader.item()?;
+        let state: StudyState = reader.state()?;
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut study = Self::assemble(state, hardware);
         for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {

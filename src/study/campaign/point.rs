@@ -8,10 +8,11 @@ use super::settings::size_of;
 use super::{Aim, StudySettings};
 use crate::Result;
 use crate::engine::{Backend, Picture, View};
+use crate::measure::{Estimate, Observable};
 use crate::message::Message;
 use crate::model::{Algorithm, Model};
 use crate::stats::{Histogram, Measured};
-use crate::study::{Estimate, Observable, Run};
+use crate::study::Run;
 
 /// One size, temperature and algorithm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -51,7 +51,6 @@ pub struct StudySettings {
     /// Each point hashes this with its size, β and algorithm into its own key.
     pub seed: u64,
     /// Smaller sizes are left out of the fits.
-    #[serde(default)]
     pub fit_from: usize,
     /// Do only share I of N, counted from 0.
     pub shard: Option<(usize, usize)>,
@@ -82,18 +81,6 @@ impl StudySettings {
             shard: None,
             command,
         }
-    }
-
-    /// For `deserialize_with`. Release 0.1.0 stored `fit_from` within the aim of a slowing study.
-    pub(super) fn stored<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
-        let stored = ciborium::Value::deserialize(stored)?;
-        let mut settings: Self = stored.deserialized().map_err(serde::de::Error::custom)?;
-        let earlier = ["aim", "slowing", "fit_from"].iter().try_fold(&stored, |value, key| {
-            Some(&value.as_map()?.iter().find(|field| field.0.as_text() == Some(key))?.1)
-        });
-        settings.fit_from =
-            earlier.and_then(|size| size.deserialized().ok()).unwrap_or(settings.fit_from);
-        Ok(settings)
     }
 
     pub(super) fn validate(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{ExactSettings, Sample};
-use crate::study::Independent;
+use crate::measure::Independent;
 
 pub(super) struct Collection {
     pub samples: u64,

@@ -19,11 +19,11 @@ use crate::choice::choices;
 use crate::engine::{Backend, Setup};
 use crate::error::{Result, require};
 use crate::job::{Budget, Onlooker, Style};
+use crate::measure::{Estimate, Observable};
 use crate::memory::require_memory;
 use crate::message::{Message, ROUTE, SAMPLES};
 use crate::model::{Algorithm, Measurement, Model};
 use crate::rng::derived_seed;
-use crate::study::{Estimate, Observable};
 
 const MAX_SAVED: u64 = 100_000;
 const MAX_CLUSTER_SITES: usize = 1 << 28;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::Quench;
-use super::correlation::PairSums;
+use crate::measure::PairSums;
 use crate::stats::{Extrapolated, Line, Measured, fit_line};
 
 /// A fit starts no earlier than this sweep…

@@ -1,6 +1,5 @@
 //! Time evolution: coarsening, relaxation, hysteresis and nucleation.
 
-mod correlation;
 mod exponents;
 mod settings;
 mod summary;
@@ -10,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use self::correlation::{Correlator, PairSums};
 pub use self::exponents::Exponent;
 pub use self::settings::QuenchSettings;
 use self::settings::{MAX_FRAMES, MAX_ROWS, next_time};
@@ -21,6 +19,7 @@ use super::parameters::Clock;
 use crate::engine::{Hardware, Picture, Simulation, seat_again};
 use crate::error::{Result, require};
 use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
+use crate::measure::{Correlator, PairSums};
 use crate::message::SWEEPS;
 use crate::model::Measurement;
 use crate::stats::Measured;
@@ -113,7 +112,7 @@ impl Quench {
     }
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
-        let state: QuenchState = reader.item()?;
+        let state: QuenchState = reader.state()?;
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let simulation =
             reader.spins(&state.settings.setup, |setup| seat_again(setup, hardware))?;

@@ -1,8 +1,7 @@
 //! What a study keeps of a run, beyond its summary.
 
-use super::analysis::Analysis;
-use super::record::Channel;
-use super::{Observable, Run, RunSummary};
+use super::{Run, RunSummary};
+use crate::measure::{Channel, Observable};
 use crate::stats::{Histogram, Measured, STRETCHES};
 
 /// ρ is summed over about this many of the longest τ_int before it sinks into noise. The scatter
@@ -35,10 +34,10 @@ impl Run {
     /// of the signed order parameter.
     pub(crate) fn time_scales(&self) -> (f64, Measured) {
         let setup = &self.settings().setup;
-        let analysis = Analysis::new(self.settings(), &self.state.records);
-        let [signed, modulus, _] = Channel::order(&setup.model);
+        let analysis = self.state.analysis();
+        let (signed, modulus) = (Channel::order(&setup.model), Channel::abs_order(&setup.model));
         let (means, length) =
-            (analysis.block_means(signed), self.state.records[0].blocks[0].length() as f64);
+            (analysis.block_means(signed), self.state.records[0].layout().length() as f64);
         let slowest = [Channel::Energy, modulus]
             .iter()
             .filter_map(|&channel| analysis.tau_int(channel))

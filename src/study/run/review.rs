@@ -1,12 +1,14 @@
 //! Decides, at fixed times, whether a run stops.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::analysis::Analysis;
-use super::hidden::{self, Search, Task};
-use super::{Length, Run, RunState, Withheld};
+use super::settings::RunSettings;
+use super::{Length, Run, RunState};
 use crate::Result;
 use crate::engine::Setup;
+use crate::job::Background;
+use crate::measure::{Analysis, Judgement, Sampling, Task, Withheld, hidden};
 use crate::model::Algorithm;
 
 /// Attempts without a change before a run above T = 0 gives up waiting for one: if it counts as
@@ -21,7 +23,12 @@ const SEARCH_FROM: f64 = 5e7;
 
 impl RunState {
     pub(super) fn analysis(&self) -> Analysis<'_> {
-        Analysis::new(&self.settings, &self.records).with_scouted(self.scouted.as_deref())
+        let RunSettings { ref setup, burn_in, measure_every, .. } = self.settings;
+        Analysis::new(Sampling { setup, burn_in, measure_every, independent: false }, &self.records)
+    }
+
+    pub(super) fn judgement(&self) -> Judgement<'_> {
+        Judgement::new(self.analysis(), self.scouted.as_deref())
     }
 
     /// A small lattice costs about as much as one of 1024 sites.
@@ -30,24 +37,24 @@ impl RunState {
         sweeps as f64 * setup.chains as f64 * setup.model.sites().max(1024) as f64
     }
 
-    fn may_stop(&self, analysis: &Analysis, sweeps: u64) -> bool {
-        let attempts = self.attempts(sweeps);
+    fn may_stop(&self, judgement: &Judgement, sweeps: u64) -> bool {
+        let (analysis, attempts) = (&judgement.analysis, self.attempts(sweeps));
         match self.settings.length {
             _ if sweeps == self.settings.last_sweep() => true,
             _ if self.settings.setup.protocol.beta.is_infinite() && analysis.is_frozen() => true,
             Length::Sweeps(_) => false,
             Length::Ess(_) if analysis.is_frozen() => {
                 attempts >= FROZEN_ATTEMPTS.1
-                    || attempts >= FROZEN_ATTEMPTS.0 && analysis.verdict().is_converged()
+                    || attempts >= FROZEN_ATTEMPTS.0 && judgement.verdict().is_converged()
             }
             Length::Ess(target) => {
                 let ess = analysis.least_ess();
                 let awaited =
                     |error| matches!(error, Err(Withheld::RareEvents | Withheld::HiddenStates));
                 ess >= target
-                    && analysis.verdict().is_converged()
+                    && judgement.verdict().is_converged()
                     && (attempts >= PATIENCE.0 && ess >= PATIENCE.1 * target
-                        || !analysis.errors().into_values().any(awaited))
+                        || !judgement.errors().values().copied().any(awaited))
             }
         }
     }
@@ -64,10 +71,10 @@ impl Run {
             return;
         }
         // A search is worth its time only if all would be well without hidden states.
-        let analysis = state.analysis().with_scouted(Some(&[]));
-        let (ess, stops) = (analysis.least_ess(), state.may_stop(&analysis, sweeps));
-        let needed = (stops || due) && hidden::needs_search(&analysis);
-        let searching = needed && analysis.verdict().is_converged();
+        let judgement = Judgement::new(state.analysis(), Some(&[]));
+        let (ess, stops) = (judgement.analysis.least_ess(), state.may_stop(&judgement, sweeps));
+        let needed = (stops || due) && hidden::needs_search(&judgement.analysis);
+        let searching = needed && judgement.verdict().is_converged();
         if searching || due && (fixed || !needed) {
             state.searched_at = sweeps;
         }
@@ -92,13 +99,16 @@ impl Run {
                 let changed = !self.state.summed_fields
                     && dynamics.algorithm() == Algorithm::SwendsenWang
                     && model.has_own_fields();
-                none.insert(Search::start(if changed { task.without_scouts() } else { task })?)
+                let stop = Arc::default();
+                let task =
+                    if changed { task.without_scouts() } else { task }.heeding(Arc::clone(&stop));
+                none.insert(Background::start(1, stop, move || task.run())?)
             }
         };
         if let Some(scouted) = search.wait(duration)? {
             let state = &mut self.state;
             (self.search, state.scouted, state.searching) = (None, Some(scouted), false);
-            state.finished = state.may_stop(&state.analysis(), self.simulation.sweeps());
+            state.finished = state.may_stop(&state.judgement(), self.simulation.sweeps());
         }
         Ok(())
     }

@@ -1,8 +1,7 @@
 //! A run's measurements over time, for files and figures.
 
-use super::analysis::Analysis;
-use super::record::{Channel, Record};
-use super::{Observable, Run, RunSummary};
+use super::{Run, RunSummary};
+use crate::measure::{Channel, Observable, Record};
 use crate::model::Measurement;
 use crate::stats::autocorrelation;
 
@@ -28,7 +27,7 @@ impl Run {
         };
         let stride = records[0].series.stride() * settings.measure_every;
         // Lags are in the unit of τ_int, which for Wolff is not its step.
-        let duration = Analysis::new(settings, records).moments(Channel::Duration).mean;
+        let duration = self.state.analysis().moments(Channel::Duration).mean;
         // The thinned series spans the whole run, but may step over the decay.
         let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64 * duration;
         let chains = Record::pools(records).iter().map(|record| match coarse {

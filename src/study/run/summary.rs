@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::analysis::Analysis;
-use super::observables::withheld_notes;
-use super::record::Channel;
-use super::{Estimate, Length, Observable, Run, Verdict, Withheld};
+use super::{Length, Run};
 use crate::job::Job;
+use crate::measure::{Analysis, Channel, Estimate, Observable, Verdict, Withheld, withheld_notes};
 use crate::message::{Message, TIES, message};
 use crate::study::{Effort, Parameters};
 
@@ -50,8 +48,8 @@ impl Run {
     /// Analyses the measurements so far.
     pub fn summary(&self) -> RunSummary {
         let settings = &self.state.settings;
-        let analysis = self.state.analysis();
-        let verdict = analysis.verdict();
+        let judgement = self.state.judgement();
+        let (analysis, verdict) = (&judgement.analysis, judgement.verdict());
         let acceptance = analysis.moments(Channel::Acceptance);
         let (target_sweeps, target_ess) = match settings.length {
             Length::Sweeps(sweeps) => (Some(sweeps), None),
@@ -62,7 +60,7 @@ impl Run {
         let mut effort = self.state.clock.effort(&self.simulation, self.is_finished());
         effort.updates_per_ns *= analysis.moments(Channel::Duration).mean;
         let observables =
-            analysis.estimates((!verdict.is_converged()).then_some(Withheld::NotConverged));
+            judgement.estimates((!verdict.is_converged()).then_some(Withheld::NotConverged));
         RunSummary {
             parameters: Parameters::new("run", &settings.setup),
             effort,
@@ -71,7 +69,7 @@ impl Run {
             acceptance: (acceptance.count > 0.0).then_some(acceptance.mean),
             converged: verdict.is_converged(),
             verdict,
-            notes: [self.notes(&analysis, verdict), withheld_notes(&observables)].concat(),
+            notes: [self.notes(analysis, verdict), withheld_notes(&observables)].concat(),
             observables,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Withheld;
+use super::estimate::Withheld;
 use crate::message::{ALGORITHM, Message, START, SWEEPS, TIME_LIMIT, message};
 use crate::stats::{MAX_R_HAT, MIN_ESS};
 

@@ -13,13 +13,13 @@ const GROUPS: usize = 16;
 
 /// Σ s_u s_v for each tile and distance at one time. At distance 0 stands the order parameter's sum.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct PairSums {
+pub(crate) struct PairSums {
     pub sweep: u64,
     sums: Vec<Vec<i64>>,
 }
 
 /// Measures C(r) along the axes. A tile is a band of a chain, or a group of chains.
-pub(super) struct Correlator {
+pub(crate) struct Correlator {
     survey: Survey,
     /// 0 to 8, then four to an octave up to half the longest side.
     pub distances: Vec<usize>,
@@ -34,7 +34,7 @@ pub(super) struct Correlator {
 }
 
 impl Correlator {
-    pub(super) fn new(setup: &Setup) -> Self {
+    pub(crate) fn new(setup: &Setup) -> Self {
         let (model, shape) = (&setup.model, setup.model.shape());
         let (sides, periodic) = model
             .lattice()
@@ -98,12 +98,12 @@ impl Correlator {
         self.pairs.iter().zip(unlike.chunks(self.places.len())).map(tile).collect()
     }
 
-    pub(super) fn measure(&self, simulation: &mut Simulation) -> Result<PairSums> {
+    pub(crate) fn measure(&self, simulation: &mut Simulation) -> Result<PairSums> {
         let unlike = simulation.unlike_pairs(&self.survey)?;
         Ok(PairSums { sweep: simulation.sweeps(), sums: self.sums(&unlike, self.survey.staggered) })
     }
 
-    pub(super) fn tiles(&self) -> usize {
+    pub(crate) fn tiles(&self) -> usize {
         self.pairs.len()
     }
 
@@ -116,18 +116,18 @@ impl Correlator {
         total(&sums.sums) / total(&self.totals)
     }
 
-    pub(super) fn order(&self, sums: &PairSums, skipped: Option<usize>) -> f64 {
+    pub(crate) fn order(&self, sums: &PairSums, skipped: Option<usize>) -> f64 {
         self.mean(sums, 0, skipped)
     }
 
     /// C at each distance. For an antiferromagnet it is multiplied by (−1)^r.
-    pub(super) fn correlation(&self, sums: &PairSums, skipped: Option<usize>) -> Vec<f64> {
+    pub(crate) fn correlation(&self, sums: &PairSums, skipped: Option<usize>) -> Vec<f64> {
         let measured = (1..self.distances.len()).map(|place| self.mean(sums, place, skipped));
         std::iter::once(1.0).chain(measured).collect()
     }
 
     /// Where C falls to half its short-range plateau, if it does.
-    pub(super) fn domain_size(&self, sums: &PairSums, skipped: Option<usize>) -> Option<f64> {
+    pub(crate) fn domain_size(&self, sums: &PairSums, skipped: Option<usize>) -> Option<f64> {
         let background = if self.conserved { self.order(sums, None).powi(2) } else { 0.0 };
         let c: Vec<f64> = self
             .correlation(sums, skipped)
@@ -143,7 +143,7 @@ impl Correlator {
         Some(near + (far - near) * (c[below - 1] - plateau / 2.0) / (c[below - 1] - c[below]))
     }
 
-    pub(super) fn measured_domain_size(&self, sums: &PairSums) -> Measured {
+    pub(crate) fn measured_domain_size(&self, sums: &PairSums) -> Measured {
         Measured::jackknife(self.tiles(), |skipped| self.domain_size(sums, skipped))
     }
 }

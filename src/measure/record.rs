@@ -5,65 +5,10 @@ use std::collections::VecDeque;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::channels::Channel;
 use crate::engine::Setup;
 use crate::model::{Measurement, Model};
-use crate::stats::{Blocks, Moments, Thinned};
-
-/// A quantity that is averaged. The variance of a square gives the fourth moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Channel {
-    Energy,
-    Acceptance,
-    Duration,
-    Magnetization,
-    AbsMagnetization,
-    SquaredMagnetization,
-    /// 2 m w, where w is the Gibbs weight that the state with all spins reversed has in that
-    /// pair of states. Its mean is 0 if the chains visit both as often as they should.
-    Mirror,
-    Staggered,
-    AbsStaggered,
-    SquaredStaggered,
-}
-
-pub(crate) const CHANNELS: usize = 10;
-
-/// The moments of every channel.
-pub(super) type Averages = [Moments; CHANNELS];
-
-/// The values of all channels, in the order of [`Channel`].
-pub(crate) fn channel_values(measurement: &Measurement, setup: &Setup) -> [f64; CHANNELS] {
-    let (m, s) = (measurement.magnetization, measurement.staggered_magnetization);
-    let Setup { model, protocol, .. } = setup;
-    let mut mirror = 0.0;
-    if setup.can_oppose_field() && m != 0.0 {
-        mirror = 2.0 * m
-            / (1.0 + libm::exp(2.0 * protocol.beta * model.field * m * model.sites() as f64));
-    }
-    [
-        measurement.energy,
-        measurement.acceptance,
-        measurement.duration,
-        m,
-        m.abs(),
-        m * m,
-        mirror,
-        s,
-        s.abs(),
-        s * s,
-    ]
-}
-
-impl Channel {
-    /// The order parameter, its modulus and its square.
-    pub(crate) fn order(model: &Model) -> [Self; 3] {
-        if model.is_staggered() {
-            [Self::Staggered, Self::AbsStaggered, Self::SquaredStaggered]
-        } else {
-            [Self::Magnetization, Self::AbsMagnetization, Self::SquaredMagnetization]
-        }
-    }
-}
+use crate::stats::{Blocks, Thinned};
 
 /// Rows of `series.csv`, over all chains.
 const SERIES_ROWS: usize = 1 << 20;
@@ -71,7 +16,7 @@ const SERIES_ROWS: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
     /// Every measurement after a fixed burn-in, by channel. Empty if another record pools them.
-    pub blocks: Vec<Blocks>,
+    pub blocks: Vec<(Channel, Blocks)>,
     pub series: Thinned<Measurement>,
     /// The newest measurements, which resolve short times once all else is coarse.
     pub recent: VecDeque<Measurement>,
@@ -87,14 +32,25 @@ impl Record {
         let record = |chain: usize| {
             let blocks =
                 Blocks::pooling(block_capacity(pools), (chains - chain).div_ceil(pools) as u64);
+            let listed = Channel::of(model).filter(|_| chain < pools);
             Self {
-                blocks: vec![blocks; if chain < pools { channels(model) } else { 0 }],
+                blocks: listed.map(|channel| (channel, blocks.clone())).collect(),
                 series: Thinned::new(series_capacity(chains)),
                 recent: VecDeque::new(),
                 last: Measurement::default(),
             }
         };
         (0..chains).map(record).collect()
+    }
+
+    /// `None` if the channel is not measured.
+    pub(crate) fn of(&self, channel: Channel) -> Option<&Blocks> {
+        self.blocks.iter().find(|(listed, _)| *listed == channel).map(|(_, blocks)| blocks)
+    }
+
+    /// The energy's blocks. Those of every other channel have the same number and length.
+    pub(crate) fn layout(&self) -> &Blocks {
+        &self.blocks[0].1
     }
 
     /// The records that hold statistics.
@@ -105,7 +61,7 @@ impl Record {
     /// The most memory that the records of all chains take for this many measurements each.
     pub(crate) fn bytes(model: &Model, chains: usize, measurements: u64) -> u64 {
         let (kept, pools) = (|capacity: usize| measurements.min(capacity as u64), pools(chains));
-        let blocks = kept(block_capacity(pools)) * (16 * channels(model) as u64 + 40);
+        let blocks = kept(block_capacity(pools)) * (16 * Channel::of(model).count() as u64 + 40);
         pools as u64 * blocks + chains as u64 * (40 * kept(series_capacity(chains)) + 1024)
     }
 
@@ -133,11 +89,13 @@ impl Record {
         records.par_iter_mut().zip(measured).enumerate().for_each(|(chain, (record, own))| {
             own[..regular].iter().for_each(|&measurement| record.series.push(measurement));
             record.last = own.last().copied().unwrap_or(record.last);
-            for time in (first..regular).take_while(|_| chain < pools) {
-                for member in measured[chain..].iter().step_by(pools) {
-                    let values = channel_values(&member[time], setup);
-                    record.blocks.iter_mut().zip(values).for_each(|(blocks, x)| blocks.push(x));
+            for (channel, blocks) in &mut record.blocks {
+                for time in first..regular {
+                    let members = measured[chain..].iter().step_by(pools);
+                    members.for_each(|member| blocks.push(channel.value(&member[time], setup)));
                 }
+            }
+            for time in (first..regular).take_while(|_| chain < pools) {
                 if record.recent.len() == block_capacity(pools) {
                     record.recent.pop_front();
                 }
@@ -151,10 +109,6 @@ impl Record {
 /// 4, so that opposite mixed starts do not cancel within one.
 fn pools(chains: usize) -> usize {
     if chains <= 256 { chains } else { (chains / 64 * 4).min(256) }
-}
-
-fn channels(model: &Model) -> usize {
-    if model.is_staggered() { CHANNELS } else { Channel::Mirror as usize + 1 }
 }
 
 fn block_capacity(chains: usize) -> usize {

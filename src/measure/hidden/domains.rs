@@ -5,14 +5,14 @@ use std::collections::BinaryHeap;
 
 use rand::RngExt;
 
-use super::{Excursion, boltzmann};
 use crate::engine::Setup;
+use crate::measure::excursion::{Excursion, boltzmann};
 use crate::model::{Algorithm, Measurement, Network};
 use crate::rng::Philox;
 
 /// One growth finds one domain of each size, and there may be as many such as there are sites.
 /// This is a further factor, for the entropy within them.
-const MARGIN: f64 = 4.0;
+pub(super) const MARGIN: f64 = 4.0;
 
 /// The first `size` sites of a growth.
 pub(super) struct Domain {

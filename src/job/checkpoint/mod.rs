@@ -1,11 +1,13 @@
 //! The checkpoint file. `docs/checkpoints.md` describes the format.
 
+mod version_1;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Take, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::folder::CHECKPOINT;
 use super::{Folder, Job, Style};
@@ -13,7 +15,14 @@ use crate::engine::{Seat, Setup, Simulation};
 use crate::error::{Error, Result, invalid, require};
 
 const MAGIC: &[u8; 12] = b"isinglass\r\n\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// What chains have besides their spins.
+#[derive(Serialize, Deserialize)]
+struct Chains {
+    sweeps: u64,
+    cluster_counts: Vec<u64>,
+}
 
 /// The command that wrote the file at `path`, if that starts like a checkpoint.
 pub(crate) fn command_of(path: &Path) -> Option<String> {
@@ -59,7 +68,10 @@ impl Writer<'_> {
     }
 
     pub(crate) fn spins(&mut self, simulation: &mut Simulation) -> Result<()> {
-        self.item(&(simulation.sweeps(), simulation.cluster_counts()))?;
+        self.item(&Chains {
+            sweeps: simulation.sweeps(),
+            cluster_counts: simulation.cluster_counts(),
+        })?;
         (0..simulation.setup().chains).try_for_each(|chain| {
             simulation.stream(chain, |_, words| {
                 self.bytes(
@@ -73,6 +85,7 @@ impl Writer<'_> {
 pub(crate) struct Reader {
     path: PathBuf,
     file: Take<BufReader<File>>,
+    version: u32,
 }
 
 impl Reader {
@@ -82,7 +95,8 @@ impl Reader {
         let path = folder.join(CHECKPOINT);
         let file = File::open(&path).map_err(Error::io(&path))?;
         let length = file.metadata().map_err(Error::io(&path))?.len().saturating_sub(4);
-        let mut reader = Self { file: BufReader::with_capacity(1 << 20, file).take(length), path };
+        let mut reader =
+            Self { file: BufReader::with_capacity(1 << 20, file).take(length), path, version: 0 };
         let (mut magic, mut version) = ([0; 12], [0; 4]);
         let header =
             reader.file.read_exact(&mut magic).and_then(|()| reader.file.read_exact(&mut version));
@@ -95,9 +109,10 @@ impl Reader {
             );
         }
         let version = u32::from_le_bytes(version);
+        reader.version = version;
         require!(
-            version == VERSION,
-            "{} has format version {version}, and this isinglass reads version {VERSION}; upgrade isinglass",
+            (1..=VERSION).contains(&version),
+            "{} has format version {version}, and this isinglass reads versions up to {VERSION}; upgrade isinglass",
             reader.path.display()
         );
         Ok(reader)
@@ -131,12 +146,31 @@ impl Reader {
         ciborium::from_reader(&mut self.file).map_err(|cause| self.damaged(cause))
     }
 
+    /// The item that holds a job's settings and measurements.
+    pub(crate) fn state<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.upgraded(version_1::upgrade_state)
+    }
+
+    fn upgraded<T: DeserializeOwned>(
+        &mut self,
+        from_version_1: fn(&mut ciborium::Value),
+    ) -> Result<T> {
+        if self.version == VERSION {
+            return self.item();
+        }
+        let (mut item, mut bytes) = (self.item()?, Vec::new());
+        from_version_1(&mut item);
+        ciborium::into_writer(&item, &mut bytes).map_err(|cause| self.damaged(cause))?;
+        drop(item);
+        ciborium::from_reader(&bytes[..]).map_err(|cause| self.damaged(cause))
+    }
+
     pub(crate) fn spins(
         &mut self,
         setup: &Setup,
         seat: impl FnOnce(&Setup) -> Result<Seat>,
     ) -> Result<Simulation> {
-        let (sweeps, learned): (u64, Vec<u64>) = self.item()?;
+        let Chains { sweeps, cluster_counts } = self.upgraded(version_1::upgrade_chains)?;
         setup.validate().map_err(|cause| self.damaged(cause.message().nested()))?;
         if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
@@ -146,7 +180,7 @@ impl Reader {
             words.iter_mut().for_each(|word| *word = u64::from_le(*word));
             Ok(())
         })?;
-        simulation.set_cluster_counts(&learned);
+        simulation.set_cluster_counts(&cluster_counts);
         Ok(simulation)
     }
 }

@@ -2,10 +2,10 @@
 
 use std::f64::consts::LN_2;
 
-use super::{Excursion, boltzmann, typical};
 use crate::engine::Setup;
+use crate::measure::channels::{Averages, Channel};
+use crate::measure::excursion::{Excursion, boltzmann, typical};
 use crate::model::{Lattice, LatticeKind, Model, in_thermal_units};
-use crate::study::run::record::{Averages, Channel};
 
 /// The chains roam over this many standard deviations of the order parameter unaided.
 const ROAMED: f64 = 4.0;
@@ -73,7 +73,7 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     let (model, beta, mut slabs) = (&setup.model, setup.protocol.beta, Vec::new());
     let Some(lattice) = model.lattice() else { return slabs };
     let (usual, sites) = (typical(setup, averages), model.sites() as f64);
-    let spread = averages[Channel::order(model)[1] as usize].variance().sqrt();
+    let spread = averages[Channel::abs_order(model)].variance().sqrt();
     let (kind, stiffness) = (lattice.kind(), stiffness(model, lattice));
     let cells: usize = lattice.sides().iter().product();
     for (axis, &side) in lattice.sides().iter().enumerate() {

@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
 
 use super::scout::{Candidate, Scouts};
-use super::{
-    Excursion, WORTH_A_SCOUT, Yardstick, boltzmann, domains, has_irregular_domains,
-    has_plain_walls, walls,
-};
+use super::suspicion::{WORTH_A_SCOUT, has_irregular_domains, has_plain_walls};
+use super::{domains, walls};
 use crate::engine::{Backend, Setup, Simulation};
-use crate::error::{Result, invalid};
+use crate::error::Result;
+use crate::measure::analysis::Analysis;
+use crate::measure::channels::Channel;
+use crate::measure::excursion::{Excursion, Yardstick, boltzmann};
 use crate::model::{Protocol, Schedule, Start, with_network};
 use crate::rng::{Purpose, Stream, derived_seed};
-use crate::study::run::analysis::Analysis;
-use crate::study::run::record::Channel;
 
 /// The chains whose states are searched from.
 const ORIGINS: usize = 4;
@@ -46,10 +43,10 @@ impl Task {
         analysis: &Analysis,
         state: impl FnMut(usize) -> Result<Vec<u64>>,
     ) -> Result<Self> {
-        let (run, measure_every) = (&analysis.settings.setup, analysis.settings.measure_every);
+        let (run, measure_every) = (analysis.sampling.setup, analysis.sampling.measure_every);
         let yardstick = analysis.yardstick();
-        let sweeps = yardstick.averages[0].count as u64 * measure_every;
-        let conserved = yardstick.averages[Channel::Magnetization as usize].mean;
+        let sweeps = yardstick.averages.count() as u64 * measure_every;
+        let conserved = yardstick.averages[Channel::Magnetization].mean;
         let origins = if run.model.sites() <= MAX_SCOUTED_SITES { ORIGINS } else { 0 };
         Ok(Self {
             setup: Setup {
@@ -62,7 +59,8 @@ impl Task {
             yardstick,
             origins: (0..origins.min(run.chains)).map(state).collect::<Result<_>>()?,
             measure_every,
-            patience: (!analysis.independent).then_some(sweeps / run.chains.max(4) as u64 / 8),
+            patience: (!analysis.sampling.independent)
+                .then_some(sweeps / run.chains.max(4) as u64 / 8),
             cancelled: Arc::default(),
         })
     }
@@ -72,13 +70,18 @@ impl Task {
         Self { patience: Some(0), ..self }
     }
 
+    /// The task ends early, with a result that is of no use, once `cancelled` is set.
+    pub(crate) fn heeding(self, cancelled: Arc<AtomicBool>) -> Self {
+        Self { cancelled, ..self }
+    }
+
     fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
 
     /// The measurements of the run, which set how much work the search may be.
     fn measurements(&self) -> usize {
-        self.yardstick.averages[0].count as usize
+        self.yardstick.averages.count() as usize
     }
 
     fn matters(&self, excursion: &Excursion) -> bool {
@@ -122,7 +125,7 @@ impl Task {
         let measure_every = self.measure_every;
         let scouts = Scouts { setup, averages, origins, measure_every, patience, cancelled };
         for _ in 0..REPEATS {
-            let at_stake = errors.iter().zip(&found.lost).any(|(&(formula, error), &lost)| {
+            let at_stake = errors.iter().zip(&found.lost).any(|((formula, error), &lost)| {
                 !lost && candidate.excursion.shift(formula, averages) > WORTH_A_SCOUT * error
             });
             if at_stake {
@@ -166,7 +169,7 @@ impl Task {
                     // A guess at the length of a visit, by Arrhenius's law, only to rank them.
                     let steps = if setup.dynamics.algorithm().is_local() { domain.size } else { 1 };
                     let length = steps as f64 / boltzmann(setup, domain.barrier, step);
-                    let stay = domain.excursion.stay.map(|stay| stay.scaled_to(length.min(1e18)));
+                    let stay = domain.excursion.stay.scaled_to(length.min(1e18));
                     let guess = Excursion { stay, returned: true, ..domain.excursion };
                     let rank = self.yardstick.sigmas(&guess) + 1e-3 * length.min(1e18).ln();
                     if self.matters(&domain.excursion) && best.has_room_for(rank) {
@@ -198,7 +201,10 @@ impl Task {
             return Ok(Vec::new());
         }
         let longest = ((1 << 12) / sites).max(self.measurements() / 256).clamp(16, 1024) as u64;
-        let usual = self.yardstick.averages[Channel::Energy as usize].mean;
+        let usual = self.yardstick.averages[Channel::Energy].mean;
+        let order =
+            |words: &Vec<u64>| Ok(model.order(&Simulation::starting_in(run, words)?.measure()?[0]));
+        let orders = self.origins.iter().map(order).collect::<Result<Vec<_>>>()?;
         for length in (1..=5).map(|power| 1 << (2 * power)).take_while(|&length| length <= longest)
         {
             let hot = temperature + model.largest_step() / 4.0;
@@ -215,12 +221,12 @@ impl Task {
             }
             for (chain, state) in anneals.measure()?.into_iter().enumerate() {
                 let (words, origin) = (anneals.words(chain)?, chain % self.origins.len());
-                let from = Simulation::starting_in(run, &self.origins[origin])?.measure()?[0];
                 let copy = model.has_equivalent_sublattices()
-                    && model.order(&from) * model.order(&state) < 0.0;
+                    && orders[origin] * model.order(&state) < 0.0;
                 // As for a domain, there may be as many such states as there are sites, and more.
                 let factor = boltzmann(run, (state.energy - usual) * sites as f64, usual.abs());
-                let excursion = Excursion::brief(run, &state, 4.0 * sites as f64 * factor, false);
+                let excursion =
+                    Excursion::brief(run, &state, domains::MARGIN * sites as f64 * factor, false);
                 if !copy && self.matters(&excursion) {
                     let rank = self.yardstick.sigmas(&excursion);
                     // Two ends may measure alike, and only one of them be a trap.
@@ -243,8 +249,8 @@ struct Findings {
 
 impl Findings {
     fn add(&mut self, visit: Excursion, yardstick: &Yardstick) {
-        for (lost, &(formula, error)) in self.lost.iter_mut().zip(&yardstick.errors) {
-            *lost |= visit.shift(formula, &yardstick.averages) > error;
+        for (lost, (formula, error)) in self.lost.iter_mut().zip(&yardstick.errors) {
+            *lost |= visit.shift(formula, &yardstick.averages) > *error;
         }
         if yardstick.sigmas(&visit) > WORTH_A_SCOUT {
             self.visits.push(visit);
@@ -289,37 +295,5 @@ impl Shortlist {
 
     fn candidates(self) -> Vec<Candidate> {
         self.ranked.into_iter().map(|(_, candidate)| candidate).collect()
-    }
-}
-
-/// A task on a thread of its own, so that the run can answer a signal meanwhile. Dropping it
-/// cancels it.
-pub(crate) struct Search {
-    result: std::sync::Mutex<Receiver<Result<Vec<Excursion>>>>,
-    cancelled: Arc<AtomicBool>,
-}
-
-impl Search {
-    pub(crate) fn start(task: Task) -> Result<Self> {
-        let ((sender, result), cancelled) = (channel(), Arc::clone(&task.cancelled));
-        // The thread that waits may be the only one of the present pool.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-        pool.map_err(|cause| invalid!("no thread could be started: {cause}"))?
-            .spawn(move || _ = sender.send(task.run()));
-        Ok(Self { result: result.into(), cancelled })
-    }
-
-    /// The result, if it comes within `duration`.
-    pub(crate) fn wait(&mut self, duration: Duration) -> Result<Option<Vec<Excursion>>> {
-        match self.result.get_mut().expect("it is never locked").recv_timeout(duration) {
-            Err(RecvTimeoutError::Timeout) => Ok(None),
-            result => result.expect("a search sends its result").map(Some),
-        }
-    }
-}
-
-impl Drop for Search {
-    fn drop(&mut self) {
-        self.cancelled.store(true, Ordering::Relaxed);
     }
 }

@@ -2,12 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Excursion;
 use crate::Result;
 use crate::engine::{Setup, Simulation};
+use crate::measure::channels::{Averages, Channel};
+use crate::measure::excursion::Excursion;
 use crate::model::Measurement;
-use crate::stats::Moments;
-use crate::study::run::record::{Averages, Channel, channel_values};
 
 /// The most sweeps between two looks, times the sites, so that a cancelled search ends soon.
 const LONGEST_STEP: u64 = 1 << 22;
@@ -47,7 +46,7 @@ impl Scouts<'_> {
 
     /// Whether a scout has a usual energy, and is no nearer to its start than to the origin.
     fn is_back(&self, candidate: &Candidate, words: &[u64], now: &Measurement) -> bool {
-        let energy = self.averages[Channel::Energy as usize];
+        let energy = self.averages[Channel::Energy];
         let usual = 3.0 * energy.variance().sqrt() + 1e-12 * energy.mean.abs();
         (now.energy - energy.mean).abs() <= usual
             && self.distance(words, &self.origins[candidate.origin])
@@ -69,12 +68,11 @@ impl Scouts<'_> {
                 self.is_back(candidate, &scout.words(0)?, &series[series.len() - 1]);
             series.pop_if(|_| excursion.returned);
             for now in series {
-                let pairs = excursion.stay.iter_mut().zip(channel_values(&now, self.setup));
-                pairs.for_each(|(stay, value)| *stay = *stay + Moments::repeated(value, 1.0));
+                excursion.stay = excursion.stay.pooled(&Averages::of(&now, self.setup));
             }
         }
-        let measurements = (excursion.stay[0].count / self.measure_every as f64).max(1.0);
-        excursion.stay = excursion.stay.map(|stay| stay.scaled_to(measurements));
+        let measurements = (excursion.stay.count() / self.measure_every as f64).max(1.0);
+        excursion.stay = excursion.stay.scaled_to(measurements);
         Ok(excursion)
     }
 }

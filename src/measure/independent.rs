@@ -2,33 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use super::analysis::Analysis;
+use super::analysis::{Analysis, Sampling};
+use super::estimate::{Estimate, Withheld, withheld_notes};
 use super::hidden::Task;
-use super::observables::withheld_notes;
+use super::judgement::Judgement;
+use super::observables::Observable;
 use super::record::Record;
-use super::{Estimate, Observable, RunSettings, Withheld};
 use crate::Result;
 use crate::engine::Setup;
 use crate::message::Message;
 use crate::model::Measurement;
 
 pub(crate) struct Independent {
-    settings: RunSettings,
+    setup: Setup,
     records: Vec<Record>,
     count: u64,
 }
 
 impl Independent {
     pub(crate) fn new(setup: Setup) -> Self {
-        Self {
-            records: Record::all(&setup.model, 1),
-            settings: RunSettings { burn_in: Some(0), ..setup.into() },
-            count: 0,
-        }
+        Self { records: Record::all(&setup.model, 1), setup, count: 0 }
     }
 
     pub(crate) fn push(&mut self, measurement: Measurement) {
-        Record::absorb(&mut self.records, &[vec![measurement]], (0, 1), &self.settings.setup);
+        Record::absorb(&mut self.records, &[vec![measurement]], (0, 1), &self.setup);
         self.count += 1;
     }
 
@@ -38,12 +35,14 @@ impl Independent {
         &self,
         sample: Option<&[u64]>,
     ) -> Result<(BTreeMap<Observable, Estimate>, Vec<Message>)> {
-        let analysis = Analysis::new(&self.settings, &self.records).independent();
+        let sampling =
+            Sampling { setup: &self.setup, burn_in: Some(0), measure_every: 1, independent: true };
+        let analysis = Analysis::new(sampling, &self.records);
         let observables = match sample {
-            None => analysis.estimates(Some(Withheld::NotConverged)),
+            None => Judgement::new(analysis, None).estimates(Some(Withheld::NotConverged)),
             Some(sample) => {
                 let scouted = Task::new(&analysis, |_| Ok(sample.to_vec()))?.run()?;
-                analysis.with_scouted(Some(&scouted)).estimates(None)
+                Judgement::new(analysis, Some(&scouted)).estimates(None)
             }
         };
         let notes = withheld_notes(&observables);

@@ -1,70 +1,12 @@
-//! The quantities that a run reports.
+//! What a run knows of an observable, and why it may lack an error.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::observables::Observable;
 use crate::message::{Message, message};
-use crate::model::Model;
 use crate::stats::Measured;
-
-/// An equilibrium quantity, per site. The staggered ones are reported for antiferromagnets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Observable {
-    /// ⟨H⟩ / N.
-    Energy,
-    /// ⟨m⟩.
-    Magnetization,
-    /// ⟨|m|⟩.
-    AbsMagnetization,
-    /// β² N var(H / N).
-    SpecificHeat,
-    /// β N (⟨m²⟩ − ⟨m⟩²), with ⟨m⟩ = 0 where symmetry says so.
-    Susceptibility,
-    /// β N (⟨m²⟩ − ⟨|m|⟩²).
-    AbsSusceptibility,
-    /// 1 − ⟨m⁴⟩ / (3 ⟨m²⟩²).
-    Binder,
-    /// ⟨m⟩ with one sublattice reversed.
-    StaggeredMagnetization,
-    /// Its modulus.
-    AbsStaggeredMagnetization,
-    /// Its susceptibility.
-    StaggeredSusceptibility,
-    /// The susceptibility of its modulus.
-    AbsStaggeredSusceptibility,
-    /// Its Binder cumulant.
-    StaggeredBinder,
-}
-
-impl Observable {
-    /// The modulus of the order parameter.
-    pub(crate) fn abs_order(model: &Model) -> Self {
-        if model.is_staggered() { Self::AbsStaggeredMagnetization } else { Self::AbsMagnetization }
-    }
-
-    /// Those that a scan draws: e, the modulus of the order parameter, c, its susceptibility and
-    /// the Binder cumulant.
-    pub(crate) fn scanned(model: &Model) -> [Self; 5] {
-        let (susceptibility, binder) = match model.is_staggered() {
-            true => (Self::AbsStaggeredSusceptibility, Self::StaggeredBinder),
-            false => (Self::AbsSusceptibility, Self::Binder),
-        };
-        [Self::Energy, Self::abs_order(model), Self::SpecificHeat, susceptibility, binder]
-    }
-
-    /// The signed order parameter.
-    pub(crate) fn order(model: &Model) -> Self {
-        if model.is_staggered() { Self::StaggeredMagnetization } else { Self::Magnetization }
-    }
-}
-
-impl std::fmt::Display for Observable {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
 
 /// Why an estimate has no error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -101,7 +43,7 @@ impl std::fmt::Display for Withheld {
 }
 
 /// A sentence for each reason for which some observables lack the errors that others have.
-pub(super) fn withheld_notes(observables: &BTreeMap<Observable, Estimate>) -> Vec<Message> {
+pub(crate) fn withheld_notes(observables: &BTreeMap<Observable, Estimate>) -> Vec<Message> {
     let mut names: BTreeMap<Withheld, Vec<String>> = BTreeMap::new();
     for (observable, estimate) in observables {
         if let Some(reason) = estimate.withheld.filter(|&reason| reason != Withheld::NotConverged) {

@@ -1,0 +1,75 @@
+//! Which rare states a run must allow for, and whether that takes a search.
+
+use super::walls;
+use crate::engine::Setup;
+use crate::measure::analysis::Analysis;
+use crate::measure::channels::Channel;
+use crate::measure::excursion::{Excursion, Yardstick, single_flip, typical};
+use crate::model::Model;
+
+/// A state is scouted if it could shift an observable by this share of its error.
+pub(super) const WORTH_A_SCOUT: f64 = 0.5;
+/// A single flip shows if two would shift an observable by this share of its error.
+const FLIP_SHOWS: f64 = 0.01;
+/// In a larger lattice, the corners count for nothing beside the rest.
+const MAX_GROWN_SITES: usize = 1 << 20;
+
+/// The reversed phase of a ferromagnet in a field needs no scout. Its weight is known exactly from
+/// the visited states, and [`Channel::Mirror`] measures how much of it was missed.
+fn reversed_phase(analysis: &Analysis) -> Option<Excursion> {
+    let (setup, missed) = (analysis.sampling.setup, analysis.moments(Channel::Mirror).mean.abs());
+    let mut state = typical(setup, analysis.averages());
+    state.energy += 2.0 * setup.model.field * state.magnetization;
+    state.magnetization *= -1.0;
+    let weight = missed / (2.0 * state.magnetization.abs());
+    (missed > 4.0 * analysis.error(Channel::Mirror).unwrap_or(0.0))
+        .then(|| Excursion::brief(setup, &state, weight, false))
+}
+
+/// Whether the large excitations are walls, whose weight follows from the sides.
+pub(super) fn has_plain_walls(setup: &Setup) -> bool {
+    let plain = |model: &Model| model.lattice().is_some() && !model.is_frustrated();
+    plain(&setup.model) && !setup.dynamics.is_conserving()
+}
+
+/// Whether domains must be grown. On a plain lattice they add only the droplets at open edges and
+/// corners, and those count only where it is so cold that a single flip shows.
+pub(super) fn has_irregular_domains(setup: &Setup, yardstick: impl FnOnce() -> Yardstick) -> bool {
+    let open = setup.model.lattice().is_some_and(|lattice| !lattice.is_periodic());
+    !has_plain_walls(setup)
+        || open && setup.model.sites() <= MAX_GROWN_SITES && {
+            let yardstick = yardstick();
+            yardstick.sigmas(&single_flip(setup, &yardstick.averages, 1.0)) > FLIP_SHOWS
+        }
+}
+
+/// Whether the errors must wait for a [`Search`].
+pub(crate) fn needs_search(analysis: &Analysis) -> bool {
+    let setup = analysis.sampling.setup;
+    if has_irregular_domains(setup, || analysis.yardstick()) {
+        return true;
+    }
+    let slabs = walls::slabs(setup, analysis.averages());
+    !slabs.is_empty() && {
+        let yardstick = analysis.yardstick();
+        slabs.iter().any(|slab| yardstick.sigmas(&slab.excursion) > WORTH_A_SCOUT)
+    }
+}
+
+/// All that the chains may have missed, or `None` if that is not known without a search.
+pub(crate) fn excursions(
+    analysis: &Analysis,
+    scouted: Option<&[Excursion]>,
+) -> Option<Vec<Excursion>> {
+    let setup = analysis.sampling.setup;
+    let mut all = match scouted {
+        Some(scouted) => scouted.to_vec(),
+        None if needs_search(analysis) => return None,
+        None => Vec::new(),
+    };
+    all.extend(reversed_phase(analysis));
+    if has_plain_walls(setup) {
+        all.push(single_flip(setup, analysis.averages(), walls::flip_weight(setup)));
+    }
+    Some(all)
+}

@@ -1,0 +1,28 @@
+//! From the measurements of chains to estimates with errors, and the verdict on them.
+
+mod analysis;
+mod channels;
+mod correlation;
+mod errors;
+mod estimate;
+mod excursion;
+mod formula;
+pub(crate) mod hidden;
+mod independent;
+mod judgement;
+mod observables;
+mod record;
+mod verdict;
+
+pub(crate) use analysis::{Analysis, Sampling};
+pub(crate) use channels::Channel;
+pub(crate) use correlation::{Correlator, PairSums};
+pub(crate) use estimate::withheld_notes;
+pub use estimate::{Estimate, Withheld};
+pub(crate) use excursion::Excursion;
+pub(crate) use hidden::Task;
+pub(crate) use independent::Independent;
+pub(crate) use judgement::Judgement;
+pub use observables::Observable;
+pub(crate) use record::Record;
+pub use verdict::Verdict;

@@ -1,0 +1,95 @@
+//! The quantities that a run reports, one function each.
+
+use serde::{Deserialize, Serialize};
+
+use super::channels::Channel::{self, *};
+use super::formula::Averaged;
+use super::formula::Definition::{self, Function, Mean};
+use crate::model::Model;
+
+/// Declares [`Observable`] from rows of a name and a definition.
+macro_rules! observables {
+    ($($(#[$doc:meta])+ $observable:ident = $definition:expr;)+) => {
+        /// An equilibrium quantity, per site. A run reports those whose channels its model has, so
+        /// the staggered ones only for an antiferromagnet.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum Observable {
+            $($(#[$doc])+ $observable,)+
+        }
+
+        pub(super) const DEFINITIONS: &[(Observable, Definition)] = &[$((Observable::$observable, $definition)),+];
+    };
+}
+
+observables! {
+    /// ⟨H⟩ / N.
+    Energy = Mean(Energy);
+    /// ⟨m⟩.
+    Magnetization = Mean(Magnetization);
+    /// ⟨|m|⟩.
+    AbsMagnetization = Mean(AbsMagnetization);
+    /// β² N var(H / N).
+    SpecificHeat = Function(|at| at.beta * (at.beta * at.sites) * at.variance(Energy));
+    /// β N (⟨m²⟩ − ⟨m⟩²), with ⟨m⟩ = 0 where symmetry says so.
+    Susceptibility = Function(|at| match at.unbiased {
+        true => at.beta * at.sites * at.mean(SquaredMagnetization),
+        false => response(at, Magnetization),
+    });
+    /// β N (⟨m²⟩ − ⟨|m|⟩²).
+    AbsSusceptibility = Function(|at| response(at, AbsMagnetization));
+    /// 1 − ⟨m⁴⟩ / (3 ⟨m²⟩²).
+    Binder = Function(|at| binder(at, SquaredMagnetization));
+    /// ⟨m⟩ with one sublattice reversed.
+    StaggeredMagnetization = Mean(Staggered);
+    /// Its modulus.
+    AbsStaggeredMagnetization = Mean(AbsStaggered);
+    /// Its susceptibility.
+    StaggeredSusceptibility = Function(|at| match at.symmetric {
+        true => at.beta * at.sites * at.mean(SquaredStaggered),
+        false => response(at, Staggered),
+    });
+    /// The susceptibility of its modulus.
+    AbsStaggeredSusceptibility = Function(|at| response(at, AbsStaggered));
+    /// Its Binder cumulant.
+    StaggeredBinder = Function(|at| binder(at, SquaredStaggered));
+}
+
+/// β N var(x).
+fn response(at: &Averaged, channel: Channel) -> f64 {
+    at.beta * at.sites * at.variance(channel)
+}
+
+/// 1 − ⟨x⁴⟩ / (3 ⟨x²⟩²), from the mean and the variance of x².
+fn binder(at: &Averaged, square: Channel) -> f64 {
+    (2.0 - at.variance(square) / at.mean(square).powi(2)) / 3.0
+}
+
+impl Observable {
+    /// The modulus of the order parameter.
+    pub(crate) fn abs_order(model: &Model) -> Self {
+        if model.is_staggered() { Self::AbsStaggeredMagnetization } else { Self::AbsMagnetization }
+    }
+
+    /// Those that a scan draws: e, the modulus of the order parameter, c, its susceptibility and
+    /// the Binder cumulant.
+    pub(crate) fn scanned(model: &Model) -> [Self; 5] {
+        let (susceptibility, binder) = match model.is_staggered() {
+            true => (Self::AbsStaggeredSusceptibility, Self::StaggeredBinder),
+            false => (Self::AbsSusceptibility, Self::Binder),
+        };
+        [Self::Energy, Self::abs_order(model), Self::SpecificHeat, susceptibility, binder]
+    }
+
+    /// The signed order parameter.
+    pub(crate) fn order(model: &Model) -> Self {
+        if model.is_staggered() { Self::StaggeredMagnetization } else { Self::Magnetization }
+    }
+}
+
+impl std::fmt::Display for Observable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
