@@ -23,7 +23,7 @@
 //! - [`Target`], [`MarkovChain`] and [`Metropolis`] are for general chains, and [`diagnose`] for any draws.
 //! - [`Simulation`] gives the bare chains, for other statistics.
 //! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
-//!   into a [`Folder`]. A [`Keeper`] saves a search as it goes.
+//!   into a [`Folder`].
 
 mod anneal;
 mod choice;
@@ -32,7 +32,7 @@ pub mod cli;
 mod engine;
 mod error;
 mod formats;
-mod job;
+pub mod job;
 mod machine;
 mod markov;
 mod measure;
@@ -42,8 +42,8 @@ mod model;
 mod report;
 mod rng;
 mod stats;
-mod study;
-mod tsp;
+pub mod study;
+pub mod tsp;
 
 pub use engine::{
     Adapter, AdapterKind, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup,
@@ -59,15 +59,17 @@ pub use model::{
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{
-    Keeper, Report, Table, extrapolated, measured, number, preload_font, with_error, write_counts,
-    write_kernels, write_rows,
+    Table, extrapolated, measured, number, preload_font, with_error, write_counts, write_kernels,
+    write_rows,
 };
 pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};
 
 pub use anneal::{Annealed, Annealer, Cooling, CoolingShape, Moment, Problem};
 pub use choice::Choice;
-pub use job::{Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progress, Style};
+pub use job::{
+    Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progress, Report, Style,
+};
 pub use machine::{BenchRow, BenchSettings, Check, Kernel, bench, verify};
 pub use measure::{Estimate, Observable, Verdict, Withheld};
 pub use memory::address_space_limit;

@@ -1,12 +1,14 @@
 //! Simulated annealing of any problem.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 
 use super::Cooling;
 use crate::Result;
-use crate::job::{Budget, Pacer, Timer};
+use crate::job::{Budget, Control, Pacer, Timer};
 use crate::rng::Philox;
 
 /// Points of the history of an anneal.
@@ -71,9 +73,19 @@ pub struct Annealed<S> {
 impl Annealer {
     /// Accepts each proposal with probability exp(−β max(0, ΔU)), and keeps the best state.
     pub fn run<P: Problem>(&self, problem: &mut P) -> Result<Annealed<P::State>> {
+        self.run_until(problem, &Arc::default())
+    }
+
+    /// The same, but it returns the best state so far as soon as `stop` is set.
+    pub fn run_until<P: Problem>(
+        &self,
+        problem: &mut P,
+        stop: &Arc<AtomicBool>,
+    ) -> Result<Annealed<P::State>> {
         self.budget.validate()?;
         self.cooling.validate()?;
-        let timer = self.budget.share(1, Instant::now());
+        let control = Control::new(stop);
+        let timer = self.budget.share(1, Instant::now(), &control);
         Ok(cool(
             problem,
             self.cooling,

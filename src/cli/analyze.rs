@@ -6,10 +6,9 @@ use crate::{Draws, DrawsSummary, Files};
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
+use super::Exit;
 use super::options::{OutputOptions, values};
-use super::search::write_results;
-use super::terminal::show;
+use super::terminal::{show, write_results};
 use crate::message::Message;
 
 #[derive(Args)]
@@ -25,7 +24,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let (draws, folder) = (
             Draws::read(&self.files)?,
             self.output.folder(&Files::new(&[]).and_draws(), &self.files)?,

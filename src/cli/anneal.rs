@@ -1,15 +1,18 @@
 //! `isinglass anneal`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::{AnnealSettings, Budget, GroundState, Start, Style, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
-use super::options::{ModelOptions, OutputOptions, PictureOptions, values};
-use super::search::{SavingOptions, conclude, watch};
+use super::Exit;
+use super::job::{Presented, SearchOptions};
+use super::options::{ModelOptions, PictureOptions, values};
 use crate::anneal::CoolingShape;
+use crate::job::Searching;
+use crate::study::Restarts;
 
 #[derive(Args)]
 #[command(
@@ -46,15 +49,13 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Search")]
     seed: Option<u64>,
     #[command(flatten)]
-    output: OutputOptions,
-    #[command(flatten)]
-    saving: SavingOptions,
+    job: SearchOptions,
     #[command(flatten)]
     pictures: PictureOptions,
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let usual = AnnealSettings::new(
             self.model.model(&Start::Random)?,
             self.seed.unwrap_or_else(fresh_seed),
@@ -72,14 +73,14 @@ impl Options {
             shape: self.schedule,
             ..usual
         };
-        let style = self.pictures.over(Style::default());
-        settings.validate()?;
-        style.validate(&settings.model)?;
-        let folder = self.output.folder(&settings.files(&style), settings.model.file())?;
-        let mut keeper = self.saving.keeper(folder, style);
-        let mut best = watch(&settings.budget, || keeper.anneal(&settings))?;
-        let text = text(&best);
-        conclude(&mut best, text, keeper, json)
+        let budget = settings.budget;
+        self.job.execute(settings, budget, self.pictures.over(Style::default()), json)
+    }
+}
+
+impl Presented for Searching<Restarts> {
+    fn text(&self, best: &Arc<GroundState>) -> String {
+        text(best)
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::Status;
+use super::Exit;
 use super::options::values::{self, Size};
 use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
 use super::terminal::{note_renamed, print, show};
@@ -43,7 +43,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let lattice = |Size(sides): &Size| {
             Lattice::new(
                 if sides.len() == 3 { LatticeKind::Cubic } else { LatticeKind::Square },
@@ -101,6 +101,6 @@ impl Options {
             folder.write_summary(&summary)?;
             note_renamed(&folder);
         }
-        Ok(Status::Done)
+        Ok(Exit::Done)
     }
 }

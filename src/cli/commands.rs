@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
-    Status, analyze, anneal, bench, devices, exact, markov, options, quench, resume, run, study,
+    Exit, analyze, anneal, bench, devices, exact, markov, options, quench, resume, run, study,
     terminal, tsp, verify,
 };
 
@@ -96,7 +96,7 @@ pub fn parse() -> Cli {
 }
 
 impl Cli {
-    pub fn execute(self) -> Result<Status> {
+    pub fn execute(self) -> Result<Exit> {
         let threads = self.threads.map_or(0, usize::from);
         // With this thread in the pool, a batch of sweeps starts without waking another.
         rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
@@ -121,7 +121,7 @@ impl Cli {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut command(), "isinglass", &mut script);
                 terminal::print(String::from_utf8_lossy(&script).trim_end())?;
-                Ok(Status::Done)
+                Ok(Exit::Done)
             }
         }
     }

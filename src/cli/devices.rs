@@ -5,10 +5,10 @@ use anyhow::Result;
 use indicatif::BinaryBytes;
 use serde_json::json;
 
-use super::Status;
+use super::Exit;
 use super::terminal::show;
 
-pub fn execute(json: bool) -> Result<Status> {
+pub fn execute(json: bool) -> Result<Exit> {
     let (adapters, level, threads) =
         (adapters(), VectorLevel::best(), rayon::current_num_threads());
     let advice = adapters.iter().all(|adapter| adapter.is_software()).then_some(NO_ADAPTER_ADVICE);
@@ -43,5 +43,5 @@ pub fn execute(json: bool) -> Result<Status> {
             .map_or(String::new(), |advice| format!("\nNo hardware GPU was found. {advice}."));
         format!("CPU: {level}, {threads} thread(s)\n{table}{advice}").trim_end().to_owned()
     })?;
-    Ok(Status::Done)
+    Ok(Exit::Done)
 }

@@ -1,18 +1,20 @@
 //! `isinglass exact`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::{Budget, ExactSamples, ExactSettings, Start, Style, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
-use super::options::{ModelOptions, OutputOptions, PictureOptions, TemperatureOptions, values};
+use super::Exit;
+use super::job::{Presented, SearchOptions};
+use super::options::{ModelOptions, PictureOptions, TemperatureOptions, values};
 use super::run::estimates;
-use super::search::{SavingOptions, conclude, watch};
 use super::terminal::note;
+use crate::job::Searching;
 use crate::model::Algorithm;
-use crate::study::Route;
+use crate::study::{Route, Sampler};
 
 #[derive(Args)]
 #[command(
@@ -39,15 +41,13 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Sampling")]
     seed: Option<u64>,
     #[command(flatten)]
-    output: OutputOptions,
-    #[command(flatten)]
-    saving: SavingOptions,
+    job: SearchOptions,
     #[command(flatten)]
     pictures: PictureOptions,
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let (model, style) =
             (self.model.model(&Start::Mixed)?, self.pictures.over(Style::default()));
         let (beta, seed) = (self.temperature.beta(&model)?, self.seed.unwrap_or_else(fresh_seed));
@@ -62,12 +62,13 @@ impl Options {
         {
             note!("At so low a temperature the Glauber chains may take very long to meet.");
         }
-        let folder = self.output.folder(&settings.files(&style), settings.model.file())?;
-        let mut keeper = self.saving.keeper(folder, style);
-        let mut samples = watch(&settings.budget, || keeper.sample_exactly(&settings))?;
-        let text = text(&samples);
-        conclude(&mut samples, text, keeper, json)?;
-        Ok(if samples.exact { Status::Done } else { Status::Failed })
+        self.job.execute(settings, budget, style, json)
+    }
+}
+
+impl Presented for Searching<Sampler> {
+    fn text(&self, samples: &Arc<ExactSamples>) -> String {
+        text(samples)
     }
 }
 

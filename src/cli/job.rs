@@ -1,48 +1,24 @@
-//! What all commands with checkpoints do alike: forecast, resume, run under signals, report.
+//! What all commands that run a job do alike: their options, signals, progress and last words.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{
-    Driver, Effort, Ending, Event, Folder, Forecast, Hardware, Job, Parameters, Report, Saved,
-    Style, number,
-};
+use crate::{Driver, Effort, Ending, Event, Forecast, Hardware, Parameters, Report, Style, number};
 use anyhow::Result;
 use clap::Args;
 use indicatif::{BinaryBytes, HumanDuration};
 use serde_json::{Value, json};
 
-use super::Status;
-use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
+use super::Exit;
+use super::options::{HardwareOptions, OutputOptions, PictureOptions, values};
 use super::signals::stop_on_signals;
 use super::terminal::{self, Bar, note};
+use crate::job::{Budget, Existing, Plan, Status, Written};
 
 /// A job as the command line presents it.
-pub trait Presented: Job + Report {
-    /// The summary as JSON and as text.
-    fn present(&self) -> Result<(Value, String)>;
-    /// The same after a signal, when there is no time to spare.
-    fn present_at_once(&self) -> Result<(Value, String)> {
-        self.present()
-    }
-    /// Whether it runs until it has converged.
-    fn chooses_its_length(&self) -> bool {
-        false
-    }
-    /// The time limit unless one is given.
-    fn time_limit(&self) -> Option<Duration> {
-        None
-    }
-}
-
-/// The settings of a job, as far as they are the same for a new and for a resumed one.
-pub trait Plan: Sized {
-    type Job: Presented;
-    fn forecast(&self, hardware: &Hardware, style: &Style) -> crate::Result<Forecast>;
-    fn start(self, hardware: &Hardware) -> crate::Result<Self::Job>;
-    /// `None` if `saved` is of another command. Unless `seeded`, the saved seed holds.
-    fn resume(self, saved: Saved, seeded: bool) -> Option<crate::Result<Self::Job>>;
+pub trait Presented: Report {
+    /// The summary for people.
+    fn text(&self, summary: &Self::Summary) -> String;
 }
 
 #[derive(Args)]
@@ -75,38 +51,56 @@ pub struct JobOptions {
 }
 
 impl JobOptions {
-    pub fn execute(&self, plan: impl Plan, seeded: bool, json: bool) -> Result<Status> {
-        let (hardware, style) = (self.hardware.hardware(), self.pictures.over(Style::default()));
-        let forecast = plan.forecast(&hardware, &style)?;
-        forecast.require_within_limits()?;
-        if self.dry_run {
+    /// `seeded` says whether the user gave a seed.
+    pub fn execute(
+        &self,
+        plan: impl Plan<Job: Presented>,
+        seeded: bool,
+        json: bool,
+    ) -> Result<Exit> {
+        let style = self.pictures.over(Style::default());
+        let mut driver = Driver { style, ..self.limits.driver(self.hardware.hardware())? };
+        if self.dry_run
+            && let Some(forecast) = driver.check(&plan)?
+        {
             let (summary, text) = describe(&forecast)?;
-            return terminal::show(json, &summary, || text).map(|()| Status::Done);
+            return terminal::show(json, &summary, || text).map(|()| Exit::Done);
         }
-        let stop = Arc::default();
-        stop_on_signals(&stop)?;
-        let resumed =
-            self.output.out.as_deref().filter(|path| self.resume && Folder::has_checkpoint(path));
-        let (folder, mut job) = if let Some(path) = resumed {
-            let folder = Folder::open(path)?;
-            let (saved, _) = Saved::load(path, &hardware)?;
-            saved.require_same_start()?;
-            let job = plan.resume(saved, seeded);
-            (
-                Some(folder),
-                job.ok_or_else(|| {
-                    bad!("{} holds the checkpoint of another command", path.display())
-                })??,
-            )
-        } else {
-            let folder = self.output.folder_apart_from(forecast.inputs())?;
-            folder.iter().try_for_each(|folder| folder.require_space(forecast.disk_bytes))?;
-            if forecast.is_large() {
-                note!("{}", describe(&forecast)?.1);
-            }
-            (folder, plan.start(&hardware)?)
-        };
-        self.limits.drive(&mut job, Driver { folder, stop, style, ..Driver::default() }, json)
+        let mut output = self.output.output();
+        if let Some(output) = output.as_mut().filter(|_| self.resume) {
+            output.existing = Existing::Resume { keep_seed: !seeded };
+        }
+        let mut job = driver.open(plan, output.as_ref(), |forecast| {
+            // If the trial fails, so will the job, and that will say why.
+            describe(forecast).into_iter().for_each(|(_, text)| note!("{text}"));
+        })?;
+        let time_limit = driver.time_limit_of(&job);
+        run(&mut job, driver, time_limit, json)
+    }
+}
+
+#[derive(Args)]
+pub struct SearchOptions {
+    #[command(flatten)]
+    output: OutputOptions,
+    /// The time between saves of the result so far [default: 1s at first, and 1m later on]
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Output")]
+    checkpoint_every: Option<Duration>,
+}
+
+impl SearchOptions {
+    /// A search keeps to the time of its `budget` by itself, and here that only feeds the bar.
+    pub fn execute(
+        &self,
+        plan: impl Plan<Job: Presented>,
+        budget: Budget,
+        style: Style,
+        json: bool,
+    ) -> Result<Exit> {
+        let limits = LimitOptions { time_limit: None, checkpoint_every: self.checkpoint_every };
+        let mut driver = Driver { style, ..limits.driver(Hardware::default())? };
+        let mut job = driver.open(plan, self.output.output().as_ref(), |_| ())?;
+        run(&mut job, driver, budget.time, json)
     }
 }
 
@@ -133,67 +127,57 @@ fn describe(forecast: &Forecast) -> Result<(Value, String)> {
 }
 
 impl LimitOptions {
-    pub fn drive(&self, job: &mut dyn Presented, mut driver: Driver, json: bool) -> Result<Status> {
-        driver.time_limit = self.time_limit.or(job.time_limit());
-        driver.checkpoint_every = self.checkpoint_every;
-        driver.spare_parent = Some(PathBuf::new());
-        let was_finished = job.is_finished();
-        let files = job.files(&driver.style).and_checkpoint();
-        // A job that has nothing left to write needs no names.
-        if let Some(folder) = &driver.folder
-            && !(was_finished && folder.is_complete(&job.present()?.0))
-        {
-            folder.require_free(&files)?;
-        }
-        let bar = Bar::new(job.progress().fraction, driver.time_limit);
-        let mut tell = |event: Event| match event {
-            Event::Progress(progress) => bar.update(&progress),
-            Event::NewFolder(path) => {
-                bar.note(format_args!("This job is saved in {}.", path.display()))
-            }
-        };
-        let ending = driver.drive(job, &mut tell)?;
-        let stopped = ending == Ending::Interrupted
-            || ending == Ending::TimeLimit && !job.chooses_its_length();
-        if stopped {
-            driver.ensure_folder(&mut tell);
-        }
-        drop(bar);
-        // The checkpoint comes first, since a scheduler's patience is short.
-        let saved = if was_finished { Ok(()) } else { driver.save(job) };
-        let (summary, text) =
-            if ending == Ending::Interrupted { job.present_at_once() } else { job.present() }?;
-        // After a hangup there is no terminal, and the files matter all the more.
-        let shown = terminal::show(json, &summary, || text);
-        saved?;
-        if let Some(folder) = &driver.folder {
-            let path = folder.path().display();
-            if was_finished && folder.is_complete(&summary) {
-                note!("The job in {path} had already finished.");
-            } else if ending == Ending::Interrupted {
-                folder.write_summary(&summary)?;
-                terminal::note_renamed(folder);
-            } else {
-                if was_finished {
-                    driver.save(job)?;
-                }
-                job.report(folder, &driver.style)?;
-                terminal::note_results(folder);
-            }
-            if ending != Ending::Finished {
-                note!("Stopped early. Continue with: isinglass resume {path}");
-            }
-        }
-        shown?;
-        Ok(match () {
-            () if stopped && driver.folder.is_some() => Status::Checkpointed,
-            () if stopped => anyhow::bail!(
-                "stopped early, and no folder for a checkpoint could be made here; use `--out`"
-            ),
-            () if job.chooses_its_length() && summary["converged"] == false => Status::NotConverged,
-            () => Status::Done,
-        })
+    /// From here on, a signal stops the job and no longer the process.
+    pub fn driver(&self, hardware: Hardware) -> Result<Driver> {
+        let Self { time_limit, checkpoint_every } = *self;
+        let spare_parent = Some(PathBuf::new());
+        let driver =
+            Driver { hardware, spare_parent, time_limit, checkpoint_every, ..Driver::default() };
+        stop_on_signals(&driver.stop)?;
+        Ok(driver)
     }
+}
+
+/// Runs `job` under a progress bar, prints its result, and says where its files are.
+pub fn run(
+    job: &mut impl Presented,
+    mut driver: Driver,
+    time_limit: Option<Duration>,
+    json: bool,
+) -> Result<Exit> {
+    let (bar, mut shown) = (Bar::new(job.progress().fraction, time_limit), Ok(()));
+    let outcome = driver.run(job, |event| match event {
+        Event::Progress(progress) => bar.update(&progress),
+        Event::NewFolder(path) => {
+            bar.note(format_args!("This job is saved in {}.", path.display()))
+        }
+        Event::Concluded(job, summary) => {
+            bar.clear();
+            // After a hangup there is no terminal, and the files matter all the more.
+            shown = terminal::show(json, summary, || job.text(summary));
+        }
+    })?;
+    if let Some(folder) = &driver.folder {
+        let path = folder.path().display();
+        match outcome.written {
+            Written::Nothing => note!("The job in {path} had already finished."),
+            Written::Summary => terminal::note_renamed(folder),
+            Written::All => terminal::note_results(folder),
+        }
+        if outcome.ending != Ending::Finished && job.checkpoint().is_some() {
+            note!("Stopped early. Continue with: isinglass resume {path}");
+        }
+    }
+    shown?;
+    Ok(match outcome.status {
+        Status::Done => Exit::Done,
+        Status::NotConverged => Exit::NotConverged,
+        Status::Checkpointed => Exit::Checkpointed,
+        Status::Biased => Exit::Failed,
+        Status::Unsaved => anyhow::bail!(
+            "stopped early, and no folder for a checkpoint could be made here; use `--out`"
+        ),
+    })
 }
 
 /// The lines above a job's table.

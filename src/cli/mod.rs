@@ -6,15 +6,14 @@ mod bench;
 mod commands;
 mod devices;
 mod exact;
+mod exit;
 mod job;
 mod markov;
 mod options;
 mod quench;
 mod resume;
 mod run;
-mod search;
 mod signals;
-mod status;
 mod study;
 mod terminal;
 mod tsp;
@@ -23,7 +22,7 @@ mod verify;
 use std::process::ExitCode;
 
 use self::commands::parse;
-use self::status::Status;
+use self::exit::Exit;
 use self::terminal::note;
 use crate::Error;
 
@@ -58,10 +57,10 @@ pub fn main() -> ExitCode {
     let status = parse().execute().unwrap_or_else(|error| {
         let Some(error) = error.downcast_ref::<Error>() else {
             note!("error: {error:#}");
-            return Status::Failed;
+            return Exit::Failed;
         };
         note!("error: {}", error.message().with_options());
-        if let Error::Invalid(_) = error { Status::BadInput } else { Status::Failed }
+        if let Error::Invalid(_) = error { Exit::BadInput } else { Exit::Failed }
     });
     ExitCode::from(status as u8)
 }

@@ -1,15 +1,14 @@
 //! `isinglass quench`.
 
 use crate::{
-    Exponent, Forecast, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary, Saved, Schedule,
-    Setup, Start, Style, Table, extrapolated, fresh_seed, measured, number,
+    Exponent, Protocol, Quench, QuenchSettings, QuenchSummary, Schedule, Setup, Start, Style,
+    Table, extrapolated, fresh_seed, measured, number,
 };
 use anyhow::Result;
 use clap::Args;
-use serde_json::Value;
 
-use super::Status;
-use super::job::{JobOptions, Plan, Presented, heading};
+use super::Exit;
+use super::job::{JobOptions, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, bad, values};
 use crate::model::Algorithm;
 
@@ -63,7 +62,7 @@ struct Course {
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let Course {
             sweeps,
             schedule,
@@ -99,30 +98,9 @@ impl Options {
     }
 }
 
-impl Plan for QuenchSettings {
-    type Job = Quench;
-
-    fn forecast(&self, hardware: &Hardware, style: &Style) -> crate::Result<Forecast> {
-        self.forecast(hardware)?.with_pictures(style)
-    }
-
-    fn start(self, hardware: &Hardware) -> crate::Result<Quench> {
-        Quench::new(self, hardware)
-    }
-
-    fn resume(mut self, saved: Saved, seeded: bool) -> Option<crate::Result<Quench>> {
-        let Saved::Quench(mut quench) = saved else { return None };
-        if !seeded {
-            self.setup.seed = quench.settings().setup.seed;
-        }
-        Some(quench.extend(self).map(|()| *quench))
-    }
-}
-
 impl Presented for Quench {
-    fn present(&self) -> Result<(Value, String)> {
-        let summary = self.summary();
-        Ok((serde_json::to_value(&summary)?, text(self, &summary)))
+    fn text(&self, summary: &QuenchSummary) -> String {
+        text(self, summary)
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
-use crate::{Driver, Folder, Length, QuenchSettings, RunSettings, Saved, Style};
+use crate::{Folder, Length, Saved, Style};
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
+use super::Exit;
 use super::job::{LimitOptions, Presented};
-use super::options::{HardwareOptions, OutputOptions, PictureOptions, bad, values};
-use super::signals::stop_on_signals;
+use super::options::{HardwareOptions, OutputOptions, PictureOptions, values};
 use super::terminal::{self, note};
 use crate::engine::Backend;
+use crate::job::{Ending, Job, Report};
+use crate::study::SavedSummary;
 
 #[derive(Args)]
 pub struct Resume {
@@ -31,38 +32,25 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub fn execute(self, json: bool) -> Result<Status> {
-        let (stop, folder) = (Default::default(), Folder::open(&self.folder)?);
-        stop_on_signals(&stop)?;
-        let (mut saved, style) = Saved::load(&self.folder, &self.hardware.hardware())?;
-        saved.require_same_start()?;
-        match (&mut saved, self.sweeps.map(Length::Sweeps).or(self.ess.map(Length::Ess))) {
-            (_, None) => {}
-            (Saved::Run(run), Some(length)) => {
-                run.extend(RunSettings { length, ..run.settings().clone() })?
-            }
-            (Saved::Quench(quench), Some(Length::Sweeps(sweeps))) => {
-                quench.extend(QuenchSettings { sweeps, ..quench.settings().clone() })?;
-            }
-            _ => {
-                return Err(bad!(
-                    "only a run takes `--ess`, and only a run or a quench takes `--sweeps`"
-                ));
-            }
+    pub fn execute(self, json: bool) -> Result<Exit> {
+        let mut driver = self.limits.driver(self.hardware.hardware())?;
+        let mut job = Saved::resume(&self.folder, &mut driver)?;
+        if let Some(length) = self.sweeps.map(Length::Sweeps).or(self.ess.map(Length::Ess)) {
+            job.extend(length)?;
         }
-        self.limits.drive(
-            presented(&mut saved),
-            Driver { folder: Some(folder), stop, style, ..Driver::default() },
-            json,
-        )
+        let time_limit = driver.time_limit_of(&job);
+        super::job::run(&mut job, driver, time_limit, json)
     }
 }
 
-fn presented(saved: &mut Saved) -> &mut dyn Presented {
-    match saved {
-        Saved::Run(run) => &mut **run,
-        Saved::Quench(quench) => &mut **quench,
-        Saved::Study(study) => &mut **study,
+impl Presented for Saved {
+    fn text(&self, summary: &SavedSummary) -> String {
+        match (self, summary) {
+            (Self::Run(job), SavedSummary::Run(summary)) => job.text(summary),
+            (Self::Quench(job), SavedSummary::Quench(summary)) => job.text(summary),
+            (Self::Study(job), SavedSummary::Study(summary)) => job.text(summary),
+            _ => unreachable!("a job concludes with its own kind of summary"),
+        }
     }
 }
 
@@ -84,7 +72,7 @@ pub struct Render {
 }
 
 impl Render {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         // Drawing elsewhere takes no lock, so that a running job can be looked at.
         let elsewhere = self
             .output
@@ -103,16 +91,16 @@ impl Render {
                 "The frames keep the slice, the region and the resolution at which they were taken."
             );
         }
-        let job = presented(&mut saved);
         let target = own
             .map_or_else(|| self.output.folder_apart_from([&self.folder]), |own| Ok(Some(own)))?
             .expect("one of the two is there");
-        target.require_free(&job.files(&style))?;
-        job.report(&target, &style)?;
+        target.require_free(&saved.files(&style))?;
+        let summary = saved.conclude(Ending::Finished)?;
+        saved.report(&summary, &target, &style)?;
         terminal::note_results(&target);
         if json {
-            terminal::show(true, &job.present()?.0, String::new)?;
+            terminal::show(true, &summary, String::new)?;
         }
-        Ok(Status::Done)
+        Ok(Exit::Done)
     }
 }

@@ -1,18 +1,16 @@
 //! `isinglass run`.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use crate::{
-    Estimate, Forecast, Hardware, Length, Observable, Run, RunSettings, RunSummary, Saved, Setup,
-    Start, Style, Table, fresh_seed, number, with_error,
+    Estimate, Length, Observable, Run, RunSettings, RunSummary, Setup, Start, Table, fresh_seed,
+    number, with_error,
 };
 use anyhow::Result;
 use clap::Args;
-use serde_json::Value;
 
-use super::Status;
-use super::job::{JobOptions, Plan, Presented, heading};
+use super::Exit;
+use super::job::{JobOptions, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, values};
 use crate::model::Algorithm;
 
@@ -42,7 +40,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let start = self.chains.start(Start::Mixed)?;
         let model = self.model.model(&start)?;
         let beta = self.temperature.beta(&model)?;
@@ -60,38 +58,9 @@ impl Options {
     }
 }
 
-impl Plan for RunSettings {
-    type Job = Run;
-
-    fn forecast(&self, hardware: &Hardware, style: &Style) -> crate::Result<Forecast> {
-        self.forecast(hardware)?.with_pictures(style)
-    }
-
-    fn start(self, hardware: &Hardware) -> crate::Result<Run> {
-        Run::new(self, hardware)
-    }
-
-    fn resume(mut self, saved: Saved, seeded: bool) -> Option<crate::Result<Run>> {
-        let Saved::Run(mut run) = saved else { return None };
-        if !seeded {
-            self.setup.seed = run.settings().setup.seed;
-        }
-        Some(run.extend(self).map(|()| *run))
-    }
-}
-
 impl Presented for Run {
-    fn present(&self) -> Result<(Value, String)> {
-        let summary = self.summary();
-        Ok((serde_json::to_value(&summary)?, text(&summary)))
-    }
-
-    fn chooses_its_length(&self) -> bool {
-        matches!(self.settings().length, Length::Ess(_))
-    }
-
-    fn time_limit(&self) -> Option<Duration> {
-        self.chooses_its_length().then_some(Duration::from_secs(600))
+    fn text(&self, summary: &RunSummary) -> String {
+        text(summary)
     }
 }
 

@@ -2,20 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::{
-    Aim, Forecast, Hardware, Length, Report, Saved, Start, Study, StudySettings, StudySummary,
-    Style, fresh_seed,
-};
+use crate::{Aim, Length, Report, Saved, Start, Study, StudySettings, StudySummary, fresh_seed};
 use anyhow::Result;
 use clap::Args;
-use serde_json::Value;
 
-use super::Status;
-use super::job::{JobOptions, Plan, Presented};
+use super::Exit;
+use super::job::{JobOptions, Presented};
 use super::options::values::{self, Grid, Size};
 use super::options::{ChainOptions, ModelOptions, OutputOptions, TemperatureOptions, bad};
-use super::search::write_results;
-use super::terminal::show;
+use super::terminal::{show, write_results};
 use crate::engine::Backend;
 use crate::message::Message;
 use crate::model::Algorithm;
@@ -94,7 +89,7 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let length = self.sweeps.map_or(Length::Ess(self.ess), Length::Sweeps);
         let (mut settings, chains) = (
             self.common.settings(Aim::Scan { length, snapshots: self.snapshots })?,
@@ -141,7 +136,7 @@ pub struct Slowing {
 }
 
 impl Slowing {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let mut settings = self.common.settings(Aim::Slowing { precision: self.precision })?;
         let (model, chains) = (&settings.models[0], &self.common.chains);
         let beta = if self.temperature.is_given() {
@@ -165,41 +160,13 @@ impl Slowing {
     }
 }
 
-impl Plan for StudySettings {
-    type Job = Study;
-
-    fn forecast(&self, hardware: &Hardware, _: &Style) -> crate::Result<Forecast> {
-        self.forecast(hardware)
-    }
-
-    fn start(self, hardware: &Hardware) -> crate::Result<Study> {
-        Study::new(self, hardware)
-    }
-
-    fn resume(mut self, saved: Saved, seeded: bool) -> Option<crate::Result<Study>> {
-        let Saved::Study(mut study) = saved else { return None };
-        if !seeded {
-            self.seed = study.settings().seed;
-        }
-        Some(study.refit(self).map(|()| *study))
-    }
-}
-
 impl Presented for Study {
-    fn present(&self) -> Result<(Value, String)> {
-        present(&self.summary())
+    fn text(&self, summary: &StudySummary) -> String {
+        let mut parts = vec![format!("{}, seed {}\n", summary.title(), summary.seed)];
+        parts.extend(summary.tables().iter().map(|(heading, table)| format!("{heading}\n{table}")));
+        parts.extend(summary.notes.iter().map(Message::with_options));
+        parts.join("\n").trim_end().to_owned()
     }
-
-    fn present_at_once(&self) -> Result<(Value, String)> {
-        present(&self.summary_of_points())
-    }
-}
-
-fn present(summary: &StudySummary) -> Result<(Value, String)> {
-    let mut parts = vec![format!("{}, seed {}\n", summary.title(), summary.seed)];
-    parts.extend(summary.tables().iter().map(|(heading, table)| format!("{heading}\n{table}")));
-    parts.extend(summary.notes.iter().map(Message::with_options));
-    Ok((serde_json::to_value(summary)?, parts.join("\n").trim_end().to_owned()))
 }
 
 #[derive(Args)]
@@ -212,18 +179,18 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let mut study = Study::merge(&self.folders)?;
         let (_, style) = Saved::load(&self.folders[0], &Backend::Cpu.into())?;
         let folder = self
             .output
             .folder(&study.files(&style).and_checkpoint(), &self.folders)?
             .ok_or_else(|| bad!("the whole study needs a folder; add `--out DIR`"))?;
-        let (summary, text) = study.present()?;
-        show(json, &summary, || text)?;
+        let summary = study.summary();
+        show(json, &summary, || study.text(&summary))?;
         write_results(Some(folder), |folder| {
             folder.save(&mut study, &style)?;
-            study.report(folder, &style)
+            study.report(&summary, folder, &style)
         })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use super::exit::Exit;
 use crate::{Folder, Progress};
 use anyhow::{Context, Result};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
@@ -99,6 +100,10 @@ impl Bar {
         self.bar.set_message(format!("{}{left}", progress.status));
     }
 
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+
     pub fn note(&self, text: impl Display) {
         self.bar.suspend(|| note!("{text}"));
     }
@@ -106,6 +111,18 @@ impl Bar {
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.clear();
     }
+}
+
+/// Writes `files` if there is a folder, and says where they are.
+pub fn write_results(
+    folder: Option<Folder>,
+    files: impl FnOnce(&Folder) -> crate::Result<()>,
+) -> Result<Exit> {
+    if let Some(folder) = folder {
+        files(&folder)?;
+        note_results(&folder);
+    }
+    Ok(Exit::Done)
 }

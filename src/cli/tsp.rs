@@ -1,18 +1,20 @@
 //! `isinglass tsp`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::{Budget, Cities, Solution, Style, Table, TspSettings, fresh_seed, number};
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
-use super::options::{OutputOptions, values};
-use super::search::{SavingOptions, conclude, watch};
+use super::Exit;
+use super::job::{Presented, SearchOptions};
+use super::options::values;
 use super::terminal::note;
 use crate::anneal::CoolingShape;
-use crate::tsp::{Metric, Move};
+use crate::job::Searching;
+use crate::tsp::{Metric, Move, TourSearch, Trip};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,13 +67,11 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = values::count::<u64>)]
     seed: Option<u64>,
     #[command(flatten)]
-    output: OutputOptions,
-    #[command(flatten)]
-    saving: SavingOptions,
+    job: SearchOptions,
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let (started, seed) = (Instant::now(), self.seed.unwrap_or_else(fresh_seed));
         let cities = match &self.file {
             Some(path) => Cities::read(path, self.metric)?,
@@ -88,23 +88,22 @@ impl Options {
         );
         let Self { kind, compare, beta: betas, schedule: shape, chains, animate, .. } = self;
         let settings = TspSettings { kind, compare, betas, shape, budget, chains, animate, seed };
-        let inputs = self.file.iter().chain(&self.evaluate);
-        let folder = self.output.folder(&settings.files(), inputs)?;
-        let mut keeper = self.saving.keeper(folder, Style::default());
-        let mut solution = match given {
-            Some(tour) => Solution::of(&cities, tour),
-            None => watch(&settings.budget, || keeper.solve(&settings, &cities))?,
-        };
-        if !cities.honours_fixed_edges(&solution.tour) {
+        if given.as_ref().is_some_and(|tour| !cities.honours_fixed_edges(tour)) {
             note!("This tour lacks some of the fixed edges.");
         }
-        let text = text(&solution);
-        conclude(&mut solution, text, keeper, json)
+        let inputs = self.file.into_iter().chain(self.evaluate).collect();
+        self.job.execute(Trip { cities, settings, given, inputs }, budget, Style::default(), json)
     }
 }
 
-fn text(solution: &Solution) -> String {
-    let (cities, length) = (solution.instance, number(solution.length, 12));
+impl Presented for Searching<TourSearch> {
+    fn text(&self, solution: &Arc<Solution>) -> String {
+        text(&self.search().trip.cities, solution)
+    }
+}
+
+fn text(cities: &Cities, solution: &Solution) -> String {
+    let length = number(solution.length, 12);
     let heading = format!("{} cities, {}", cities.count(), cities.costs());
     if solution.attempts.is_empty() {
         return format!("{heading}\nLength: {length}");

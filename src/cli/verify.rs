@@ -5,7 +5,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::Status;
+use super::Exit;
 use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
 use super::terminal::{note_renamed, print, show};
 use crate::engine::Backend;
@@ -19,7 +19,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let folder = self.output.folder(&Files::new(&["verify.csv"]), NO_INPUTS)?;
         let mut device = String::new();
         let checks = verify(&self.hardware.hardware(), |check| {
@@ -48,6 +48,6 @@ impl Options {
             folder.write_summary(&summary)?;
             note_renamed(&folder);
         }
-        Ok(if failed == 0 { Status::Done } else { Status::Failed })
+        Ok(if failed == 0 { Exit::Done } else { Exit::Failed })
     }
 }

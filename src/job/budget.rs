@@ -8,31 +8,45 @@ use crate::error::{Result, require};
 
 /// A search ends with whichever of its limits comes first, and cools so as to be cold by then.
 /// With steps alone, the seed fixes the result.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     /// The most steps.
     pub steps: Option<u64>,
     /// The most time.
     pub time: Option<Duration>,
-    /// Set this, from a signal handler for instance, to get the best state so far at once.
-    pub stop: Arc<AtomicBool>,
+}
+
+/// Tells a search to stop, and hears how far it has come.
+#[derive(Debug, Default)]
+pub struct Control {
+    stop: Arc<AtomicBool>,
     /// In millionths.
-    done: Arc<AtomicU32>,
+    done: AtomicU32,
+}
+
+impl Control {
+    /// With a flag that someone else may set.
+    pub(crate) fn new(stop: &Arc<AtomicBool>) -> Self {
+        Self { stop: Arc::clone(stop), done: AtomicU32::new(0) }
+    }
+
+    pub(crate) fn flag(&self) -> &Arc<AtomicBool> {
+        &self.stop
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn fraction_done(&self) -> f64 {
+        f64::from(self.done.load(Ordering::Relaxed)) / 1e6
+    }
 }
 
 impl Budget {
     /// With either limit, or both.
     pub fn new(steps: Option<u64>, time: Option<Duration>) -> Self {
-        Self { steps, time, ..Self::default() }
-    }
-
-    /// The share of the work that is done. Another thread may ask a clone.
-    pub fn fraction_done(&self) -> f64 {
-        f64::from(self.done.load(Ordering::Relaxed)) / 1e6
-    }
-
-    pub(crate) fn is_stopped(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+        Self { steps, time }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -45,11 +59,12 @@ impl Budget {
     }
 
     /// The timer of one of `searches` searches that share the threads, and the time from `started`.
-    pub(crate) fn share(&self, searches: usize, started: Instant) -> Timer<'_> {
+    pub(crate) fn share(self, searches: usize, started: Instant, control: &Control) -> Timer<'_> {
         let waves = searches.div_ceil(rayon::current_num_threads()) as u32;
         let time = self.time.map(|time| (time / waves).min(time.saturating_sub(started.elapsed())));
         Timer {
-            budget: self,
+            steps: self.steps,
+            control,
             time,
             started: Instant::now(),
             weight: 1e6 / searches as f64,
@@ -60,9 +75,11 @@ impl Budget {
 
 /// Follows one search.
 pub(crate) struct Timer<'a> {
-    budget: &'a Budget,
+    control: &'a Control,
+    steps: Option<u64>,
     time: Option<Duration>,
     started: Instant,
+    /// Its share of the whole work, and how much of that `control` has heard of, in millionths.
     weight: f64,
     reported: u32,
 }
@@ -70,22 +87,22 @@ pub(crate) struct Timer<'a> {
 impl Timer<'_> {
     /// From 0 up to 1 after `steps` steps, and `None` when the search must end.
     pub(crate) fn progress(&mut self, steps: u64) -> Option<f64> {
-        let by_steps = self.budget.steps.map_or(0.0, |limit| steps as f64 / limit as f64);
+        let by_steps = self.steps.map_or(0.0, |limit| steps as f64 / limit as f64);
         let by_time =
             self.time.map_or(0.0, |limit| self.seconds() / limit.as_secs_f64().max(1e-12));
         let progress = by_steps.max(by_time).min(1.0);
         let done = (progress * self.weight) as u32;
         if done > self.reported {
-            self.budget
+            self.control
                 .done
                 .fetch_add(done - std::mem::replace(&mut self.reported, done), Ordering::Relaxed);
         }
-        (progress < 1.0 && !self.budget.is_stopped()).then_some(progress)
+        (progress < 1.0 && !self.control.is_stopped()).then_some(progress)
     }
 
     /// The steps to take before the next look: at most `most`, and few enough for a smooth schedule.
     pub(crate) fn stride(&self, steps: u64, most: u64) -> u64 {
-        self.budget.steps.map_or(most, |limit| (limit / 500).clamp(1, most).min(limit - steps))
+        self.steps.map_or(most, |limit| (limit / 500).clamp(1, most).min(limit - steps))
     }
 
     pub(crate) fn seconds(&self) -> f64 {

@@ -1,94 +1,204 @@
-//! Runs a job under a time limit, with checkpoints, until it ends or is told to stop.
+//! Starts or resumes a job, runs it under its limits, saves it as it goes, and writes its results.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::checkpoint::Writer;
-use super::{Folder, Style};
+use super::{
+    Ending, Existing, Folder, Forecast, Job, Output, Plan, Progress, Report, Status, Style,
+};
 use crate::Result;
+use crate::engine::Hardware;
 
-/// Work that can be done in steps and saved between them, without any effect on its result.
-pub trait Job {
-    /// Works for at most about `duration`.
-    fn step(&mut self, duration: Duration) -> Result<()>;
-    /// Whether there is nothing left to do.
-    fn is_finished(&self) -> bool;
-    /// How far it has come.
-    fn progress(&self) -> Progress;
-    #[doc(hidden)]
-    fn save(&mut self, writer: &mut Writer) -> Result<()>;
-}
+const STEP: Duration = Duration::from_millis(250);
+/// After this long, the results are worth keeping even if nobody asked.
+const LONG: Duration = Duration::from_secs(60);
+/// The time limit of a job that chooses its own length.
+const PATIENCE: Duration = Duration::from_secs(600);
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(300);
+/// A search is saved after a quarter of its time so far, within these bounds.
+const INTERIM_EVERY: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(60)];
 
-/// How far a job has come.
-#[derive(Clone, Debug)]
-pub struct Progress {
-    /// From 0 to 1; an estimate if the job chooses its own length.
-    pub fraction: f64,
-    /// The same in words.
-    pub status: String,
-}
-
-impl Progress {
-    pub(crate) fn of_sweeps(done: u64, total: u64) -> Self {
-        Self { fraction: done as f64 / total as f64, status: format!("sweep {done} of {total}") }
-    }
-}
-
-/// Why a [`Driver`] returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// The job is done.
-    Finished,
-    /// The time is up.
-    TimeLimit,
-    /// [`Driver::stop`] was set.
-    Interrupted,
+/// The limits and the folder of one invocation of a job.
+///
+/// ```
+/// use isinglass::job::{Driver, Existing, Output, Status};
+/// use isinglass::study::RunSettings;
+/// use isinglass::{Algorithm, Lattice, Model, Setup};
+///
+/// # let parent = tempfile::tempdir().unwrap();
+/// # let path = parent.path().join("job");
+/// let setup = Setup::new(Model::new(Lattice::square(16)?), Algorithm::Metropolis, 0.3, 1);
+/// let output = Output { path, existing: Existing::Resume { keep_seed: false } };
+/// let mut driver = Driver::default();
+/// let mut run = driver.open(RunSettings::from(setup), Some(&output), |_| ())?;
+/// assert_eq!(driver.run(&mut run, |_| ())?.status, Status::Done);
+/// assert!(output.path.join("series.csv").exists());
+/// # Ok::<(), isinglass::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Driver {
+    /// Where the job runs.
+    pub hardware: Hardware,
+    /// Where checkpoints and results go.
+    pub folder: Option<Folder>,
+    /// Where to make a folder for a job that has none and turns out long or is stopped.
+    pub spare_parent: Option<PathBuf>,
+    /// Counted from the call of [`Self::run`]. See [`Self::time_limit_of`].
+    pub time_limit: Option<Duration>,
+    /// The time between saves. By default 5 minutes for a checkpoint, and from a second to a minute
+    /// for a search, or longer where saving is slow.
+    pub checkpoint_every: Option<Duration>,
+    /// Set this, from a signal handler for instance, to save and return.
+    pub stop: Arc<AtomicBool>,
+    /// How the spins are drawn. It is stored with the checkpoint.
+    pub style: Style,
 }
 
 /// What a [`Driver`] tells its caller along the way.
-#[derive(Debug)]
-pub enum Event<'a> {
+pub enum Event<'a, J: Job> {
     /// A step is done.
     Progress(Progress),
     /// The job had no folder and now has this one.
     NewFolder(&'a Path),
+    /// The result. It comes before the files, so that it can be shown even if the disk is full.
+    Concluded(&'a J, &'a J::Summary),
 }
 
-/// The limits and the folder of one invocation of a job.
-#[derive(Debug, Default)]
-pub struct Driver {
-    /// Where checkpoints go.
-    pub folder: Option<Folder>,
-    /// Where to make a folder for a job that has none and turns out long or is interrupted.
-    pub spare_parent: Option<PathBuf>,
-    /// Counted from the call of [`Self::drive`].
-    pub time_limit: Option<Duration>,
-    /// By default 5 minutes, or longer if checkpoints would take more than 4% of the time.
-    pub checkpoint_every: Option<Duration>,
-    /// Set this, from a signal handler for instance, to save and return.
-    pub stop: Arc<AtomicBool>,
-    /// Stored with the checkpoint.
-    pub style: Style,
+/// How [`Driver::run`] went.
+#[derive(Debug)]
+pub struct Outcome<S> {
+    /// The result.
+    pub summary: S,
+    /// Why the steps ended.
+    pub ending: Ending,
+    /// What has become of the job.
+    pub status: Status,
+    /// What was put into the folder, beside any checkpoint.
+    pub written: Written,
 }
 
-const STEP: Duration = Duration::from_millis(250);
-const CHECKPOINT_EVERY: Duration = Duration::from_secs(300);
-/// After this long, the results are worth keeping even if nobody asked.
-pub(crate) const LONG: Duration = Duration::from_secs(60);
+/// The results that one invocation has written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Written {
+    /// There is no folder, or it held them already.
+    Nothing,
+    /// After an interruption there is no time for more than `summary.json`.
+    Summary,
+    /// Every file.
+    All,
+}
 
 impl Driver {
-    /// Runs `job`. The last checkpoint is left to [`Self::save`], so that the result can be shown
-    /// even if the disk is full.
-    pub fn drive(&mut self, job: &mut dyn Job, mut tell: impl FnMut(Event)) -> Result<Ending> {
-        let started = Instant::now();
+    /// Starts the job of `plan`, or resumes it if `output` says so and holds a checkpoint. `warn`
+    /// is told what a large job will cost, before anything is allocated.
+    pub fn open<P: Plan>(
+        &mut self,
+        plan: P,
+        output: Option<&Output>,
+        warn: impl FnOnce(&Forecast),
+    ) -> Result<P::Job> {
+        let forecast = self.check(&plan)?;
+        if let Some(Output { path, existing: Existing::Resume { keep_seed } }) = output
+            && Folder::has_checkpoint(path)
+        {
+            self.folder = Some(Folder::open(path)?);
+            return plan.resume(path, &self.hardware, *keep_seed);
+        }
+        if let Some(output) = output {
+            let folder = self.folder.insert(output.create(plan.inputs())?);
+            forecast.iter().try_for_each(|forecast| folder.require_space(forecast.disk_bytes))?;
+        }
+        if let Some(forecast) = forecast.filter(Forecast::is_large) {
+            warn(&forecast);
+        }
+        plan.start(&self.hardware)
+    }
+
+    /// [`Plan::check`], and that the job fits within the limits of this process.
+    pub fn check(&self, plan: &impl Plan) -> Result<Option<Forecast>> {
+        let forecast = plan.check(&self.hardware, &self.style)?;
+        forecast.iter().try_for_each(Forecast::require_within_limits)?;
+        Ok(forecast)
+    }
+
+    /// The one that was given, or else 10 minutes for a job that chooses its own length.
+    pub fn time_limit_of(&self, job: &impl Job) -> Option<Duration> {
+        self.time_limit.or(job.chooses_its_length().then_some(PATIENCE))
+    }
+
+    /// Runs `job` until it ends or is stopped, and writes its results if there is a folder.
+    pub fn run<J: Report>(
+        &mut self,
+        job: &mut J,
+        mut tell: impl FnMut(Event<J>),
+    ) -> Result<Outcome<J::Summary>> {
+        let resumable = job.checkpoint().is_some();
+        if resumable && job.is_finished() {
+            return self.complete(job, tell);
+        }
+        self.require_free(job)?;
+        let ending = self.drive(job, &mut tell)?;
+        let paused = resumable
+            && match ending {
+                Ending::Finished => false,
+                Ending::TimeLimit => !job.chooses_its_length(),
+                Ending::Interrupted => true,
+            };
+        if paused {
+            self.ensure_folder(&mut tell);
+        }
+        // The checkpoint comes first, since a scheduler's patience is short.
+        let saved = self.save_checkpoint(job);
+        let summary = job.conclude(ending)?;
+        tell(Event::Concluded(job, &summary));
+        saved?;
+        let written = match &self.folder {
+            None => Written::Nothing,
+            Some(folder) if resumable && ending == Ending::Interrupted => {
+                folder.write_summary(&summary).map(|()| Written::Summary)?
+            }
+            Some(folder) => job.report(&summary, folder, &self.style).map(|()| Written::All)?,
+        };
+        let status = match (paused, &self.folder) {
+            (true, Some(_)) => Status::Checkpointed,
+            (true, None) => Status::Unsaved,
+            (false, _) => job.status(&summary),
+        };
+        Ok(Outcome { summary, ending, status, written })
+    }
+
+    /// Writes the results of a job that had finished already, unless its folder holds them.
+    fn complete<J: Report>(
+        &self,
+        job: &mut J,
+        mut tell: impl FnMut(Event<J>),
+    ) -> Result<Outcome<J::Summary>> {
+        let (summary, mut written) = (job.conclude(Ending::Finished)?, Written::Nothing);
+        let incomplete = self.folder.as_ref().filter(|folder| !folder.is_complete(&summary));
+        incomplete.iter().try_for_each(|_| self.require_free(job))?;
+        tell(Event::Concluded(job, &summary));
+        if let Some(folder) = incomplete {
+            self.save_checkpoint(job)?;
+            written = job.report(&summary, folder, &self.style).map(|()| Written::All)?;
+        }
+        Ok(Outcome { status: job.status(&summary), summary, ending: Ending::Finished, written })
+    }
+
+    fn require_free(&self, job: &mut impl Report) -> Result<()> {
+        let files = job.files(&self.style);
+        let files = if job.checkpoint().is_some() { files.and_checkpoint() } else { files };
+        self.folder.iter().try_for_each(|folder| folder.require_free(&files))
+    }
+
+    fn drive<J: Report>(&mut self, job: &mut J, tell: &mut impl FnMut(Event<J>)) -> Result<Ending> {
+        let (started, limit, resumable) =
+            (Instant::now(), self.time_limit_of(job), job.checkpoint().is_some());
         let (mut saved, mut interval) =
-            (started, self.checkpoint_every.unwrap_or(CHECKPOINT_EVERY));
+            (started, self.interval(resumable, Duration::ZERO, Duration::ZERO));
         loop {
-            let left = self
-                .time_limit
-                .map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
+            let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
             if job.is_finished() {
                 return Ok(Ending::Finished);
             } else if self.stop.load(Ordering::Relaxed) {
@@ -97,24 +207,38 @@ impl Driver {
                 return Ok(Ending::TimeLimit);
             }
             if saved.elapsed() >= interval {
-                self.ensure_folder(&mut tell);
+                if self.checkpoint_every.is_some() {
+                    self.ensure_folder(tell);
+                }
                 let saving = Instant::now();
-                self.save(job)?;
-                interval =
-                    self.checkpoint_every.unwrap_or(CHECKPOINT_EVERY.max(25 * saving.elapsed()));
+                self.save_checkpoint(job)?;
+                self.save_interim(job);
+                interval = self.interval(resumable, started.elapsed(), saving.elapsed());
                 saved = Instant::now();
             }
             job.step(STEP.min(left).min(interval))?;
             tell(Event::Progress(job.progress()));
             if started.elapsed() >= LONG {
-                self.ensure_folder(&mut tell);
+                self.ensure_folder(tell);
             }
         }
     }
 
+    /// The time to the next save, once the job has run for `elapsed` and a save has taken `saving`.
+    fn interval(&self, resumable: bool, elapsed: Duration, saving: Duration) -> Duration {
+        self.checkpoint_every.unwrap_or_else(|| match (resumable, &self.folder) {
+            (true, _) => CHECKPOINT_EVERY.max(25 * saving),
+            (false, None) => INTERIM_EVERY[0],
+            (false, Some(_)) => {
+                let usual = (elapsed / 4).clamp(INTERIM_EVERY[0], INTERIM_EVERY[1]);
+                (10 * saving).clamp(usual, CHECKPOINT_EVERY)
+            }
+        })
+    }
+
     /// Gives the job a folder in [`Self::spare_parent`] if it has none. A parent that cannot be
     /// written must not cost the user a job for which no folder was asked.
-    pub fn ensure_folder(&mut self, mut tell: impl FnMut(Event)) {
+    fn ensure_folder<J: Job>(&mut self, tell: &mut impl FnMut(Event<J>)) {
         if self.folder.is_none()
             && let Some(Ok(folder)) = self.spare_parent.take().as_deref().map(Folder::spare)
         {
@@ -122,8 +246,19 @@ impl Driver {
         }
     }
 
-    /// Writes a checkpoint, if there is a folder.
-    pub fn save(&self, job: &mut dyn Job) -> Result<()> {
-        self.folder.as_ref().map_or(Ok(()), |folder| folder.save(job, &self.style))
+    fn save_checkpoint(&self, job: &mut impl Job) -> Result<()> {
+        self.folder
+            .as_ref()
+            .zip(job.checkpoint())
+            .map_or(Ok(()), |(folder, job)| folder.save(job, &self.style))
+    }
+
+    fn save_interim(&self, job: &mut impl Report) {
+        if let Some(folder) = &self.folder
+            && let Some(summary) = job.interim()
+        {
+            // The search is worth more than this copy, and the last save will name the fault.
+            _ = job.report(&summary, folder, &self.style);
+        }
     }
 }

@@ -1,6 +1,5 @@
 //! What a job will cost, before anything is allocated.
 
-use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -9,7 +8,6 @@ use super::Style;
 use crate::Result;
 use crate::engine::{Backend, Hardware, Placement, Setup, resolve, trial};
 use crate::memory::{require_address_space, require_memory};
-use crate::model::SpinFile;
 
 /// The memory, disk and time that a job is expected to take.
 #[derive(Clone, Debug, Serialize)]
@@ -75,11 +73,6 @@ impl Forecast {
     pub fn require_within_limits(&self) -> Result<()> {
         let on_host = self.placement.backend != Backend::Gpu;
         require_address_space(if on_host { self.memory_bytes } else { 0 })
-    }
-
-    /// The files that the job reads.
-    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.setup.model.file().into_iter().chain(self.setup.start.file().map(SpinFile::path))
     }
 
     /// Whether the job is large enough to be worth a word beforehand.

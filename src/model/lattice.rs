@@ -83,6 +83,11 @@ impl Lattice {
         &self.sides
     }
 
+    /// What lies beyond the edges.
+    pub fn boundary(&self) -> Boundary {
+        self.boundary
+    }
+
     /// Whether the sides wrap around.
     pub fn is_periodic(&self) -> bool {
         self.boundary == Boundary::Periodic

@@ -1,28 +1,37 @@
 //! The files of a search for a ground state.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
-use super::Report;
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::{as_text, write_csv};
 use crate::Result;
 use crate::engine::Simulation;
-use crate::job::{Files, Folder, Style};
-use crate::study::{AnnealSettings, GroundState};
+use crate::job::{Files, Folder, Report, Searching, Style};
+use crate::study::{GroundState, Restarts};
 
 const RESTARTS_DRAWN: usize = 6;
 
-impl AnnealSettings {
-    /// The files that its result may write.
-    pub fn files(&self, style: &Style) -> Files {
+impl Report for Searching<Restarts> {
+    fn files(&self, style: &Style) -> Files {
         Files::new(&["spins.csv", "convergence.csv"]).and_figures(&["convergence"]).and_final(style)
+    }
+
+    fn write_files(
+        &mut self,
+        found: &Arc<GroundState>,
+        folder: &Folder,
+        style: &Style,
+    ) -> Result<()> {
+        found.write_files(folder, style)
     }
 }
 
-impl Report for GroundState {
-    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
+impl GroundState {
+    fn write_files(&self, folder: &Folder, style: &Style) -> Result<()> {
         let name = |site: usize| {
             self.model.graph().map_or_else(|| site.to_string(), |graph| as_text(&graph.name(site)))
         };
@@ -77,7 +86,6 @@ impl Report for GroundState {
             &mut Simulation::holding(&self.model, &self.model.shape().packed(&self.spins))?,
             style,
             &provenance,
-        )?;
-        folder.write_summary(self)
+        )
     }
 }

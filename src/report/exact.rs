@@ -1,31 +1,41 @@
 //! The files of perfect samples.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
-use super::Report;
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
 use super::run::write_series;
 use super::snapshot::{write_final, write_spins};
 use crate::Result;
 use crate::engine::Simulation;
-use crate::job::{Files, Folder, SAMPLES, Style};
+use crate::job::{Files, Folder, Report, SAMPLES, Searching, Style};
 use crate::stats::Measured;
-use crate::study::{ExactSamples, ExactSettings};
+use crate::study::{ExactSamples, Sampler};
 
-impl ExactSettings {
-    /// The files that its result may write.
-    pub fn files(&self, style: &Style) -> Files {
+impl Report for Searching<Sampler> {
+    fn files(&self, style: &Style) -> Files {
+        let keep_all = self.search().settings.keep_all;
         Files::new(&["series.csv"])
             .and_figures(&["coalescence"])
             .and_final(style)
-            .and_if(self.keep_all, &[&format!("{SAMPLES}#.png")])
-            .and_if(self.keep_all && style.npy, &[&format!("{SAMPLES}#.npy")])
+            .and_if(keep_all, &[&format!("{SAMPLES}#.png")])
+            .and_if(keep_all && style.npy, &[&format!("{SAMPLES}#.npy")])
+    }
+
+    fn write_files(
+        &mut self,
+        found: &Arc<ExactSamples>,
+        folder: &Folder,
+        style: &Style,
+    ) -> Result<()> {
+        found.write_files(folder, style)
     }
 }
 
-impl Report for ExactSamples {
-    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
+impl ExactSamples {
+    fn write_files(&self, folder: &Folder, style: &Style) -> Result<()> {
         let (model, route) = (self.model.to_string(), self.route.to_string());
         // A sample is written once, before it is known whether the whole set will be exact.
         let parameters =
@@ -49,11 +59,9 @@ impl Report for ExactSamples {
         if self.keep_all {
             self.write_new_samples(folder, style, &Provenance::new(&parameters))?;
         }
-        folder.write_summary(self)
+        Ok(())
     }
-}
 
-impl ExactSamples {
     fn write_new_samples(
         &self,
         folder: &Folder,

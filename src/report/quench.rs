@@ -6,9 +6,9 @@ use super::png::Provenance;
 use super::run::{ENERGY, TIME, order_label};
 use super::snapshot::write_final;
 use super::table::write_csv;
-use super::{Report, measured, number};
+use super::{measured, number};
 use crate::Result;
-use crate::job::{FRAMES, Files, Folder, Style};
+use crate::job::{FRAMES, Files, Folder, Report, Style};
 use crate::stats::Measured;
 use crate::study::{Exponent, Quench, QuenchSummary, Row};
 
@@ -18,8 +18,12 @@ const CURVES: usize = 6;
 const MAX_MARKERS: usize = 150;
 
 impl Report for Quench {
-    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
-        let summary = self.summary();
+    fn write_files(
+        &mut self,
+        summary: &QuenchSummary,
+        folder: &Folder,
+        style: &Style,
+    ) -> Result<()> {
         let provenance = Provenance::new(&summary.parameters);
         write_series(folder, self)?;
         let correlations = self
@@ -34,10 +38,9 @@ impl Report for Quench {
                 passage.times.iter().enumerate(),
             )?;
         }
-        write_figures(folder, &Figures { quench: self, summary: &summary }.all(), &provenance)?;
+        write_figures(folder, &Figures { quench: self, summary }.all(), &provenance)?;
         write_film(folder, self.frames(), style, &provenance)?;
-        write_final(folder, self.simulation(), style, &provenance)?;
-        folder.write_summary(&summary)
+        write_final(folder, self.simulation(), style, &provenance)
     }
 
     fn files(&self, style: &Style) -> Files {

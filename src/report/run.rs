@@ -1,13 +1,12 @@
 //! The files of a run.
 
-use super::Report;
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::number;
 use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::write_csv;
 use crate::Result;
-use crate::job::{Files, Folder, Style};
+use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
 use crate::model::{Measurement, Model};
 use crate::study::{Run, RunSummary};
@@ -23,19 +22,17 @@ pub(super) fn order_label(model: &Model) -> &'static str {
 }
 
 impl Report for Run {
-    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
-        let summary = self.summary();
+    fn write_files(&mut self, summary: &RunSummary, folder: &Folder, style: &Style) -> Result<()> {
         let provenance = Provenance::new(&summary.parameters);
         let chains = (0..summary.parameters.chains)
             .flat_map(|chain| self.series(chain).map(move |row| (chain, row)));
         write_series(folder, &summary.parameters.model, chains)?;
         write_figures(
             folder,
-            &[trace(self, &summary), autocorrelation(self, &summary)],
+            &[trace(self, summary), autocorrelation(self, summary)],
             &provenance,
         )?;
-        write_final(folder, self.simulation(), style, &provenance)?;
-        folder.write_summary(&summary)
+        write_final(folder, self.simulation(), style, &provenance)
     }
 
     fn files(&self, style: &Style) -> Files {

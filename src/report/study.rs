@@ -8,9 +8,9 @@ use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
 use super::table::{write_csv, write_rows};
-use super::{Report, Table, extrapolated, measured, number, scan, slowing};
+use super::{Table, extrapolated, measured, number, scan, slowing};
 use crate::error::{Error, Result};
-use crate::job::{Files, Folder, Style};
+use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
 use crate::stats::{Extrapolated, Measured};
 use crate::study::{Aim, Point, Scaling, Study, StudySummary};
@@ -213,12 +213,17 @@ fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
 }
 
 impl Report for Study {
-    fn report(&mut self, folder: &Folder, style: &Style) -> Result<()> {
-        let (summary, outcomes) = (self.summary(), self.outcomes());
+    fn write_files(
+        &mut self,
+        summary: &StudySummary,
+        folder: &Folder,
+        style: &Style,
+    ) -> Result<()> {
+        let outcomes = self.outcomes();
         let provenance = Provenance::new(
             &json!({"command": summary.settings.command, "model": summary.title(), "seed": summary.seed}),
         );
-        let rows: Vec<_> = summary.points.iter().map(|point| flat(point, &summary)).collect();
+        let rows: Vec<_> = summary.points.iter().map(|point| flat(point, summary)).collect();
         write_rows(folder, &format!("{}.csv", summary.command), &rows)?;
         if let Some(scaling) = &summary.scaling {
             let names = Observable::scanned(&summary.model)
@@ -235,9 +240,9 @@ impl Report for Study {
             write_csv(folder, "reweighted.csv", &header, rows)?;
         }
         let figures = if summary.command == "scan" {
-            scan::figures(&summary)
+            scan::figures(summary)
         } else {
-            slowing::figures(&summary, &outcomes)
+            slowing::figures(summary, &outcomes)
         };
 
         let mut page = Page::new(&format!("isinglass {}: {}", summary.command, summary.title()));
@@ -287,8 +292,7 @@ impl Report for Study {
                 ),
             );
         }
-        folder.write_bytes("report.html", page.finish().as_bytes())?;
-        folder.write_summary(&summary)
+        folder.write_bytes("report.html", page.finish().as_bytes())
     }
 
     fn files(&self, _: &Style) -> Files {

@@ -1,17 +1,19 @@
 //! The files of a tour.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::film::write_animation;
+use super::number;
 use super::png::Provenance;
 use super::table::{as_text, write_csv};
-use super::{Report, number};
 use crate::Result;
 use crate::anneal::Moment;
-use crate::job::{Files, Folder, Style};
+use crate::job::{Files, Folder, Report, Searching, Style};
 use crate::stats::Measured;
-use crate::tsp::{Attempt, Cities, Solution, TspSettings};
+use crate::tsp::{Attempt, Cities, Solution, TourSearch, TspSettings};
 
 /// More cities than this are not marked.
 const MAX_DOTS: usize = 1200;
@@ -40,19 +42,23 @@ fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
     Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))
 }
 
-impl TspSettings {
-    /// The files that its result may write.
-    pub fn files(&self) -> Files {
+impl Report for Searching<TourSearch> {
+    fn files(&self, _: &Style) -> Files {
+        let TspSettings { compare, animate, .. } = self.search().trip.settings;
         Files::new(&["best.tour", "tour.csv", "convergence.csv"])
             .and_figures(&["tour", "convergence"])
-            .and_if(self.compare, &["moves.png", "moves.svg"])
-            .and_if(self.animate, &["animation.png"])
+            .and_if(compare, &["moves.png", "moves.svg"])
+            .and_if(animate, &["animation.png"])
+    }
+
+    fn write_files(&mut self, found: &Arc<Solution>, folder: &Folder, _: &Style) -> Result<()> {
+        found.write_files(&self.search().trip.cities, folder)
     }
 }
 
-impl Report for Solution<'_> {
-    fn report(&mut self, folder: &Folder, _: &Style) -> Result<()> {
-        let (cities, count) = (self.instance, self.tour.len());
+impl Solution {
+    fn write_files(&self, cities: &Cities, folder: &Folder) -> Result<()> {
+        let count = self.tour.len();
         let name = cities.name.escape_debug();
         let list: String = self.tour.iter().map(|city| format!("{}\n", city + 1)).collect();
         let unfinished = if self.finished { "" } else { ", from an unfinished search" };
@@ -83,7 +89,7 @@ impl Report for Solution<'_> {
         )?;
         // An interim result has no chains yet, and must be quick to save.
         if !self.finished && self.attempts.is_empty() {
-            return folder.write_summary(self);
+            return Ok(());
         }
         let looks = self.attempts.iter().enumerate().flat_map(|(chain, attempt)| {
             attempt
@@ -125,11 +131,9 @@ impl Report for Solution<'_> {
                 .collect();
             write_animation(folder, &frames, &provenance)?;
         }
-        folder.write_summary(self)
+        Ok(())
     }
-}
 
-impl Solution<'_> {
     fn convergence(&self, title: &str, groups: &[&[Attempt]]) -> Figure {
         let panel = |attempts: &[Attempt], label, x: fn(&Moment) -> f64| {
             let curve = |(index, attempt): (usize, &Attempt)| {

@@ -1,13 +1,17 @@
 //! Any job, loaded from its checkpoint.
 
 use std::path::Path;
+use std::time::Duration;
 
-use super::campaign::Study;
-use super::quench::Quench;
-use super::run::Run;
+use serde::Serialize;
+
+use super::campaign::{Study, StudySummary};
+use super::quench::{Quench, QuenchSettings, QuenchSummary};
+use super::run::{Length, Run, RunSettings, RunSummary};
 use crate::engine::{Hardware, seat_again};
-use crate::error::Result;
-use crate::job::{Job, Reader, Style};
+use crate::error::{Result, invalid};
+use crate::job::{Checkpoint, Driver, Ending, Folder, Job, Kind, Progress, Reader, Status, Style};
+use crate::message::{ESS, SWEEPS};
 use crate::model::{Model, SpinFile};
 
 /// A job as its checkpoint holds it.
@@ -20,23 +24,70 @@ pub enum Saved {
     Study(Box<Study>),
 }
 
+/// The result of a [`Saved`] job.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum SavedSummary {
+    /// Of `run`.
+    Run(Box<RunSummary>),
+    /// Of `quench`.
+    Quench(Box<QuenchSummary>),
+    /// Of `scan` or `slowing`.
+    Study(Box<StudySummary>),
+}
+
+/// Evaluates `$body` with `$job` bound to whichever job a [`Saved`] holds.
+macro_rules! with_job {
+    ($saved:expr, $job:ident => $body:expr) => {
+        match $saved {
+            Saved::Run($job) => $body,
+            Saved::Quench($job) => $body,
+            Saved::Study($job) => $body,
+        }
+    };
+}
+pub(crate) use with_job;
+
 impl Saved {
     /// Puts the job in `folder` on `hardware`, whatever it ran on before.
     pub fn load(folder: &Path, hardware: &Hardware) -> Result<(Self, Style)> {
-        let mut reader = Reader::open(folder)?;
-        let style = reader.item()?;
-        let job = match reader.item::<String>()?.as_str() {
-            "run" => Self::Run(Run::load(&mut reader, |setup| seat_again(setup, hardware))?.into()),
-            "quench" => Self::Quench(Quench::load(&mut reader, hardware)?.into()),
-            "study" => Self::Study(Study::load(&mut reader, hardware)?.into()),
-            kind => return Err(reader.damaged(format_args!("it holds an unknown job, `{kind}`"))),
+        let (mut reader, style, kind) = Reader::open(folder)?;
+        let job = match kind {
+            Kind::Run => {
+                Self::Run(Run::load(&mut reader, |setup| seat_again(setup, hardware))?.into())
+            }
+            Kind::Quench => Self::Quench(Quench::load(&mut reader, hardware)?.into()),
+            Kind::Study => Self::Study(Study::load(&mut reader, hardware)?.into()),
         };
         Ok((job, style))
     }
 
+    /// Loads the job in `folder` to go on with it, and gives `driver` its folder and its style.
+    pub fn resume(folder: &Path, driver: &mut Driver) -> Result<Self> {
+        driver.folder = Some(Folder::open(folder)?);
+        let (job, style) = Self::load(folder, &driver.hardware)?;
+        driver.style = style;
+        job.require_same_start().map(|()| job)
+    }
+
+    /// Gives a run or a quench a new length, counted from its start.
+    pub fn extend(&mut self, length: Length) -> Result<()> {
+        match (self, length) {
+            (Self::Run(run), length) => {
+                run.extend(RunSettings { length, ..run.settings().clone() })
+            }
+            (Self::Quench(quench), Length::Sweeps(sweeps)) => {
+                quench.extend(QuenchSettings { sweeps, ..quench.settings().clone() })
+            }
+            _ => Err(invalid!(
+                "only a run takes `{ESS}`, and only a run or a quench takes `{SWEEPS}`"
+            )),
+        }
+    }
+
     /// Refuses to go on with a study whose start file has changed. A run or a quench has its spins
     /// in the checkpoint, and so has a study that has started every point: it may lack the file.
-    pub fn require_same_start(&self) -> Result<()> {
+    pub(super) fn require_same_start(&self) -> Result<()> {
         let Self::Study(study) = self else { return Ok(()) };
         let file = study.settings().start.file();
         let needed = file.filter(|file| !study.is_finished() && file.path().exists());
@@ -50,5 +101,44 @@ impl Saved {
             Self::Quench(quench) => vec![&quench.settings().setup.model],
             Self::Study(_) => Vec::new(),
         }
+    }
+}
+
+impl Job for Saved {
+    type Summary = SavedSummary;
+
+    fn step(&mut self, duration: Duration) -> Result<()> {
+        with_job!(self, job => job.step(duration))
+    }
+
+    fn is_finished(&self) -> bool {
+        with_job!(self, job => job.is_finished())
+    }
+
+    fn progress(&self) -> Progress {
+        with_job!(self, job => job.progress())
+    }
+
+    fn conclude(&mut self, ending: Ending) -> Result<SavedSummary> {
+        Ok(match self {
+            Self::Run(run) => SavedSummary::Run(run.conclude(ending)?.into()),
+            Self::Quench(quench) => SavedSummary::Quench(quench.conclude(ending)?.into()),
+            Self::Study(study) => SavedSummary::Study(study.conclude(ending)?.into()),
+        })
+    }
+
+    fn status(&self, summary: &SavedSummary) -> Status {
+        match (self, summary) {
+            (Self::Run(run), SavedSummary::Run(summary)) => run.status(summary),
+            _ => Status::Done,
+        }
+    }
+
+    fn chooses_its_length(&self) -> bool {
+        with_job!(self, job => job.chooses_its_length())
+    }
+
+    fn checkpoint(&mut self) -> Option<&mut dyn Checkpoint> {
+        with_job!(self, job => job.checkpoint())
     }
 }

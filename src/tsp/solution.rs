@@ -32,13 +32,10 @@ pub struct Attempt {
 
 /// The shortest tour that was found, which need not be the shortest there is.
 #[derive(Clone, Debug, Serialize)]
-pub struct Solution<'a> {
+pub struct Solution {
     pub(super) version: &'static str,
     pub(super) command: &'static str,
-    /// The instance.
-    #[serde(skip)]
-    pub instance: &'a Cities,
-    pub(super) name: &'a str,
+    pub(super) name: String,
     pub(super) cities: usize,
     pub(super) costs: String,
     /// The key of all random numbers.
@@ -64,16 +61,15 @@ fn from_one<S: serde::Serializer>(tour: &[usize], serializer: S) -> Result<S::Ok
     serializer.collect_seq(tour.iter().map(|city| city + 1))
 }
 
-impl<'a> Solution<'a> {
+impl Solution {
     /// Measures a given tour.
-    pub fn of(instance: &'a Cities, mut tour: Vec<usize>) -> Self {
+    pub fn of(instance: &Cities, mut tour: Vec<usize>) -> Self {
         let first = tour.iter().position(|&city| city == 0).unwrap_or(0);
         tour.rotate_left(first);
         Self {
             version: env!("CARGO_PKG_VERSION"),
             command: "tsp",
-            instance,
-            name: &instance.name,
+            name: instance.name.clone(),
             cities: instance.count,
             costs: instance.costs(),
             seed: 0,

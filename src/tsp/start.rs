@@ -2,21 +2,18 @@
 
 use std::time::Instant;
 
+use super::Cities;
 use super::candidates::Candidates;
 use super::curve::curve_order;
 use super::greedy::greedy_tour;
 use super::groups::Groups;
 use super::large_step::LargeStep;
-use super::solution::shortest;
-use super::{Cities, TspSettings};
 use crate::Result;
 use crate::anneal::Problem;
-use crate::job::{Budget, Offer, Pacer};
+use crate::job::{Budget, Control, Offer, Pacer};
 
 /// Fewer cities have their greedy tour within a blink.
 const MANY_CITIES: usize = 20_000;
-/// Groups may be parts of larger groups, this many levels deep.
-pub(super) const LEVELS: usize = 3;
 
 pub(super) struct Start {
     pub tour: Vec<usize>,
@@ -26,9 +23,16 @@ pub(super) struct Start {
     pub typical_leg: f64,
 }
 
+/// Finds a short tour of some cities within a budget, and offers its tours along the way.
+pub(super) type AmongGroups<'a> =
+    &'a (dyn Fn(&Cities, Budget, Offer<Vec<usize>>) -> Result<Vec<usize>> + Sync);
+
 /// One search, from the time that it `started`.
 pub(super) struct Preparation<'a> {
-    pub settings: &'a TspSettings,
+    pub budget: Budget,
+    pub control: &'a Control,
+    /// How groups of nearby cities are put in order, if they may be.
+    pub among_groups: Option<AmongGroups<'a>>,
     pub cities: &'a Cities,
     pub started: Instant,
     pub offer: Offer<'a, Vec<usize>>,
@@ -36,8 +40,8 @@ pub(super) struct Preparation<'a> {
 
 impl Preparation<'_> {
     fn is_late(&self) -> bool {
-        let budget = &self.settings.budget;
-        budget.is_stopped() || budget.time.is_some_and(|time| self.started.elapsed() >= time)
+        self.control.is_stopped()
+            || self.budget.time.is_some_and(|time| self.started.elapsed() >= time)
     }
 
     fn show(&self, tour: &[usize]) {
@@ -45,7 +49,7 @@ impl Preparation<'_> {
     }
 
     /// A tour with all fixed edges. For the large-step chain it is also `descended`.
-    pub(super) fn start(&self, descended: bool, levels: usize) -> Result<Start> {
+    pub(super) fn start(&self, descended: bool) -> Result<Start> {
         let cities = self.cities;
         let rough = (cities.count > MANY_CITIES).then(|| self.rough_tour()).transpose()?;
         rough.iter().for_each(|tour| self.show(tour));
@@ -61,11 +65,12 @@ impl Preparation<'_> {
             tour.clone_from(rough);
         }
         self.show(&tour);
-        let may_group = descended && levels > 0 && cities.fixed.is_empty() && !gives_up();
+        let may_group =
+            descended && self.among_groups.is_some() && cities.fixed.is_empty() && !gives_up();
         let groups = may_group.then(|| Groups::find(cities, &edges, &tour, &gives_up)).flatten();
         drop(edges);
-        if let Some(groups) = &groups {
-            let grouped = self.order_groups(groups, &tour, levels)?;
+        if let Some((groups, search)) = groups.as_ref().zip(self.among_groups) {
+            let grouped = self.order_groups(groups, &tour, search)?;
             tour = std::cmp::min_by(grouped, tour, |a, b| {
                 cities.length(a).total_cmp(&cities.length(b))
             });
@@ -97,22 +102,23 @@ impl Preparation<'_> {
     }
 
     /// Searches among the groups, for about the share of the time that lies between them in `tour`.
-    fn order_groups(&self, groups: &Groups, tour: &[usize], levels: usize) -> Result<Vec<usize>> {
-        let (cities, Budget { steps, time, stop, .. }) = (self.cities, &self.settings.budget);
+    fn order_groups(
+        &self,
+        groups: &Groups,
+        tour: &[usize],
+        search: AmongGroups,
+    ) -> Result<Vec<usize>> {
+        let (cities, Budget { steps, time }) = (self.cities, self.budget);
         let within = groups.inner_legs(cities, tour).0 / cities.length(tour);
         let share = if within.is_finite() { (1.0 - within).clamp(0.1, 0.9) } else { 0.9 };
         // A few groups must not take hours.
         let enough = 2000 + 10 * (groups.heads.len() as u64).pow(2);
-        let mut budget = Budget::new(
+        let budget = Budget::new(
             steps.or(time.map(|_| enough)).map(|steps| steps.min(enough)),
             time.map(|time| time.saturating_sub(self.started.elapsed()).mul_f64(share)),
         );
-        budget.stop = stop.clone();
-        let chains = Some(self.settings.chain_count());
-        let settings = TspSettings { budget, chains, animate: false, ..self.settings.clone() };
         let offer = |_, order: &dyn Fn() -> Vec<usize>| self.show(&groups.expand(&order()));
-        let attempts = settings.search(&cities.subset(&groups.heads)?, levels - 1, &offer)?;
-        Ok(groups.expand(shortest(&attempts)))
+        Ok(groups.expand(&search(&cities.subset(&groups.heads)?, budget, &offer)?))
     }
 
     fn descend(&self, candidates: &Candidates, tour: &[usize]) -> Vec<usize> {

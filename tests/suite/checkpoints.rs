@@ -35,11 +35,7 @@ fn relay(mut saved: Saved) -> Saved {
     let backends =
         [Backend::Reference, Backend::Cpu].into_iter().chain(gpu().map(|_| Backend::Gpu));
     for (turn, backend) in (1..).zip(backends.cycle()) {
-        let job: &mut dyn Job = match &mut saved {
-            Saved::Run(run) => &mut **run,
-            Saved::Quench(quench) => &mut **quench,
-            Saved::Study(study) => &mut **study,
-        };
+        let job = &mut saved;
         for _ in 0..turn {
             if !job.is_finished() {
                 job.step(Duration::from_micros(500)).unwrap();
@@ -49,7 +45,7 @@ fn relay(mut saved: Saved) -> Saved {
             assert!(turn > 2, "the job was too short to be interrupted");
             break;
         }
-        folder.save(job, &Style::default()).unwrap();
+        folder.save(job.checkpoint().unwrap(), &Style::default()).unwrap();
         saved = Saved::load(folder.path(), &backend.into()).unwrap().0;
     }
     saved

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use isinglass::{Boundary, Budget, ExactSettings, Graph, Model, Observable, Route, sample_exactly};
+use isinglass::job::{Ending, Job, Plan, Status};
+use isinglass::{
+    Boundary, Budget, ExactSettings, Graph, Hardware, Model, Observable, Route, sample_exactly,
+};
 
 use crate::checkpoints::results;
 use crate::support::{BETA_C, Sandbox, gibbs, index_of, model, p_value, random_graph, sigmas};
@@ -60,8 +63,10 @@ fn a_time_limit_lets_started_samples_finish_and_an_interruption_is_not_exact() {
     })
     .unwrap();
     assert!(limited.exact && (1..100).contains(&limited.samples));
-    settings.budget.stop.store(true, std::sync::atomic::Ordering::Relaxed);
-    assert!(!sample_exactly(&settings).unwrap().exact);
+    let mut job = settings.start(&Hardware::default()).unwrap();
+    job.step(Duration::from_millis(1)).unwrap();
+    let stopped = job.conclude(Ending::Interrupted).unwrap();
+    assert!(!stopped.exact && job.status(&stopped) == Status::Biased);
 }
 
 #[test]

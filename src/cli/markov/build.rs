@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::{Output, observable, summary};
-use crate::cli::Status;
+use crate::cli::Exit;
 use crate::cli::options::{OutputOptions, bad, values};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -71,7 +71,7 @@ impl Options {
         }
     }
 
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let target = Target::new(&read_vector(&self.target)?)?;
         let [q, r, a] = [&self.proposal, &self.vorticity, &self.symmetric]
             .map(|path| path.as_deref().map(read_matrix).transpose());

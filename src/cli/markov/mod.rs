@@ -12,10 +12,9 @@ use clap::Subcommand;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Status;
+use super::Exit;
 use super::options::OutputOptions;
-use super::search::write_results;
-use super::terminal::show;
+use super::terminal::{show, write_results};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -30,7 +29,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         match self {
             Self::Build(options) => options.execute(json),
             Self::Exact(options) => options.execute(json),
@@ -75,7 +74,7 @@ impl Output {
         summary: &impl Serialize,
         text: String,
         files: impl FnOnce(&Folder) -> crate::Result<()>,
-    ) -> Result<Status> {
+    ) -> Result<Exit> {
         show(self.json, summary, || text)?;
         write_results(self.folder, |folder| {
             files(folder)?;

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{Output, observable, summary};
 use crate::cli::options::{OutputOptions, bad, values};
-use crate::cli::{Status, analyze};
+use crate::cli::{Exit, analyze};
 
 /// The states of a larger chain are left to the files.
 const STATES_PRINTED: usize = 30;
@@ -70,7 +70,7 @@ pub struct Exact {
 }
 
 impl Exact {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let ((chain, law, seed), samples) = (self.common.read()?, self.samples);
         let files = Files::new(&[]).and_counts();
         let output = Output::new(&self.common.output, files, [&self.common.matrix], json)?;
@@ -110,7 +110,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let (chain, law, seed) = self.common.read()?;
         let values = observable(self.observable.as_deref(), law.len())?;
         if values.len() != law.len() {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Output, summary};
 use crate::cli::options::{OutputOptions, bad, values};
-use crate::cli::{Status, analyze};
+use crate::cli::{Exit, analyze};
 
 #[derive(Args)]
 #[command(
@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn execute(self, json: bool) -> Result<Status> {
+    pub fn execute(self, json: bool) -> Result<Exit> {
         let density = LogDensity::new(&self.log_density)?;
         let (names, seed) = (density.variables(), self.seed.unwrap_or_else(fresh_seed));
         let usual = WalkSettings::new(

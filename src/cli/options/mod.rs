@@ -8,6 +8,8 @@ pub mod values;
 use std::path::{Path, PathBuf};
 
 use crate::engine::Backend;
+use crate::job::{Existing, Output};
+use crate::report::preload_font;
 use crate::{Files, Folder, Hardware};
 use anyhow::Result;
 use clap::Args;
@@ -49,15 +51,22 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
+    /// What was asked for. A folder means figures, so their font starts loading.
+    pub fn output(&self) -> Option<Output> {
+        let path = self.out.clone()?;
+        preload_font();
+        Some(Output {
+            path,
+            existing: if self.force { Existing::Replace } else { Existing::Refuse },
+        })
+    }
+
     /// For a command that reads `inputs`.
     pub fn folder_apart_from(
         &self,
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Option<Folder>> {
-        let Some(path) = &self.out else { return Ok(None) };
-        inputs.into_iter().try_for_each(|input| Folder::require_apart(path, input.as_ref()))?;
-        crate::preload_font();
-        Ok(Some(Folder::create(path, self.force)?))
+        Ok(self.output().map(|output| output.create(inputs)).transpose()?)
     }
 
     /// The same, for one that knows already which `files` it will write.

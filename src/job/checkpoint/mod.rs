@@ -1,5 +1,6 @@
 //! The checkpoint file. `docs/checkpoints.md` describes the format.
 
+mod settings;
 mod version_1;
 
 use std::fs::File;
@@ -9,13 +10,22 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::folder::CHECKPOINT;
-use super::{Folder, Job, Style};
+pub(crate) use self::settings::require_same;
+use super::folder::{CHECKPOINT, MAGIC};
+use super::{Folder, Style};
 use crate::engine::{Seat, Setup, Simulation};
 use crate::error::{Error, Result, invalid, require};
 
-const MAGIC: &[u8; 12] = b"isinglass\r\n\0";
 const VERSION: u32 = 2;
+
+/// Which job a checkpoint holds.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Run,
+    Quench,
+    Study,
+}
 
 /// What chains have besides their spins.
 #[derive(Serialize, Deserialize)]
@@ -24,18 +34,15 @@ struct Chains {
     cluster_counts: Vec<u64>,
 }
 
-/// The command that wrote the file at `path`, if that starts like a checkpoint.
-pub(crate) fn command_of(path: &Path) -> Option<String> {
-    let mut file = BufReader::new(File::open(Some(path).filter(|path| path.is_file())?).ok()?);
-    let mut header = [0; MAGIC.len() + 4];
-    file.read_exact(&mut header).ok().filter(|()| header.starts_with(MAGIC))?;
-    ciborium::from_reader::<Style, _>(&mut file).ok()?;
-    ciborium::from_reader(file).ok()
+/// A job that can be written down between its steps, and resumed with no effect on its result.
+pub trait Checkpoint {
+    #[doc(hidden)]
+    fn save(&mut self, writer: &mut Writer) -> Result<()>;
 }
 
 impl Folder {
     /// Replaces the checkpoint.
-    pub fn save(&self, job: &mut dyn Job, style: &Style) -> Result<()> {
+    pub fn save(&self, job: &mut dyn Checkpoint, style: &Style) -> Result<()> {
         self.write(CHECKPOINT, |file, blame| {
             let mut writer = Writer { file, blame, checksum: crc32fast::Hasher::new() };
             writer.bytes(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
@@ -47,7 +54,7 @@ impl Folder {
     }
 }
 
-/// Where a [`Job`] saves itself.
+/// Where a [`Checkpoint`] saves itself.
 pub struct Writer<'a> {
     file: &'a mut dyn Write,
     blame: &'a dyn Fn(io::Error) -> Error,
@@ -89,8 +96,8 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    /// Checks the whole file before anything in it is believed.
-    pub(crate) fn open(folder: &Path) -> Result<Self> {
+    /// Checks the whole file before anything in it is believed, and reads up to the job's state.
+    pub(crate) fn open(folder: &Path) -> Result<(Self, Style, Kind)> {
         Folder::require_checkpoint(folder)?;
         let path = folder.join(CHECKPOINT);
         let file = File::open(&path).map_err(Error::io(&path))?;
@@ -115,7 +122,8 @@ impl Reader {
             "{} has format version {version}, and this isinglass reads versions up to {VERSION}; upgrade isinglass",
             reader.path.display()
         );
-        Ok(reader)
+        let (style, kind) = (reader.item()?, reader.item()?);
+        Ok((reader, style, kind))
     }
 
     /// Reads the first `length` bytes and their checksum, and comes back.
@@ -183,32 +191,4 @@ impl Reader {
         simulation.set_cluster_counts(&cluster_counts);
         Ok(simulation)
     }
-}
-
-/// Refuses to continue a job with settings other than its own, and names the first that differs.
-pub(crate) fn require_same(saved: &impl Serialize, wanted: &impl Serialize) -> Result<()> {
-    use serde_json::Value;
-    fn difference(name: &str, saved: &Value, wanted: &Value) -> Option<String> {
-        match (saved, wanted) {
-            _ if saved == wanted => None,
-            // Version 0.1.0 kept none for a start file.
-            (Value::Null, _) if name == "checksum" => None,
-            (Value::Object(saved), Value::Object(wanted))
-                if name == "file"
-                    && saved.get("path") == wanted.get("path")
-                    && saved.get("checksum").is_some_and(Value::is_number) =>
-            {
-                Some(format!("its start {} has changed", saved["path"]))
-            }
-            (Value::Object(saved), Value::Object(wanted)) if saved.keys().eq(wanted.keys()) => {
-                saved.iter().find_map(|(name, saved)| difference(name, saved, &wanted[name]))
-            }
-            _ => Some(format!("its {name} is {saved}, not {wanted}")),
-        }
-    }
-    let [saved, wanted] =
-        [serde_json::to_value(saved), serde_json::to_value(wanted)].map(Result::unwrap_or_default);
-    difference("setting", &saved, &wanted).map_or(Ok(()), |difference| {
-        Err(invalid!("the checkpoint is of another job: {difference}; repeat its options, or choose another folder"))
-    })
 }

@@ -2,7 +2,9 @@
 //! replaced or deleted.
 
 mod files;
+mod header;
 mod lock;
+mod mark;
 mod partial;
 mod record;
 mod unrecorded;
@@ -14,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once};
 
 pub use self::files::Files;
+pub(crate) use self::header::MAGIC;
 use self::lock::Lock;
 use self::partial::{Partial, sync_names};
 use self::record::Record;

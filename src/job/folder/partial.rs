@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::record::Mark;
+use super::mark::Mark;
 
 const PREFIX: &str = ".isinglass.partial.";
 

@@ -7,9 +7,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::record::Mark;
+use super::header::command_of;
+use super::mark::Mark;
 use super::{CHECKPOINT, Files, SUMMARY, summary};
-use crate::job::checkpoint::command_of;
 
 /// Besides the summary: the files of a command, and its figures.
 fn written_by(command: &str) -> (&'static str, &'static str) {

@@ -3,6 +3,7 @@
 mod critical;
 mod curves;
 mod dynamic;
+mod merge;
 mod point;
 mod scaling;
 mod schedule;
@@ -11,7 +12,6 @@ mod summary;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,11 +26,10 @@ use self::settings::expected_cost;
 pub(crate) use self::settings::size_of;
 pub use self::settings::{Aim, StudySettings};
 pub use self::summary::StudySummary;
-use super::{Run, RunSettings, Saved};
-use crate::engine::{Backend, Hardware};
-use crate::error::{Result, invalid, require};
-use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
-use crate::message::RESUME;
+use super::{Run, RunSettings};
+use crate::engine::Hardware;
+use crate::error::Result;
+use crate::job::{Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Writer, require_same};
 
 /// A scan over temperatures, or a study of critical slowing down.
 ///
@@ -94,7 +93,7 @@ impl Study {
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut study = Self::assemble(state, hardware);
         for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {
-            reader.item::<String>()?;
+            reader.item::<Kind>()?;
             let run = Run::load(reader, |setup| study.seat_for(index, setup))?;
             study.active.push(Active { index, run, seconds });
         }
@@ -107,51 +106,6 @@ impl Study {
         own.fit_from = settings.fit_from;
         settings.command.clone_from(&own.command);
         require_same(own, &settings)
-    }
-
-    /// Joins the finished shares in `folders` into the study that one machine would have made.
-    pub fn merge(folders: &[impl AsRef<Path>]) -> Result<Self> {
-        let hardware = Backend::Cpu.into();
-        let (mut whole, mut seen) = (None::<(StudyState, usize)>, BTreeMap::new());
-        for folder in folders.iter().map(AsRef::as_ref) {
-            let name = folder.display();
-            let Saved::Study(study) = Saved::load(folder, &hardware)?.0 else {
-                return Err(invalid!("{name} holds no scan or slowing study"));
-            };
-            require!(
-                study.is_finished(),
-                "the share in {name} has not finished; run `{RESUME} {name}`"
-            );
-            let StudyState { settings, mut done } = study.state;
-            let (share, shares) = settings
-                .shard
-                .ok_or_else(|| invalid!("{name} holds a whole study, not a share"))?;
-            let settings = StudySettings { shard: None, ..settings };
-            let (whole, count) = whole.get_or_insert_with(|| {
-                (StudyState { settings: settings.clone(), done: BTreeMap::new() }, shares)
-            });
-            let same = *count == shares
-                && whole.settings
-                    == StudySettings { command: whole.settings.command.clone(), ..settings };
-            require!(
-                same,
-                "{name} and {} are shares of different studies",
-                folders[0].as_ref().display()
-            );
-            if let Some(first) = seen.insert(share, folder) {
-                return Err(invalid!(
-                    "share {share} is repeated: it is in {} and in {name}",
-                    first.display()
-                ));
-            }
-            whole.done.append(&mut done);
-        }
-        let (mut state, shares) = whole.ok_or_else(|| invalid!("there is nothing to merge"))?;
-        let missing: Vec<_> =
-            (0..shares).filter(|share| !seen.contains_key(share)).take(20).collect();
-        require!(missing.is_empty(), "of {shares} shares, these are missing: {missing:?}");
-        state.settings.command += &format!("\n# and the other shares, {shares} in all, merged");
-        Ok(Self::assemble(state, &hardware))
     }
 
     /// Runs to the end and returns the result.
@@ -190,6 +144,8 @@ impl Study {
 }
 
 impl Job for Study {
+    type Summary = StudySummary;
+
     fn step(&mut self, duration: Duration) -> Result<()> {
         self.work(duration)
     }
@@ -213,8 +169,19 @@ impl Job for Study {
         }
     }
 
+    fn conclude(&mut self, ending: Ending) -> Result<StudySummary> {
+        // The fits take a second for 10,000 points, and after a signal there is none to spare.
+        Ok(self.summarise(ending != Ending::Interrupted))
+    }
+
+    fn checkpoint(&mut self) -> Option<&mut dyn Checkpoint> {
+        Some(self)
+    }
+}
+
+impl Checkpoint for Study {
     fn save(&mut self, writer: &mut Writer) -> Result<()> {
-        writer.item(&"study")?;
+        writer.item(&Kind::Study)?;
         writer.item(&self.state)?;
         writer.item(
             &self.active.iter().map(|active| (active.index, active.seconds)).collect::<Vec<_>>(),

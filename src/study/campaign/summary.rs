@@ -43,12 +43,7 @@ impl Study {
         self.summarise(true)
     }
 
-    /// The same without the curves and fits, which take a second for 10,000 points.
-    pub fn summary_of_points(&self) -> StudySummary {
-        self.summarise(false)
-    }
-
-    fn summarise(&self, fitted: bool) -> StudySummary {
+    pub(super) fn summarise(&self, fitted: bool) -> StudySummary {
         let (settings, outcomes) = (self.settings().clone(), self.outcomes());
         let outcomes: Vec<&Outcome> = outcomes.iter().map(AsRef::as_ref).collect();
         let points: Vec<Point> = outcomes.iter().map(|outcome| outcome.point.clone()).collect();

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{ExactSettings, Sample};
+use super::ExactSettings;
+use super::sample::Sample;
 use crate::measure::Independent;
 
 pub(super) struct Collection {

@@ -1,9 +1,9 @@
 //! Coupling from the past with Glauber sweeps, on whichever engine is the fastest for the model.
 
-use super::Sample;
+use super::sample::Sample;
 use crate::Result;
 use crate::engine::{Backend, Seat, Setup, Simulation};
-use crate::job::Budget;
+use crate::job::Control;
 use crate::model::Start;
 use crate::rng::MAX_SWEEPS;
 
@@ -14,7 +14,7 @@ use crate::rng::MAX_SWEEPS;
 pub(super) fn samples(
     setup: &Setup,
     seed: impl Fn(u64) -> u64,
-    budget: &Budget,
+    control: &Control,
 ) -> Result<Option<Vec<Sample>>> {
     let (model, mut samples) = (&setup.model, Vec::from_iter((0..setup.chains).map(|_| None)));
     let stretch = ((1 << 26) / (model.sites() * setup.chains) as u64).max(1);
@@ -30,13 +30,13 @@ pub(super) fn samples(
                 |_, first, words| source(ordered, first, words),
             )?;
             let mut ends = Vec::new();
-            while chains.sweeps() < MAX_SWEEPS && !budget.is_stopped() {
+            while chains.sweeps() < MAX_SWEEPS && !control.is_stopped() {
                 ends = chains.advance(stretch.min(MAX_SWEEPS - chains.sweeps()), u64::MAX)?;
             }
             Ok((chains, ends))
         };
         let ((mut top, ends), (mut bottom, other_ends)) = (bound(0)?, bound(1)?);
-        if budget.is_stopped() {
+        if control.is_stopped() {
             break;
         }
         for (chain, sample) in samples.iter_mut().enumerate() {
@@ -75,7 +75,7 @@ mod tests {
         let scale = 60_000.0 / weights.clone().sum::<f64>();
         let p_value = |seed: &dyn Fn(u64) -> u64| {
             let mut counts = [0.0; 16];
-            for Sample { words, .. } in samples(&setup, seed, &Budget::default()).unwrap().unwrap()
+            for Sample { words, .. } in samples(&setup, seed, &Control::default()).unwrap().unwrap()
             {
                 counts[(words[0] | words[1] << 2) as usize] += 1.0;
             }

@@ -10,7 +10,10 @@ pub(super) fn key(seed: u64, model: &Model, beta: f64, route: Route) -> u64 {
     // Adding 0 turns −0 into 0.
     let bits = |x: f64| (x + 0.0).to_bits();
     let geometry = match &model.geometry {
-        Geometry::Lattice(lattice) => format!("{route} {lattice}"),
+        Geometry::Lattice(lattice) => {
+            let sides: Vec<_> = lattice.sides().iter().map(usize::to_string).collect();
+            format!("{route} {} {} {}", sides.join("x"), lattice.boundary(), lattice.kind())
+        }
         Geometry::Graph(graph) => format!("{route} {} {}", graph.vertices(), graph.edges().len()),
     };
     let bonds = model.graph().into_iter().flat_map(|graph| {

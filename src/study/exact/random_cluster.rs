@@ -2,9 +2,9 @@
 
 use rand::Rng;
 
-use super::Sample;
+use super::sample::Sample;
 use crate::engine::{Forest, GHOST};
-use crate::job::Budget;
+use crate::job::Control;
 use crate::model::{Chance, Model, Network, activation, in_thermal_units, with_network};
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
 
@@ -133,12 +133,12 @@ impl<'a> RandomCluster<'a> {
     }
 
     /// `None` if stopped.
-    pub(super) fn sample(&self, seed: u64, index: usize, budget: &Budget) -> Option<Sample> {
+    pub(super) fn sample(&self, seed: u64, index: usize, control: &Control) -> Option<Sample> {
         let mut search = Search { marks: vec![0; self.aligned.len() + 1], ..Search::default() };
         for past in (0..MAX_SWEEPS.ilog2()).map(|doublings| 1 << doublings) {
             let mut states = vec![vec![false; self.edges.len()], vec![true; self.edges.len()]];
             for sweep in MAX_SWEEPS - past..MAX_SWEEPS {
-                if budget.is_stopped() {
+                if control.is_stopped() {
                     return None;
                 }
                 self.sweep(

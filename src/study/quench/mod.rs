@@ -18,7 +18,7 @@ use self::watch::Watch;
 use super::parameters::Clock;
 use crate::engine::{Hardware, Picture, Simulation, seat_again};
 use crate::error::{Result, require};
-use crate::job::{Job, Pace, Progress, Reader, Writer, require_same};
+use crate::job::{Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Writer, require_same};
 use crate::measure::{Correlator, PairSums};
 use crate::message::SWEEPS;
 use crate::model::Measurement;
@@ -269,6 +269,8 @@ impl QuenchState {
 }
 
 impl Job for Quench {
+    type Summary = QuenchSummary;
+
     fn step(&mut self, duration: Duration) -> Result<()> {
         self.state.reopen();
         let (state, now) = (&self.state, self.simulation.sweeps());
@@ -312,8 +314,18 @@ impl Job for Quench {
         Progress::of_sweeps(self.simulation.sweeps(), self.state.settings.sweeps)
     }
 
+    fn conclude(&mut self, _: Ending) -> Result<QuenchSummary> {
+        Ok(self.summary())
+    }
+
+    fn checkpoint(&mut self) -> Option<&mut dyn Checkpoint> {
+        Some(self)
+    }
+}
+
+impl Checkpoint for Quench {
     fn save(&mut self, writer: &mut Writer) -> Result<()> {
-        writer.item(&"quench")?;
+        writer.item(&Kind::Quench)?;
         writer.item(&self.state)?;
         writer.spins(&mut self.simulation)
     }

@@ -16,7 +16,9 @@ pub use self::summary::RunSummary;
 use super::parameters::Clock;
 use crate::engine::{Hardware, Seat, Setup, Simulation};
 use crate::error::{Result, require};
-use crate::job::{Background, Job, Pace, Progress, Reader, Writer, require_same};
+use crate::job::{
+    Background, Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Status, Writer, require_same,
+};
 use crate::measure::{Excursion, Record};
 use crate::message::SWEEPS;
 use crate::model::Measurement;
@@ -144,6 +146,8 @@ impl Run {
 }
 
 impl Job for Run {
+    type Summary = RunSummary;
+
     fn step(&mut self, duration: Duration) -> Result<()> {
         if self.is_searching() {
             return self.search_for(duration);
@@ -163,10 +167,24 @@ impl Job for Run {
         self.state.finished
     }
 
-    fn save(&mut self, writer: &mut Writer) -> Result<()> {
-        writer.item(&"run")?;
-        writer.item(&self.state)?;
-        writer.spins(&mut self.simulation)
+    fn conclude(&mut self, _: Ending) -> Result<RunSummary> {
+        Ok(self.summary())
+    }
+
+    fn status(&self, summary: &RunSummary) -> Status {
+        if self.chooses_its_length() && !summary.converged {
+            Status::NotConverged
+        } else {
+            Status::Done
+        }
+    }
+
+    fn chooses_its_length(&self) -> bool {
+        matches!(self.settings().length, Length::Ess(_))
+    }
+
+    fn checkpoint(&mut self) -> Option<&mut dyn Checkpoint> {
+        Some(self)
     }
 
     fn progress(&self) -> Progress {
@@ -179,5 +197,13 @@ impl Job for Run {
                 Progress { fraction: (ess / target).min(0.99), status }
             }
         }
+    }
+}
+
+impl Checkpoint for Run {
+    fn save(&mut self, writer: &mut Writer) -> Result<()> {
+        writer.item(&Kind::Run)?;
+        writer.item(&self.state)?;
+        writer.spins(&mut self.simulation)
     }
 }

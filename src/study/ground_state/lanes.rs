@@ -14,8 +14,8 @@ const ALLOWANCES: usize = 4096;
 
 type Lanes = [f32; LANES];
 
-/// Some states on their way down.
-pub(super) struct Search<'a> {
+/// Up to eight restarts, one in each lane.
+pub(super) struct Descent<'a> {
     landscape: &'a Landscape,
     generator: Philox,
     /// Exponential variates. A flip is taken if βΔH is below one of them.
@@ -28,7 +28,7 @@ pub(super) struct Search<'a> {
     pub best_energies: [f64; LANES],
 }
 
-impl<'a> Search<'a> {
+impl<'a> Descent<'a> {
     pub(super) fn new(landscape: &'a Landscape, lanes: usize, mut generator: Philox) -> Self {
         let random_spins = |bits: u32| {
             std::array::from_fn(|lane| {

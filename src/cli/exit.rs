@@ -2,7 +2,7 @@
 
 /// The exit status.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Status {
+pub enum Exit {
     Done = 0,
     Failed = 1,
     BadInput = 2,

@@ -1,21 +1,7 @@
-//! How a search shows its result before it has ended.
+//! How the chains of a search show their best state before it has ended.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
-
-/// Looks at the results of a search while it runs.
-pub(crate) trait Onlooker<T> {
-    /// Runs `work`. Meanwhile `news` may be asked for the result so far, and gives `None` if that
-    /// has not changed since it was last asked.
-    fn beside<R>(&mut self, news: impl Fn() -> Option<T> + Sync, work: impl FnOnce() -> R) -> R;
-}
-
-/// Nobody looks.
-impl<T> Onlooker<T> for () {
-    fn beside<R>(&mut self, _: impl Fn() -> Option<T> + Sync, work: impl FnOnce() -> R) -> R {
-        work()
-    }
-}
 
 /// The lowest cost that any chain has offered, and its state until that is taken.
 pub(crate) struct Lead<S>(Mutex<(f64, Option<S>)>);

@@ -1,0 +1,52 @@
+//! The result of a search for a ground state.
+
+use serde::Serialize;
+
+use crate::anneal::Cooling;
+use crate::model::Model;
+
+/// The lowest state that was found, which need not be the lowest there is.
+#[derive(Clone, Debug, Serialize)]
+pub struct GroundState {
+    pub(super) version: &'static str,
+    pub(super) command: &'static str,
+    /// The Hamiltonian that was minimised.
+    #[serde(flatten, serialize_with = "Model::flat")]
+    pub model: Model,
+    /// The key of all random numbers.
+    pub seed: u64,
+    /// The schedule.
+    pub beta: Cooling,
+    /// H of the best state, recounted from the model.
+    pub energy: f64,
+    /// For Max-Cut, the weight of the edges between up and down spins.
+    pub cut: Option<f64>,
+    /// The restarts that reached this energy.
+    pub hits: usize,
+    /// Whether the search was stopped before its end.
+    pub interrupted: bool,
+    /// The opposite, as every job states it.
+    pub(super) finished: bool,
+    /// The time that it took.
+    pub seconds: f64,
+    /// Attempted flips a nanosecond, over all restarts.
+    pub updates_per_ns: f64,
+    /// How each restart fared.
+    pub restarts: Vec<Restart>,
+    /// The best state, as ±1 in the order of the vertices.
+    pub spins: Vec<i8>,
+}
+
+/// One anneal from a random state.
+#[derive(Clone, Debug, Serialize)]
+pub struct Restart {
+    /// Its lowest H.
+    pub energy: f64,
+    /// The same as a cut.
+    pub cut: Option<f64>,
+    /// The sweeps that it did.
+    pub sweeps: u64,
+    /// The sweep, and the present and the lowest H, at some times.
+    #[serde(skip)]
+    pub history: Vec<(u64, f64, f64)>,
+}

@@ -1,0 +1,103 @@
+//! How a run, a quench and a study are started, or resumed from a checkpoint.
+
+use std::path::Path;
+
+use super::campaign::{Study, StudySettings};
+use super::quench::{Quench, QuenchSettings};
+use super::run::{Run, RunSettings};
+use super::saved::Saved;
+use crate::engine::Hardware;
+use crate::error::{Error, Result, invalid};
+use crate::job::{Forecast, Plan, Style};
+use crate::model::{Model, SpinFile};
+
+fn load(folder: &Path, hardware: &Hardware) -> Result<Saved> {
+    let (saved, _) = Saved::load(folder, hardware)?;
+    saved.require_same_start().map(|()| saved)
+}
+
+fn other_command(folder: &Path) -> Error {
+    invalid!("{} holds the checkpoint of another command", folder.display())
+}
+
+impl Plan for RunSettings {
+    type Job = Run;
+
+    fn check(&self, hardware: &Hardware, style: &Style) -> Result<Option<Forecast>> {
+        self.forecast(hardware)?.with_pictures(style).map(Some)
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        self.setup.inputs()
+    }
+
+    fn start(self, hardware: &Hardware) -> Result<Run> {
+        Run::new(self, hardware)
+    }
+
+    fn resume(mut self, folder: &Path, hardware: &Hardware, keep_seed: bool) -> Result<Run> {
+        let Saved::Run(mut run) = load(folder, hardware)? else {
+            return Err(other_command(folder));
+        };
+        if keep_seed {
+            self.setup.seed = run.settings().setup.seed;
+        }
+        run.extend(self).map(|()| *run)
+    }
+}
+
+impl Plan for QuenchSettings {
+    type Job = Quench;
+
+    fn check(&self, hardware: &Hardware, style: &Style) -> Result<Option<Forecast>> {
+        self.forecast(hardware)?.with_pictures(style).map(Some)
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        self.setup.inputs()
+    }
+
+    fn start(self, hardware: &Hardware) -> Result<Quench> {
+        Quench::new(self, hardware)
+    }
+
+    fn resume(mut self, folder: &Path, hardware: &Hardware, keep_seed: bool) -> Result<Quench> {
+        let Saved::Quench(mut quench) = load(folder, hardware)? else {
+            return Err(other_command(folder));
+        };
+        if keep_seed {
+            self.setup.seed = quench.settings().setup.seed;
+        }
+        quench.extend(self).map(|()| *quench)
+    }
+}
+
+impl Plan for StudySettings {
+    type Job = Study;
+
+    fn check(&self, hardware: &Hardware, _: &Style) -> Result<Option<Forecast>> {
+        self.forecast(hardware).map(Some)
+    }
+
+    fn inputs(&self) -> Vec<&Path> {
+        self.models
+            .iter()
+            .filter_map(Model::file)
+            .chain(self.start.file().map(SpinFile::path))
+            .collect()
+    }
+
+    fn start(self, hardware: &Hardware) -> Result<Study> {
+        Study::new(self, hardware)
+    }
+
+    fn resume(mut self, folder: &Path, hardware: &Hardware, keep_seed: bool) -> Result<Study> {
+        let Saved::Study(mut study) = load(folder, hardware)? else {
+            return Err(other_command(folder));
+        };
+        if keep_seed {
+            self.seed = study.settings().seed;
+        }
+        study.refit(self).map(|()| *study)
+    }
+}
