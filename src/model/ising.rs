@@ -234,21 +234,41 @@ impl Model {
     }
 }
 
-impl fmt::Display for Model {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Model {
+    /// The geometry and J in words. A lattice's size is left out unless `sized`.
+    pub(crate) fn bonds_text(&self, sized: bool) -> String {
         match &self.geometry {
-            Geometry::Lattice(lattice) => write!(f, "{lattice}, J = {}", self.coupling)?,
-            Geometry::Graph(graph) if self.coupling == 1.0 => write!(f, "{graph}")?,
-            Geometry::Graph(graph) => write!(f, "{graph}, J = {} w", self.coupling)?,
+            Geometry::Lattice(lattice) if sized => format!("{lattice}, J = {}", self.coupling),
+            Geometry::Lattice(lattice) => {
+                format!("{} {}, J = {}", lattice.boundary(), lattice.kind(), self.coupling)
+            }
+            Geometry::Graph(graph) if self.coupling == 1.0 => graph.to_string(),
+            Geometry::Graph(graph) => format!("{graph}, J = {} w", self.coupling),
         }
-        let Some(graph) = self.graph().filter(|graph| graph.has_fields()) else {
-            return write!(f, ", h = {}", self.field);
-        };
+    }
+
+    /// The range of a graph's own fields in words, if it has any.
+    pub(crate) fn own_fields_text(&self) -> Option<String> {
+        let graph = self.graph().filter(|graph| graph.has_fields())?;
         let own = (0..graph.vertices()).map(|vertex| graph.own_field(vertex));
         let (low, high) =
             own.fold((f64::MAX, f64::MIN), |(low, high), h| (low.min(h), high.max(h)));
         let short = |x: f64| format!("{x:.3e}").parse::<f64>().unwrap_or(x);
-        write!(f, ", own fields from {} to {}", short(low), short(high))?;
-        if self.field == 0.0 { Ok(()) } else { write!(f, " plus h = {}", self.field) }
+        Some(format!("own fields from {} to {}", short(low), short(high)))
+    }
+
+    /// All fields in words.
+    pub(crate) fn fields_text(&self) -> String {
+        match self.own_fields_text() {
+            None => format!("h = {}", self.field),
+            Some(own) if self.field == 0.0 => own,
+            Some(own) => format!("{own} plus h = {}", self.field),
+        }
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.bonds_text(true), self.fields_text())
     }
 }

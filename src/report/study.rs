@@ -20,14 +20,17 @@ const MAX_SNAPSHOTS: usize = 21;
 impl StudySummary {
     /// The model, without its size.
     pub fn title(&self) -> String {
-        let model = self.model.to_string();
-        self.model.lattice().and(model.split_once(' ')).map_or(&*model, |(_, rest)| rest).to_owned()
+        format!("{}, {}", self.model.bonds_text(false), self.model.fields_text())
+    }
+
+    fn is_scan(&self) -> bool {
+        matches!(self.settings.aim, Aim::Scan { .. })
     }
 
     /// The results for people, each table with its heading, the conclusions last.
     pub fn tables(&self) -> Vec<(&'static str, Table)> {
         let mut tables =
-            vec![("Points", if self.command == "scan" { self.averages() } else { self.times() })];
+            vec![("Points", if self.is_scan() { self.averages() } else { self.times() })];
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
             tables.push(("Fits of τ ∝ L^z", self.dynamic_exponents()));
         }
@@ -186,7 +189,7 @@ fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
     let mut add = |name: String, value: Measured| {
         row.extend([(name.clone(), json!(value.mean)), (name + "_error", json!(value.error))])
     };
-    if summary.command == "slowing" {
+    if !summary.is_scan() {
         for (kind, observable) in [
             ("int", Observable::abs_order(&summary.model)),
             ("int", Observable::Energy),
@@ -206,9 +209,7 @@ fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
         [("sweeps", sweeps), ("burn_in", burn_in), ("seed", seed)]
             .map(|(name, value)| (name.into(), json!(value))),
     );
-    row.extend(
-        (summary.command == "slowing").then(|| ("ess_per_second".into(), json!(ess_per_second))),
-    );
+    row.extend((!summary.is_scan()).then(|| ("ess_per_second".into(), json!(ess_per_second))));
     row
 }
 
@@ -239,7 +240,7 @@ impl Report for Study {
             });
             write_csv(folder, "reweighted.csv", &header, rows)?;
         }
-        let figures = if summary.command == "scan" {
+        let figures = if summary.is_scan() {
             scan::figures(summary)
         } else {
             slowing::figures(summary, &outcomes)

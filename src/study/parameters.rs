@@ -68,8 +68,8 @@ impl fmt::Display for Parameters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let short = |x: f64| format!("{x:.6e}").parse::<f64>().unwrap_or(x);
         if self.field_schedule.is_some() {
-            let model = Model { field: 0.0, ..self.model.clone() }.to_string();
-            write!(f, "{}, scheduled field", model.trim_end_matches(", h = 0"))?;
+            let own = self.model.own_fields_text().map_or(String::new(), |own| own + ", ");
+            write!(f, "{}, {own}scheduled field", self.model.bonds_text(true))?;
         } else {
             write!(f, "{}", self.model)?;
         }
