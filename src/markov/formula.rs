@@ -1,8 +1,6 @@
 //! A log-density typed as a formula.
 
-use meval::tokenizer::Token;
-use meval::{Context, ContextProvider, Expr, FuncEvalError};
-
+use super::expression::{Step, evaluate, parse};
 use crate::error::{Result, invalid, require};
 
 const MAX_VARIABLES: usize = 1000;
@@ -10,63 +8,21 @@ const MAX_VARIABLES: usize = 1000;
 /// A formula such as `-x^2/2`. Every name that is no function, `pi` or `inf` is a variable.
 #[derive(Clone, Debug)]
 pub struct LogDensity {
-    expression: Expr,
+    steps: Vec<Step<usize>>,
     variables: Vec<String>,
-}
-
-/// The values of the variables, and the functions.
-struct Point<'a>(&'a [String], &'a [f64]);
-
-impl ContextProvider for Point<'_> {
-    fn get_var(&self, name: &str) -> Option<f64> {
-        match name {
-            "pi" => Some(std::f64::consts::PI),
-            "inf" => Some(f64::INFINITY),
-            _ => self.1.get(self.0.iter().position(|variable| variable == name)?).copied(),
-        }
-    }
-
-    fn eval_func(&self, name: &str, arguments: &[f64]) -> Result<f64, FuncEvalError> {
-        thread_local!(static BUILT_IN: Context<'static> = Context::new());
-        match (name, arguments) {
-            ("if", &[condition, _, _]) if condition.is_nan() => Ok(f64::NAN),
-            ("min" | "max", _) if arguments.iter().any(|x| x.is_nan()) => Ok(f64::NAN),
-            ("log", &[x]) => Ok(x.ln()),
-            ("if", &[condition, positive, otherwise]) => {
-                Ok(if condition > 0.0 { positive } else { otherwise })
-            }
-            _ => BUILT_IN.with(|functions| functions.eval_func(name, arguments)),
-        }
-    }
-}
-
-/// Python's `**`, and `.5` for 0.5, in the form that the parser knows.
-fn respelled(formula: &str) -> String {
-    let mut text = String::new();
-    for c in formula.replace("**", "^").chars() {
-        let bare_point = c == '.' && !text.ends_with(|last: char| last.is_ascii_alphanumeric());
-        text.extend(bare_point.then_some('0').into_iter().chain([c]));
-    }
-    text
 }
 
 impl LogDensity {
     /// Parses the formula, and checks its functions.
     pub fn new(formula: &str) -> Result<Self> {
-        let unreadable = |cause| {
-            invalid!(
-                "the formula `{formula}` cannot be read: {cause} Write 2*x, not 2x, and if(x, a, b), not if(x > 0, a, b)"
-            )
-        };
         require!(formula.is_ascii(), "the formula `{formula}` must be plain ASCII, such as -x^2/2");
-        let expression: Expr = respelled(formula).parse().map_err(unreadable)?;
-        let name =
-            |token: &Token| if let Token::Var(name) = token { Some(name.clone()) } else { None };
-        let mut variables: Vec<String> = expression
-            .iter()
-            .filter_map(name)
-            .filter(|name| !["pi", "inf"].contains(&&**name))
-            .collect();
+        let steps = parse(formula).map_err(|cause| {
+            invalid!("the formula `{formula}` cannot be read: {cause}. Write 2*x, not 2x, and if(x, a, b), not if(x > 0, a, b)")
+        })?;
+        let name = |step: &Step<&str>| {
+            if let Step::Variable(name) = *step { Some(name.to_owned()) } else { None }
+        };
+        let mut variables: Vec<String> = steps.iter().filter_map(name).collect();
         // x2 comes before x10.
         variables.sort_by_key(|name| {
             (name.trim_end_matches(char::is_numeric).to_owned(), name.len(), name.clone())
@@ -80,10 +36,14 @@ impl LogDensity {
             !variables.iter().any(|name| name == "e"),
             "`e` could be a variable or Euler's number; write exp(…), or rename it"
         );
-        expression
-            .eval_with_context(Point(&variables, &vec![0.0; variables.len()]))
-            .map_err(unreadable)?;
-        Ok(Self { expression, variables })
+        let numbered = steps.into_iter().map(|step| match step {
+            Step::Number(number) => Step::Number(number),
+            Step::Variable(name) => {
+                Step::Variable(variables.iter().take_while(|other| *other != name).count())
+            }
+            Step::Apply(count, function) => Step::Apply(count, function),
+        });
+        Ok(Self { steps: numbered.collect(), variables })
     }
 
     /// In the order in which [`Self::at`] takes them: alphabetical, with numbers by value.
@@ -93,6 +53,6 @@ impl LogDensity {
 
     /// The value at a point.
     pub fn at(&self, point: &[f64]) -> f64 {
-        self.expression.eval_with_context(Point(&self.variables, point)).unwrap_or(f64::NAN)
+        evaluate(&self.steps, point)
     }
 }

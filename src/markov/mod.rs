@@ -1,6 +1,7 @@
 //! Markov chains in general: Metropolis–Hastings kernels, their properties, and exact samples.
 
 mod chain;
+mod expression;
 mod formula;
 mod kernels;
 mod matrix;

@@ -194,6 +194,22 @@ fn typed_densities_follow_the_usual_precedence_and_their_faults_are_shown() {
     let density = LogDensity::new("-x10^2/2 + 2^-x2 - 2**3^2").unwrap();
     assert_eq!((density.variables().join(" "), density.at(&[1.0, 3.0])), ("x2 x10".into(), -516.0));
     assert_eq!(LogDensity::new(".5*x - (1.5 + .25)").unwrap().at(&[4.0]), 0.25);
+    for (formula, value) in [
+        ("x - 2 - 1", 1.0),
+        ("16 / x / 2", 2.0),
+        ("2^-x * 32", 2.0),
+        ("+x - -1e+1 % 4 + 2.5E-1 + 1.", 7.25),
+        ("max(1, x, 3) - min (x) + if(-x, 5, atan2(0, 1))", 0.0),
+    ] {
+        assert_eq!(LogDensity::new(formula).unwrap().at(&[4.0]), value, "{formula}");
+    }
+    assert!(LogDensity::new("max(ln(x), 0)").unwrap().at(&[-1.0]).is_nan());
+    let deep = format!("{}x", "(-".repeat(100_000));
+    for formula in
+        ["", "2x", "x y", "(x", "x)", "1e * x", "1..2 * x", "x, 1", "ln(x, 2)", "min()", &deep]
+    {
+        assert!(LogDensity::new(formula).is_err(), "{formula:.20}");
+    }
     let sandbox = Sandbox::new();
     for modes in ["ln(exp(-(x-10)^2/2)+exp(-(x+10)^2/2))", "ln(exp(-x^2/2)+exp(-(x-25)^2/2))"] {
         let summary = sandbox.json(&format!("markov walk --log-density {modes} --seed 1"));
