@@ -59,8 +59,7 @@ pub use model::{
     Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
 };
 pub use report::{
-    Table, extrapolated, measured, number, preload_font, with_error, write_counts, write_kernels,
-    write_rows,
+    Table, extrapolated, measured, number, with_error, write_counts, write_kernels, write_rows,
 };
 pub use rng::{Philox, fresh_seed};
 pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};

@@ -1,11 +1,15 @@
 //! What a job leaves in its folder: tables as CSV, figures, and pictures of the spins.
 
 mod anneal;
+#[cfg(feature = "figures")]
+mod canvas;
 mod draws;
 mod exact;
 mod figure;
 mod film;
 mod markov;
+#[cfg(feature = "figures")]
+mod montage;
 mod notation;
 mod page;
 mod png;
@@ -20,7 +24,8 @@ mod table;
 mod text;
 mod tsp;
 
-pub use figure::preload_font;
+#[cfg(feature = "figures")]
+pub(crate) use figure::preload_font;
 pub use markov::{write_counts, write_kernels};
 pub use notation::{extrapolated, measured, number, with_error};
 pub use table::write_rows;

@@ -52,3 +52,22 @@ impl Provenance {
         Ok(stamped)
     }
 }
+
+/// One frame as a still, or several as an animation that rests on the last.
+pub(super) fn write_frames(
+    mut encoder: png::Encoder<impl io::Write>,
+    frames: impl ExactSizeIterator<Item = io::Result<Vec<u8>>>,
+) -> io::Result<()> {
+    let count = frames.len();
+    if count > 1 {
+        encoder.set_animated(count as u32, 0)?;
+    }
+    let mut png = encoder.write_header()?;
+    for (index, image) in frames.enumerate() {
+        if count > 1 {
+            png.set_frame_delay(if index + 1 == count { 150 } else { 15 }, 100)?;
+        }
+        png.write_image_data(&image?)?;
+    }
+    Ok(png.finish()?)
+}

@@ -3,7 +3,6 @@
 use serde_json::{Map, Value, json};
 
 use super::figure::write_figures;
-use super::film::strip;
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
@@ -213,6 +212,34 @@ fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
     row
 }
 
+fn label(point: &Point) -> String {
+    format!("T = {}", temperature_text(point.temperature, 5))
+}
+
+/// Writes the snapshots of a scan as `strip.png`, if it has any, and adds them to its page.
+#[cfg(feature = "figures")]
+fn write_snapshots(
+    outcomes: &[std::borrow::Cow<crate::study::Outcome>],
+    page: &mut Page,
+    folder: &Folder,
+    style: &Style,
+    provenance: &Provenance,
+) -> Result<()> {
+    let pictures: Vec<_> = outcomes
+        .iter()
+        .filter_map(|outcome| Some((label(&outcome.point), outcome.snapshot.as_ref()?)))
+        .collect();
+    if !pictures.is_empty() {
+        let chosen: Vec<_> =
+            pictures.iter().step_by(pictures.len().div_ceil(MAX_SNAPSHOTS)).cloned().collect();
+        let png =
+            super::montage::strip(&chosen, style, provenance).map_err(Error::io(folder.path()))?;
+        folder.write_bytes("strip.png", &png)?;
+        page.image("snapshots", "png", &png);
+    }
+    Ok(())
+}
+
 impl Report for Study {
     fn write_files(
         &mut self,
@@ -268,18 +295,8 @@ impl Report for Study {
         for (name, svg) in write_figures(folder, &figures, &provenance)? {
             page.image(name, "svg+xml", svg.as_bytes());
         }
-        let label = |point: &Point| format!("T = {}", temperature_text(point.temperature, 5));
-        let pictures: Vec<_> = outcomes
-            .iter()
-            .filter_map(|outcome| Some((label(&outcome.point), outcome.snapshot.as_ref()?)))
-            .collect();
-        if !pictures.is_empty() {
-            let chosen: Vec<_> =
-                pictures.iter().step_by(pictures.len().div_ceil(MAX_SNAPSHOTS)).cloned().collect();
-            let png = strip(&chosen, style, &provenance).map_err(Error::io(folder.path()))?;
-            folder.write_bytes("strip.png", &png)?;
-            page.image("snapshots", "png", &png);
-        }
+        #[cfg(feature = "figures")]
+        write_snapshots(&outcomes, &mut page, folder, style, &provenance)?;
         tables.into_iter().for_each(|table| add_table(&mut page, table));
         for point in summary.points.iter().filter(|point| !point.converged) {
             page.element(

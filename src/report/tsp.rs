@@ -5,7 +5,6 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
-use super::film::write_animation;
 use super::number;
 use super::png::Provenance;
 use super::table::{as_text, write_csv};
@@ -123,13 +122,14 @@ impl Solution {
             ));
         }
         write_figures(folder, &figures, &provenance)?;
+        #[cfg(feature = "figures")]
         if let Some(filmed) = self.attempts.iter().rfind(|attempt| !attempt.film.is_empty()) {
             let frames: Vec<_> = filmed
                 .film
                 .iter()
                 .map(|tour| Figure::new("tour", &title, [map(cities, tour, "")]))
                 .collect();
-            write_animation(folder, &frames, &provenance)?;
+            super::montage::write_animation(folder, &frames, &provenance)?;
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Figures as SVG and PNG. The only place that knows the plotting library.
+//! Draws figures as SVG and PNG. The only place that knows the plotting library.
 
 use std::io;
 use std::sync::Arc;
@@ -12,110 +12,20 @@ use kuva::render::render::{Primitive, Scene, TextAnchor};
 use kuva::{RasterBackend, TickFormat};
 use rayon::prelude::*;
 
-use super::number;
-use super::png::Provenance;
+use super::data::{Figure, Panel, Series, Stroke};
 use crate::Result;
 use crate::job::Folder;
-use crate::stats::Measured;
+use crate::report::canvas::Canvas;
+use crate::report::number;
+use crate::report::png::Provenance;
 
 /// Okabe and Ito's colours, which stay distinct for the colour-blind.
 const PALETTE: [&str; 7] =
     ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777"];
 const MARKERS: [MarkerShape; 4] =
     [MarkerShape::Circle, MarkerShape::Square, MarkerShape::Triangle, MarkerShape::Diamond];
-/// More points than a figure has pixels only make its file large.
-const MAX_POINTS: usize = 1500;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Stroke {
-    Line,
-    Dashed,
-    Points,
-    Crosses,
-}
-
-/// Points or a curve in a [`Panel`].
-#[derive(Clone)]
-pub(super) struct Series {
-    stroke: Stroke,
-    /// x, y and the error of y.
-    points: Vec<(f64, f64, f64)>,
-    label: Option<String>,
-    /// A place in the palette, or black.
-    colour: Option<usize>,
-    thin: bool,
-    /// Written beside the points.
-    names: Vec<String>,
-}
 
 impl Series {
-    pub(super) fn line(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points.into_iter().map(|(x, y)| (x, y, 0.0)).collect();
-        Self {
-            stroke: Stroke::Line,
-            points,
-            label: None,
-            colour: None,
-            thin: false,
-            names: Vec::new(),
-        }
-    }
-
-    /// A thin line through at most [`MAX_POINTS`] evenly chosen points.
-    pub(super) fn trace(points: &[(f64, f64)]) -> Self {
-        let chosen =
-            points.iter().step_by(points.len().div_ceil(MAX_POINTS).max(1)).chain(points.last());
-        Self::line(chosen.copied()).thin()
-    }
-
-    pub(super) fn dashed(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self { stroke: Stroke::Dashed, ..Self::line(points) }
-    }
-
-    /// A dashed horizontal line from x = 0 to the end of `others`.
-    pub(super) fn level(y: f64, others: &[Self]) -> Self {
-        let end =
-            others.iter().flat_map(|other| &other.points).map(|point| point.0).fold(1.0, f64::max);
-        Self::dashed([(0.0, y), (end, y)])
-    }
-
-    /// With error bars where there are errors.
-    pub(super) fn points(points: impl IntoIterator<Item = (f64, Measured)>) -> Self {
-        let points = points
-            .into_iter()
-            .filter_map(|(x, y)| Some((x, y.mean?, y.error.unwrap_or(0.0))))
-            .collect();
-        Self {
-            stroke: Stroke::Points,
-            points,
-            label: None,
-            colour: None,
-            thin: false,
-            names: Vec::new(),
-        }
-    }
-
-    /// For values that have not converged.
-    pub(super) fn crosses(points: impl IntoIterator<Item = (f64, Measured)>) -> Self {
-        Self { stroke: Stroke::Crosses, ..Self::points(points) }
-    }
-
-    pub(super) fn thin(self) -> Self {
-        Self { thin: true, ..self }
-    }
-
-    pub(super) fn named(self, names: impl IntoIterator<Item = String>) -> Self {
-        Self { names: names.into_iter().collect(), ..self }
-    }
-
-    pub(super) fn label(self, label: impl Into<String>) -> Self {
-        Self { label: Some(label.into()), ..self }
-    }
-
-    pub(super) fn colour(self, index: usize) -> Self {
-        Self { colour: Some(index), ..self }
-    }
-
     fn plot(&self, log_y: bool) -> Plot {
         let colour = self.colour.map_or("#000000", |index| PALETTE[index % PALETTE.len()]);
         let (data, legend_label) =
@@ -151,51 +61,7 @@ impl Series {
     }
 }
 
-/// One pair of axes.
-pub(super) struct Panel {
-    labels: [String; 2],
-    log: [bool; 2],
-    series: Vec<Series>,
-    /// Set for a map, whose axes have one scale.
-    caption: Option<String>,
-}
-
 impl Panel {
-    pub(super) fn new(
-        x: impl Into<String>,
-        y: impl Into<String>,
-        series: impl IntoIterator<Item = Series>,
-    ) -> Self {
-        Self {
-            labels: [x.into(), y.into()],
-            log: [false; 2],
-            series: series.into_iter().collect(),
-            caption: None,
-        }
-    }
-
-    pub(super) fn map(self, caption: String) -> Self {
-        Self { caption: Some(caption), ..self }
-    }
-
-    pub(super) fn log_x(self) -> Self {
-        Self { log: [true, self.log[1]], ..self }
-    }
-
-    pub(super) fn log_y(self) -> Self {
-        Self { log: [self.log[0], true], ..self }
-    }
-
-    /// Drops what the axes cannot show.
-    fn tidy(mut self) -> Option<Self> {
-        let shown = |value: f64, log: bool| value.is_finite() && (!log || value > 0.0);
-        for series in &mut self.series {
-            series.points.retain(|&(x, y, _)| shown(x, self.log[0]) && shown(y, self.log[1]));
-        }
-        self.series.retain(|series| !series.points.is_empty());
-        (!self.series.is_empty()).then_some(self)
-    }
-
     /// The data's range with a margin, on the scale of the axis.
     fn range(&self, axis: usize) -> (f64, f64) {
         let points = self.series.iter().flat_map(|series| &series.points);
@@ -256,26 +122,7 @@ fn with_two_ticks(low: f64, high: f64) -> (f64, f64) {
     if ticks[first + 1] <= high { (low, high) } else { (ticks[first - 1], high.max(ticks[first])) }
 }
 
-/// Panels under one title.
-pub(super) struct Figure {
-    pub name: &'static str,
-    title: String,
-    panels: Vec<Panel>,
-}
-
 impl Figure {
-    pub(super) fn new(
-        name: &'static str,
-        title: impl ToString,
-        panels: impl IntoIterator<Item = Panel>,
-    ) -> Self {
-        Self {
-            name,
-            title: title.to_string(),
-            panels: panels.into_iter().filter_map(Panel::tidy).collect(),
-        }
-    }
-
     /// `None` if there is nothing to show.
     fn scene(&self) -> Option<Scene> {
         let plots = |panel: &Panel| {
@@ -303,7 +150,7 @@ impl Figure {
 }
 
 /// Writes each figure that has something to show, as SVG and as PNG, and returns the SVGs.
-pub(super) fn write_figures(
+pub(crate) fn write_figures(
     folder: &Folder,
     figures: &[Figure],
     provenance: &Provenance,
@@ -324,11 +171,9 @@ pub(super) fn write_figures(
 }
 
 impl Figure {
-    /// As red, green and blue pixels.
-    pub(super) fn pixels(&self) -> io::Result<image::RgbImage> {
-        let png =
-            raster(&self.scene().ok_or_else(|| io::Error::other("the figure is empty"))?, 1.0)?;
-        Ok(image::load_from_memory(&png).map_err(io::Error::other)?.into_rgb8())
+    pub(crate) fn pixels(&self) -> io::Result<Canvas> {
+        let scene = self.scene().ok_or_else(|| io::Error::other("the figure is empty"))?;
+        Canvas::decode(&raster(&scene, 1.0)?)
     }
 }
 
@@ -337,17 +182,16 @@ fn raster(scene: &Scene, scale: f32) -> io::Result<Vec<u8>> {
 }
 
 /// Starts reading the figures' font on another thread. That takes longer than a small job does.
-pub fn preload_font() {
+pub(crate) fn preload_font() {
     // Without the thread, the first figure reads it.
-    _ = std::thread::Builder::new()
-        .spawn(|| labels_png([1, 1], [("0".into(), [0, 0])].into_iter()));
+    _ = std::thread::Builder::new().spawn(|| labelled([1, 1], [("0".into(), [0, 0])].into_iter()));
 }
 
-/// A white PNG with each text centred on its point.
-pub(super) fn labels_png(
+/// A white canvas with each text centred on its point.
+pub(crate) fn labelled(
     size: [u32; 2],
     labels: impl Iterator<Item = (String, [u32; 2])>,
-) -> io::Result<Vec<u8>> {
+) -> io::Result<Canvas> {
     let mut scene = Scene::new(size[0].into(), size[1].into());
     scene.elements.extend(labels.map(|(content, [x, y])| Primitive::Text {
         x: x.into(),
@@ -359,5 +203,5 @@ pub(super) fn labels_png(
         bold: false,
         color: None,
     }));
-    raster(&scene, 1.0)
+    Canvas::decode(&raster(&scene, 1.0)?)
 }
