@@ -22,62 +22,54 @@
 //! - [`anneal()`] finds ground states, [`TspSettings`] tours, and an [`Annealer`] any minimum.
 //! - [`Target`], [`MarkovChain`] and [`Metropolis`] are for general chains, and [`diagnose`] for any draws.
 //! - [`Simulation`] gives the bare chains, for other statistics.
-//! - A [`Driver`] adds time limits and checkpoints to a [`Job`], and [`Report`] writes its files
-//!   into a [`Folder`].
+//! - A [`Driver`] starts or resumes any [`Job`], adds time limits and checkpoints, and has its
+//!   [`Report`] written into a [`Folder`].
+//!
+//! The names that most programs need are at the top level, and all others in the modules below.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `figures` | Plots and strips of pictures among the files of a job |
+//! | `cli`, the default | Those, and the `isinglass` command |
 
-mod anneal;
+// Some of what the library can do is so far asked for only by the command line.
+#![cfg_attr(not(feature = "cli"), allow(unused))]
+
+pub mod anneal;
 mod choice;
 #[cfg(feature = "cli")]
 pub mod cli;
-mod engine;
+pub mod engine;
 mod error;
 mod formats;
 pub mod job;
+#[cfg(feature = "cli")]
 mod machine;
-mod markov;
+pub mod markov;
 mod measure;
 mod memory;
 mod message;
-mod model;
-mod report;
+pub mod model;
+pub mod report;
 mod rng;
-mod stats;
+pub mod stats;
 pub mod study;
 pub mod tsp;
 
-pub use engine::{
-    Adapter, AdapterKind, Backend, Ceilings, Crop, Hardware, NO_ADAPTER_ADVICE, Placement, Setup,
-    ShaderVariant, Simulation, Tuning, VectorLevel, View, adapters,
-};
-pub use error::{Error, Result};
-pub use markov::{
-    LogDensity, MarkovChain, Matrix, Metropolis, Properties, Regeneration, Target, Walk,
-    WalkSettings, read_matrix, read_vector, regenerate,
-};
-pub use model::{
-    Algorithm, Boundary, Dynamics, Exact, Geometry, Graph, Lattice, LatticeKind, Measurement,
-    Model, Order, Protocol, Schedule, SpinFile, Start, Ties, kaufman,
-};
-pub use report::{
-    Table, extrapolated, measured, number, with_error, write_counts, write_kernels, write_rows,
-};
-pub use rng::{Philox, fresh_seed};
-pub use stats::{Diagnostics, Extrapolated, Measured, PowerLaw, diagnose, fit_power_law};
-
-pub use anneal::{Annealed, Annealer, Cooling, CoolingShape, Moment, Problem};
+pub use anneal::{Annealer, Cooling, CoolingShape, Problem};
 pub use choice::Choice;
-pub use job::{
-    Budget, Driver, Ending, Event, Files, Folder, Forecast, Job, Progress, Report, Style,
-};
-pub use machine::{BenchRow, BenchSettings, Check, Kernel, bench, verify};
-pub use measure::{Estimate, Observable, Verdict, Withheld};
-pub use memory::address_space_limit;
+pub use engine::{Backend, Hardware, Setup, Simulation};
+pub use error::{Error, Result};
+pub use job::{Budget, Driver, Folder, Job, Report};
+pub use markov::{MarkovChain, Metropolis, Regeneration, Target, WalkSettings, regenerate};
+pub use measure::Observable;
 pub use message::{Message, Term};
-pub use model::DynamicsRequest;
+pub use model::{Algorithm, Graph, Lattice, Model, Start, kaufman};
+pub use report::{measured, with_error};
+pub use rng::{Philox, fresh_seed};
+pub use stats::{diagnose, fit_power_law};
 pub use study::{
-    Aim, AnnealSettings, Crossing, CurvePoint, Draws, DrawsSummary, Effort, ExactSamples,
-    ExactSettings, Exponent, FirstPassage, Fit, GroundState, Length, Parameters, Point, Quench,
-    QuenchSettings, QuenchSummary, Restart, Route, Row, Run, RunSettings, RunSummary, Saved,
-    Scaling, Study, StudySettings, StudySummary, anneal, sample_exactly,
+    Aim, AnnealSettings, ExactSettings, Length, Quench, QuenchSettings, Run, Study, StudySettings,
+    anneal, sample_exactly,
 };
-pub use tsp::{Attempt, Cities, ClassicChain, Metric, Move, Solution, TspSettings};
+pub use tsp::{Cities, Metric, TspSettings};

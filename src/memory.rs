@@ -35,7 +35,7 @@ static SET: LazyLock<[Option<u64>; 2]> =
     LazyLock::new(|| LIMITS.map(|(_, name, _)| number_in("/proc/self/limits", name)));
 
 /// The bytes that `ulimit -v` allows this process, if it is set. Only Linux tells.
-pub fn address_space_limit() -> Option<u64> {
+pub(crate) fn address_space_limit() -> Option<u64> {
     SET[0]
 }
 

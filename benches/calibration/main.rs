@@ -15,8 +15,8 @@ mod transfer;
 use std::process::ExitCode;
 
 use exponents::{Found, Sizes, over_seeds};
-use isinglass::Boundary::{Open, Periodic};
-use isinglass::LatticeKind::{Cubic, Honeycomb, Square, Triangular};
+use isinglass::model::Boundary::{Open, Periodic};
+use isinglass::model::LatticeKind::{Cubic, Honeycomb, Square, Triangular};
 use systems::{FAMILIES, METHODS, calibrate};
 use tally::Tally;
 

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::{Draws, DrawsSummary, Files};
 use anyhow::Result;
 use clap::Args;
 
 use super::Exit;
 use super::options::{OutputOptions, values};
 use super::terminal::{show, write_results};
+use crate::job::Files;
 use crate::message::Message;
+use crate::study::{Draws, DrawsSummary};
 
 #[derive(Args)]
 pub struct Options {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{AnnealSettings, Budget, GroundState, Start, Style, fresh_seed, number};
+use crate::{AnnealSettings, Budget, Start, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 
@@ -11,8 +11,9 @@ use super::Exit;
 use super::job::{Presented, SearchOptions};
 use super::options::{ModelOptions, PictureOptions, values};
 use crate::anneal::CoolingShape;
-use crate::job::Searching;
-use crate::study::Restarts;
+use crate::job::{Searching, Style};
+use crate::report::number;
+use crate::study::{GroundState, Restarts};
 
 #[derive(Args)]
 #[command(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{BenchSettings, Files, Kernel, Lattice, bench, number, write_rows};
+use crate::Lattice;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
@@ -11,7 +11,10 @@ use super::Exit;
 use super::options::values::{self, Size};
 use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
 use super::terminal::{note_renamed, print, show};
+use crate::job::Files;
+use crate::machine::{BenchSettings, Kernel, bench};
 use crate::model::{Algorithm, Boundary, LatticeKind};
+use crate::report::{number, write_rows};
 
 #[derive(Args)]
 pub struct Options {

@@ -1,12 +1,13 @@
 //! `isinglass devices`.
 
-use crate::{NO_ADAPTER_ADVICE, Table, VectorLevel, adapters};
 use anyhow::Result;
 use indicatif::BinaryBytes;
 use serde_json::json;
 
 use super::Exit;
 use super::terminal::show;
+use crate::engine::{NO_ADAPTER_ADVICE, VectorLevel, adapters};
+use crate::report::Table;
 
 pub fn execute(json: bool) -> Result<Exit> {
     let (adapters, level, threads) =

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Budget, ExactSamples, ExactSettings, Start, Style, fresh_seed, number};
+use crate::{Budget, ExactSettings, Start, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 
@@ -12,9 +12,10 @@ use super::job::{Presented, SearchOptions};
 use super::options::{ModelOptions, PictureOptions, TemperatureOptions, values};
 use super::run::estimates;
 use super::terminal::note;
-use crate::job::Searching;
+use crate::job::{Searching, Style};
 use crate::model::Algorithm;
-use crate::study::{Route, Sampler};
+use crate::report::number;
+use crate::study::{ExactSamples, Route, Sampler};
 
 #[derive(Args)]
 #[command(

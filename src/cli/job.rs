@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Driver, Effort, Ending, Event, Forecast, Hardware, Parameters, Report, Style, number};
+use crate::{Driver, Hardware, Report};
 use anyhow::Result;
 use clap::Args;
 use indicatif::{BinaryBytes, HumanDuration};
@@ -13,7 +13,9 @@ use super::Exit;
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, values};
 use super::signals::stop_on_signals;
 use super::terminal::{self, Bar, note};
-use crate::job::{Budget, Existing, Plan, Status, Written};
+use crate::job::{Budget, Ending, Event, Existing, Forecast, Plan, Status, Style, Written};
+use crate::report::number;
+use crate::study::{Effort, Parameters};
 
 /// A job as the command line presents it.
 pub trait Presented: Report {

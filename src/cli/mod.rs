@@ -32,7 +32,7 @@ use crate::Error;
 fn restart_with_one_heap() {
     use std::os::unix::process::CommandExt;
     const HEAPS: &str = "MALLOC_ARENA_MAX";
-    if crate::address_space_limit().is_some()
+    if crate::memory::address_space_limit().is_some()
         && std::env::var_os(HEAPS).is_none()
         && let Ok(program) = std::env::current_exe()
     {

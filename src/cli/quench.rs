@@ -1,16 +1,16 @@
 //! `isinglass quench`.
 
-use crate::{
-    Exponent, Protocol, Quench, QuenchSettings, QuenchSummary, Schedule, Setup, Start, Style,
-    Table, extrapolated, fresh_seed, measured, number,
-};
+use crate::{Quench, QuenchSettings, Setup, Start, fresh_seed, measured};
 use anyhow::Result;
 use clap::Args;
 
 use super::Exit;
 use super::job::{JobOptions, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, bad, values};
-use crate::model::Algorithm;
+use crate::job::Style;
+use crate::model::{Algorithm, Protocol, Schedule};
+use crate::report::{Table, extrapolated, number};
+use crate::study::{Exponent, QuenchSummary};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Folder, Length, Saved, Style};
+use crate::{Folder, Length};
 use anyhow::Result;
 use clap::Args;
 
@@ -11,8 +11,8 @@ use super::job::{LimitOptions, Presented};
 use super::options::{HardwareOptions, OutputOptions, PictureOptions, values};
 use super::terminal::{self, note};
 use crate::engine::Backend;
-use crate::job::{Ending, Job, Report};
-use crate::study::SavedSummary;
+use crate::job::{Ending, Job, Report, Style};
+use crate::study::{Saved, SavedSummary};
 
 #[derive(Args)]
 pub struct Resume {

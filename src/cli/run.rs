@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::{
-    Estimate, Length, Observable, Run, RunSettings, RunSummary, Setup, Start, Table, fresh_seed,
-    number, with_error,
-};
+use crate::{Length, Observable, Run, Setup, Start, fresh_seed, with_error};
 use anyhow::Result;
 use clap::Args;
 
 use super::Exit;
 use super::job::{JobOptions, Presented, heading};
 use super::options::{ChainOptions, ModelOptions, TemperatureOptions, values};
+use crate::measure::Estimate;
 use crate::model::Algorithm;
+use crate::report::{Table, number};
+use crate::study::{RunSettings, RunSummary};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  isinglass run --size 1024 --temperature 2.5 --out results")]

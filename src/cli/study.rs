@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Aim, Length, Report, Saved, Start, Study, StudySettings, StudySummary, fresh_seed};
+use crate::{Aim, Length, Report, Start, Study, StudySettings, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 
@@ -14,6 +14,7 @@ use super::terminal::{show, write_results};
 use crate::engine::Backend;
 use crate::message::Message;
 use crate::model::Algorithm;
+use crate::study::{Saved, StudySummary};
 
 #[derive(Args)]
 struct Common {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::{Budget, Cities, Solution, Style, Table, TspSettings, fresh_seed, number};
+use crate::{Budget, Cities, TspSettings, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 
@@ -13,8 +13,9 @@ use super::job::{Presented, SearchOptions};
 use super::options::values;
 use super::terminal::note;
 use crate::anneal::CoolingShape;
-use crate::job::Searching;
-use crate::tsp::{Metric, Move, TourSearch, Trip};
+use crate::job::{Searching, Style};
+use crate::report::{Table, number};
+use crate::tsp::{Metric, Move, Solution, TourSearch, Trip};
 
 const EXAMPLES: &str = "\
 Examples:

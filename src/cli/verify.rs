@@ -1,6 +1,5 @@
 //! `isinglass verify`.
 
-use crate::{Files, verify, write_rows};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
@@ -9,6 +8,9 @@ use super::Exit;
 use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
 use super::terminal::{note_renamed, print, show};
 use crate::engine::Backend;
+use crate::job::Files;
+use crate::machine::verify;
+use crate::report::write_rows;
 
 #[derive(Args)]
 pub struct Options {

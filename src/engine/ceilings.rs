@@ -17,7 +17,7 @@ const MEMORY_BITS: f64 = 3.0;
 
 /// The updates/ns of a kernel that did nothing else.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Ceilings {
+pub(crate) struct Ceilings {
     /// Drawing 8.5 random bits an update.
     pub philox_ceiling: f64,
     /// Moving 3 bits an update through main or device memory.

@@ -41,7 +41,11 @@ pub(crate) fn check_trajectory(setup: &Setup, hardware: &Hardware, sweeps: u64) 
 ///
 /// The sweeps straddle 2^32, where their number spills into a second counter word.
 pub(crate) fn check_deep_digits(hardware: &Hardware) -> Result<bool> {
-    let lattice = Lattice::new(crate::LatticeKind::Square, &[330, 4], crate::Boundary::Periodic)?;
+    let lattice = Lattice::new(
+        crate::model::LatticeKind::Square,
+        &[330, 4],
+        crate::model::Boundary::Periodic,
+    )?;
     let setup = Setup {
         chains: 1,
         start: Start::Random,

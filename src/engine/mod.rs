@@ -25,14 +25,15 @@ mod table;
 mod timing;
 
 pub(crate) use automatic::{resolve, seat_again, trial};
-pub use ceilings::Ceilings;
+pub(crate) use ceilings::Ceilings;
 pub(crate) use checks::{check_deep_digits, check_philox, check_trajectory};
 use contract::{Course, Engine, Stage};
 pub(crate) use ensemble::{Ensemble, Seat};
 pub(crate) use forest::{Forest, GHOST};
 pub(crate) use general::WOLFF_WARM_UP;
+pub(crate) use gpu::NO_ADAPTER_ADVICE;
 pub(crate) use gpu::choose as choose_adapter;
-pub use gpu::{Adapter, AdapterKind, NO_ADAPTER_ADVICE, ShaderVariant, adapters};
+pub use gpu::{Adapter, AdapterKind, ShaderVariant, adapters};
 pub use hardware::{Backend, Hardware, Placement, Tuning};
 pub use level::VectorLevel;
 pub(crate) use pairs::{Probe, Survey};

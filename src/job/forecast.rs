@@ -50,7 +50,7 @@ impl Forecast {
     }
 
     /// Checks that the model can be drawn in `style`, and counts the files that it adds.
-    pub fn with_pictures(mut self, style: &Style) -> Result<Self> {
+    pub(crate) fn with_pictures(mut self, style: &Style) -> Result<Self> {
         style.validate(&self.setup.model)?;
         self.disk_bytes += if style.npy { self.setup.model.sites() as u64 } else { 0 };
         Ok(self)
@@ -70,13 +70,13 @@ impl Forecast {
 
     /// Refuses a job beyond the limits of `ulimit`. Each point of a study may fit when those that
     /// run together do not.
-    pub fn require_within_limits(&self) -> Result<()> {
+    pub(crate) fn require_within_limits(&self) -> Result<()> {
         let on_host = self.placement.backend != Backend::Gpu;
         require_address_space(if on_host { self.memory_bytes } else { 0 })
     }
 
     /// Whether the job is large enough to be worth a word beforehand.
-    pub fn is_large(&self) -> bool {
+    pub(crate) fn is_large(&self) -> bool {
         let sites = self.setup.model.sites() as f64 * self.setup.chains as f64;
         sites >= 1e9 || sites * self.sweeps.unwrap_or(10_000) as f64 >= 3e10
     }

@@ -11,7 +11,7 @@ use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model, Start};
 
 /// What to measure.
 #[derive(Clone, Debug)]
-pub struct BenchSettings {
+pub(crate) struct BenchSettings {
     /// `Auto` measures the CPU and the GPU.
     pub hardware: Hardware,
     /// The lattices. If empty, a range that suits each backend.
@@ -29,7 +29,7 @@ pub struct BenchSettings {
 
 /// The speed of one kernel on one lattice, at β_c.
 #[derive(Clone, Debug, Serialize)]
-pub struct BenchRow {
+pub(crate) struct BenchRow {
     /// The kernel.
     #[serde(flatten)]
     pub kernel: Kernel,
@@ -54,7 +54,10 @@ pub struct BenchRow {
 }
 
 /// Measures each kernel, and hands over each row as soon as it is known.
-pub fn bench(settings: &BenchSettings, mut report: impl FnMut(&BenchRow)) -> Result<Vec<BenchRow>> {
+pub(crate) fn bench(
+    settings: &BenchSettings,
+    mut report: impl FnMut(&BenchRow),
+) -> Result<Vec<BenchRow>> {
     let mut rows = Vec::new();
     for kernel in kernels(&settings.hardware, settings.variant.as_deref())? {
         let ceilings = Ceilings::measure(&kernel.hardware, settings.duration)?;

@@ -7,7 +7,7 @@ use crate::error::{Result, require};
 
 /// A backend with one choice of vector level or shader variant.
 #[derive(Clone, Debug, Serialize)]
-pub struct Kernel {
+pub(crate) struct Kernel {
     /// Never `Auto`.
     pub backend: Backend,
     /// The name of the GPU, or `CPU`.

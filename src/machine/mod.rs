@@ -4,6 +4,6 @@ mod bench;
 mod kernels;
 mod verify;
 
-pub use bench::{BenchRow, BenchSettings, bench};
-pub use kernels::Kernel;
-pub use verify::{Check, verify};
+pub(crate) use bench::{BenchSettings, bench};
+pub(crate) use kernels::Kernel;
+pub(crate) use verify::verify;

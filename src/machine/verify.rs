@@ -12,7 +12,7 @@ use crate::study::{Length, Run, RunSettings};
 
 /// The outcome of one check of one kernel.
 #[derive(Clone, Debug, Serialize)]
-pub struct Check {
+pub(crate) struct Check {
     /// The kernel.
     #[serde(flatten)]
     pub kernel: Kernel,
@@ -41,7 +41,7 @@ const CASES: [Case; 8] = {
 };
 
 /// Checks every kernel of the wanted backends, and hands over each outcome as soon as it is known.
-pub fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Result<Vec<Check>> {
+pub(crate) fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for kernel in kernels(hardware, None)? {
         let hardware = &kernel.hardware;

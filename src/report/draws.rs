@@ -17,7 +17,7 @@ const BINS: usize = 60;
 
 impl DrawsSummary {
     /// The diagnostics for people.
-    pub fn table(&self) -> Table {
+    pub(crate) fn table(&self) -> Table {
         let mut table = Table::new(&["", "mean", "sd", "τ_int", "ESS", "bulk", "tail", "R-hat"]);
         for (name, found) in &self.observables {
             let mean = found.error.map_or_else(

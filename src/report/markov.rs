@@ -12,23 +12,26 @@ use crate::stats::Measured;
 
 impl Files {
     /// With those of [`write_kernels`].
-    pub fn and_kernels(self) -> Self {
+    pub(crate) fn and_kernels(self) -> Self {
         self.and(&["kernel.csv", "distance.csv"]).and_figures(&["distance"])
     }
 
     /// With those of [`write_counts`].
-    pub fn and_counts(self) -> Self {
+    pub(crate) fn and_counts(self) -> Self {
         self.and(&["counts.csv"]).and_figures(&["counts"])
     }
 
-    /// With those of [`crate::Draws::write_figures`].
-    pub fn and_draws(self) -> Self {
+    /// With those of [`crate::study::Draws::write_figures`].
+    pub(crate) fn and_draws(self) -> Self {
         self.and_figures(&["trace", "histogram", "autocorrelation"])
     }
 }
 
 /// Writes the first of these named kernels as `kernel.csv`, and how fast each nears its target.
-pub fn write_kernels(folder: &Folder, kernels: &[(String, MarkovChain, Properties)]) -> Result<()> {
+pub(crate) fn write_kernels(
+    folder: &Folder,
+    kernels: &[(String, MarkovChain, Properties)],
+) -> Result<()> {
     if let Some((_, chain, _)) = kernels.first() {
         let header: Vec<_> = (1..=chain.rows().len()).map(|state| format!("to_{state}")).collect();
         write_csv(folder, "kernel.csv", &header, chain.rows())?;
@@ -53,7 +56,7 @@ pub fn write_kernels(folder: &Folder, kernels: &[(String, MarkovChain, Propertie
 }
 
 /// Writes how often each state came up, beside the invariant law.
-pub fn write_counts(folder: &Folder, counts: &[u64], law: &[f64], seed: u64) -> Result<()> {
+pub(crate) fn write_counts(folder: &Folder, counts: &[u64], law: &[f64], seed: u64) -> Result<()> {
     let total = counts.iter().sum::<u64>() as f64;
     let rows = (1..)
         .zip(counts)

@@ -26,7 +26,7 @@ mod tsp;
 
 #[cfg(feature = "figures")]
 pub(crate) use figure::preload_font;
-pub use markov::{write_counts, write_kernels};
+pub(crate) use markov::{write_counts, write_kernels};
 pub use notation::{extrapolated, measured, number, with_error};
 pub use table::write_rows;
-pub use text::Table;
+pub(crate) use text::Table;

@@ -27,7 +27,7 @@ impl StudySummary {
     }
 
     /// The results for people, each table with its heading, the conclusions last.
-    pub fn tables(&self) -> Vec<(&'static str, Table)> {
+    pub(crate) fn tables(&self) -> Vec<(&'static str, Table)> {
         let mut tables =
             vec![("Points", if self.is_scan() { self.averages() } else { self.times() })];
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {

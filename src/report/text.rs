@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 /// Rows of text under a header. A column with nothing below its title is left out.
 #[derive(Clone, Debug)]
-pub struct Table(Vec<Vec<String>>);
+pub(crate) struct Table(Vec<Vec<String>>);
 
 impl Table {
     /// With these column titles.

@@ -332,7 +332,7 @@ fn heavy_note(name: &str, found: &Diagnostics) -> Message {
 }
 
 impl DrawsSummary {
-    /// Takes in what chains that reach further found of each column: see [`crate::Walk::tails`].
+    /// Takes in what chains that reach further found of each column: see [`crate::markov::Walk::tails`].
     /// A column loses its error if they find a heavy tail, or a clearly wider spread.
     pub fn compare_tails(&mut self, tails: &[Diagnostics]) {
         for ((name, found), far) in self.observables.iter_mut().zip(tails) {

@@ -24,3 +24,5 @@ pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, 
 pub use run::{Length, Run, RunSettings, RunSummary};
 pub(crate) use saved::with_job;
 pub use saved::{Saved, SavedSummary};
+
+pub use crate::measure::{Estimate, Verdict, Withheld};

@@ -95,7 +95,7 @@ impl Saved {
     }
 
     /// The models of which the job draws a `final.png`.
-    pub fn models(&self) -> Vec<&Model> {
+    pub(crate) fn models(&self) -> Vec<&Model> {
         match self {
             Self::Run(run) => vec![&run.settings().setup.model],
             Self::Quench(quench) => vec![&quench.settings().setup.model],

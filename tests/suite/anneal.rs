@@ -1,6 +1,7 @@
 //! Ground states and maximum cuts.
 
-use isinglass::{AnnealSettings, Boundary, Budget, Graph, Model, anneal};
+use isinglass::model::Boundary;
+use isinglass::{AnnealSettings, Budget, Graph, Model, anneal};
 
 use crate::checkpoints::results;
 use crate::support::{Sandbox, corpus, model, random_graph, state, table};

@@ -1,13 +1,12 @@
 //! The fast backends against the oracle, bit for bit.
 
-use isinglass::{
-    Algorithm, Backend, Boundary, Dynamics, Hardware, Measurement, Order, Protocol, Schedule,
-    Setup, ShaderVariant, Simulation, Start, Ties, Tuning, VectorLevel, verify,
-};
+use isinglass::engine::{ShaderVariant, Tuning, VectorLevel};
+use isinglass::model::{Boundary, Dynamics, Measurement, Order, Protocol, Schedule, Ties};
+use isinglass::{Algorithm, Backend, Hardware, Setup, Simulation, Start};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::support::{gpu, model, seeded, torus};
+use crate::support::{Sandbox, gpu, model, seeded, torus};
 
 /// The series and the final spins, over two calls that end off the measuring grid.
 pub fn trajectory(
@@ -228,14 +227,13 @@ fn verify_passes_on_every_kernel() {
     let backends =
         [Backend::Reference, Backend::Cpu].into_iter().chain(gpu().map(|_| Backend::Gpu));
     for backend in backends {
-        let checks = verify(&backend.into(), |_| ()).unwrap();
+        let summary = Sandbox::new().json(&format!("verify --backend {backend}"));
+        let checks = summary["checks"].as_array().unwrap();
         for name in ["Philox", "64 digits", "equals the reference", "Kaufman"] {
-            assert!(
-                checks.iter().any(|check| check.name.with_options().contains(name)),
-                "{backend} lacks {name}"
-            );
+            let has = |check: &serde_json::Value| check["name"].as_str().unwrap().contains(name);
+            assert!(checks.iter().any(has), "{backend} lacks {name}");
         }
-        assert!(checks.iter().all(|check| check.passed), "{checks:#?}");
+        assert!(checks.iter().all(|check| check["passed"] == true), "{checks:#?}");
     }
 }
 

@@ -3,9 +3,11 @@
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use isinglass::job::Style;
+use isinglass::model::SpinFile;
+use isinglass::study::{RunSettings, Saved};
 use isinglass::{
-    Algorithm, Backend, Folder, Hardware, Job, Length, Quench, QuenchSettings, Run, RunSettings,
-    Saved, Setup, SpinFile, Start, Style,
+    Algorithm, Backend, Folder, Hardware, Job, Length, Quench, QuenchSettings, Run, Setup, Start,
 };
 use serde_json::Value;
 

@@ -1,9 +1,8 @@
 //! Error bars are calibrated, and missing where they would mislead.
 
-use isinglass::{
-    Algorithm, Backend, Boundary, Dynamics, Length, Observable, Order, Run, RunSettings,
-    RunSummary, Setup, Simulation, SpinFile, Start, Ties, Verdict, diagnose,
-};
+use isinglass::model::{Boundary, Dynamics, Order, SpinFile, Ties};
+use isinglass::study::{RunSettings, RunSummary, Verdict};
+use isinglass::{Algorithm, Backend, Length, Observable, Run, Setup, Simulation, Start, diagnose};
 use rayon::prelude::*;
 
 use crate::support::{BETA_C, Sandbox, model, run, sigmas, start_run, torus};

@@ -1,8 +1,9 @@
 //! Every dynamics on every geometry samples the Gibbs law.
 
+use isinglass::model::{Boundary, Dynamics, LatticeKind};
 use isinglass::{
-    Algorithm, Backend, Boundary, Dynamics, Graph, Lattice, LatticeKind, Length, Model, Observable,
-    Quench, QuenchSettings, Setup, Simulation, Start,
+    Algorithm, Backend, Graph, Lattice, Length, Model, Observable, Quench, QuenchSettings, Setup,
+    Simulation, Start,
 };
 
 use crate::support::{

@@ -1,9 +1,8 @@
 //! Averages and autocorrelation times against exact values.
 
-use isinglass::{
-    Algorithm, Boundary, Dynamics, Estimate, Length, Observable, Order, RunSettings, RunSummary,
-    Setup, Ties, Withheld, kaufman,
-};
+use isinglass::model::{Boundary, Dynamics, Order, Ties};
+use isinglass::study::{Estimate, RunSettings, RunSummary, Withheld};
+use isinglass::{Algorithm, Length, Observable, Setup, kaufman};
 
 use crate::support::{BETA_C, Row, data, model, run, sigmas, start_run, table, torus};
 

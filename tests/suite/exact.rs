@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use isinglass::job::{Ending, Job, Plan, Status};
-use isinglass::{
-    Boundary, Budget, ExactSettings, Graph, Hardware, Model, Observable, Route, sample_exactly,
-};
+use isinglass::model::Boundary;
+use isinglass::study::Route;
+use isinglass::{Budget, ExactSettings, Graph, Hardware, Model, Observable, sample_exactly};
 
 use crate::checkpoints::results;
 use crate::support::{BETA_C, Sandbox, gibbs, index_of, model, p_value, random_graph, sigmas};

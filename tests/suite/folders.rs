@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use isinglass::{Files, Folder, write_rows};
+use isinglass::Folder;
+use isinglass::job::Files;
+use isinglass::report::write_rows;
 use serde_json::json;
 
 use crate::support::{Sandbox, data};

@@ -1,9 +1,7 @@
 //! Kernels, regeneration and random walks.
 
-use isinglass::{
-    LogDensity, MarkovChain, Matrix, Metropolis, Philox, Regeneration, Target, WalkSettings,
-    diagnose,
-};
+use isinglass::markov::{LogDensity, Matrix};
+use isinglass::{MarkovChain, Metropolis, Philox, Regeneration, Target, WalkSettings, diagnose};
 use rand::{RngExt, SeedableRng};
 
 use crate::support::{Sandbox, p_value};
@@ -248,7 +246,7 @@ fn labels_are_honoured_and_a_spoilt_first_value_is_no_header() {
     let sandbox = Sandbox::new();
     for text in [",b,a\na,0.8,0.2\nb,0.1,0.9\n", "0,1\n0.2,0.8\n0.9,0.1\n"] {
         sandbox.write("p.csv", text);
-        let matrix = isinglass::read_matrix(&sandbox.path("p.csv")).unwrap();
+        let matrix = isinglass::markov::read_matrix(&sandbox.path("p.csv")).unwrap();
         assert_eq!(matrix, [[0.2, 0.8], [0.9, 0.1]], "{text}");
     }
     for text in [
@@ -258,7 +256,7 @@ fn labels_are_honoured_and_a_spoilt_first_value_is_no_header() {
         "w\n5\n3\n2",
     ] {
         sandbox.write("m.csv", text);
-        let vector = isinglass::read_vector(&sandbox.path("m.csv")).unwrap();
+        let vector = isinglass::markov::read_vector(&sandbox.path("m.csv")).unwrap();
         assert_eq!(vector, [5.0, 3.0, 2.0], "{text}");
     }
     for text in ["#DIV/0!\n3\n2\n", "O.5\n3\n2\n", "n/a,3,2\n", "1,000\n250\n500\n"] {

@@ -1,9 +1,9 @@
 //! Correlations, exponents, loops and first passages.
 
-use isinglass::{
-    Algorithm, Backend, Boundary, Hardware, Protocol, Quench, QuenchSettings, QuenchSummary,
-    Schedule, Setup, Simulation, Start, Tuning,
-};
+use isinglass::engine::Tuning;
+use isinglass::model::{Boundary, Protocol, Schedule};
+use isinglass::study::QuenchSummary;
+use isinglass::{Algorithm, Backend, Hardware, Quench, QuenchSettings, Setup, Simulation, Start};
 
 use crate::support::{BETA_C, gpu, model, torus};
 

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use isinglass::{
-    Algorithm, Backend, Boundary, Cities, Draws, Graph, LogDensity, MarkovChain, Saved, Setup,
-    Simulation, SpinFile, Start, read_matrix,
-};
+use isinglass::markov::{LogDensity, read_matrix};
+use isinglass::model::{Boundary, SpinFile};
+use isinglass::study::{Draws, Saved};
+use isinglass::{Algorithm, Backend, Cities, Graph, MarkovChain, Setup, Simulation, Start};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 

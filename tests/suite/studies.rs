@@ -1,8 +1,9 @@
 //! Scans, slowing down, shares and reports.
 
+use isinglass::study::StudySummary;
 use isinglass::{
     Aim, Algorithm, Backend, Lattice, Length, Model, Observable, Philox, Study, StudySettings,
-    StudySummary, fit_power_law, kaufman,
+    fit_power_law, kaufman,
 };
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
@@ -25,7 +26,7 @@ fn finish(settings: StudySettings) -> StudySummary {
 }
 
 /// The root mean square of deviations in units of their errors, about `centre` or their own mean.
-fn scatter(values: &[isinglass::Measured], centre: Option<f64>) -> f64 {
+fn scatter(values: &[isinglass::stats::Measured], centre: Option<f64>) -> f64 {
     let mean = centre.unwrap_or(
         values.iter().map(|value| value.mean.unwrap()).sum::<f64>() / values.len() as f64,
     );
@@ -96,7 +97,7 @@ fn scans_find_onsagers_critical_point_with_calibrated_errors() {
         })
         .collect();
     // Two sizes give effective values, with statistical errors only.
-    type Case = (fn(&isinglass::Scaling) -> isinglass::Extrapolated, f64, f64);
+    type Case = (fn(&isinglass::study::Scaling) -> isinglass::stats::Extrapolated, f64, f64);
     let cases: [Case; 4] = [
         (|scaling| scaling.critical_beta, BETA_C, 0.002),
         (|scaling| scaling.nu, 1.0, 0.06),
@@ -104,7 +105,7 @@ fn scans_find_onsagers_critical_point_with_calibrated_errors() {
         (|scaling| scaling.beta_over_nu, 0.125, 0.015),
     ];
     for (get, exact, bias) in cases {
-        let statistical = |found: isinglass::Extrapolated| isinglass::Measured {
+        let statistical = |found: isinglass::stats::Extrapolated| isinglass::stats::Measured {
             mean: found.mean,
             error: found.statistical_error,
         };

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use isinglass::{
-    Adapter, Backend, Boundary, Dynamics, Estimate, Graph, Lattice, LatticeKind, Length, Model,
-    Philox, Run, RunSettings, RunSummary, Setup, adapters,
-};
+use isinglass::engine::{Adapter, adapters};
+use isinglass::model::{Boundary, Dynamics, LatticeKind};
+use isinglass::study::{Estimate, RunSettings, RunSummary};
+use isinglass::{Backend, Graph, Lattice, Length, Model, Philox, Run, Setup};
 use proptest::test_runner::{Config, RngSeed};
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;

@@ -1,10 +1,12 @@
 //! What a seed gives, for every algorithm on every kind of geometry. A new value in
 //! `trajectories.csv` is a break for users, and needs an entry in the changelog.
 
+use isinglass::model::{Boundary, Dynamics, LatticeKind};
+use isinglass::study::Route;
+use isinglass::tsp::Move;
 use isinglass::{
-    Algorithm, AnnealSettings, Backend, Boundary, Budget, Cities, Dynamics, ExactSettings, Graph,
-    Lattice, LatticeKind, Metric, Model, Move, Route, Setup, Simulation, TspSettings, anneal,
-    sample_exactly,
+    Algorithm, AnnealSettings, Backend, Budget, Cities, ExactSettings, Graph, Lattice, Metric,
+    Model, Setup, Simulation, TspSettings, anneal, sample_exactly,
 };
 
 const BETA: f64 = 0.35;

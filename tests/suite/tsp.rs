@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use isinglass::tsp::{ClassicChain, Move};
 use isinglass::{
-    Annealer, Budget, Cities, ClassicChain, Cooling, CoolingShape, Metric, Move, Philox, Problem,
-    TspSettings,
+    Annealer, Budget, Cities, Cooling, CoolingShape, Metric, Philox, Problem, TspSettings,
 };
 use rand::{RngExt, SeedableRng};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Files, Table, Target, number, read_matrix, read_vector, write_kernels};
+use crate::Target;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -10,6 +10,9 @@ use serde_json::json;
 use super::{Output, observable, summary};
 use crate::cli::Exit;
 use crate::cli::options::{OutputOptions, bad, values};
+use crate::job::Files;
+use crate::markov::{read_matrix, read_vector};
+use crate::report::{Table, number, write_kernels};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Kind {

@@ -6,7 +6,7 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-use crate::{Files, Folder, read_vector};
+use crate::Folder;
 use anyhow::Result;
 use clap::Subcommand;
 use serde::Serialize;
@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::options::OutputOptions;
 use super::terminal::{show, write_results};
+use crate::job::Files;
+use crate::markov::read_vector;
 
 #[derive(Subcommand)]
 pub enum Command {

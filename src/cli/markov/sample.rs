@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::{
-    Draws, Files, MarkovChain, Regeneration, Table, fresh_seed, number, read_matrix, write_counts,
-};
+use crate::{MarkovChain, Regeneration, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
@@ -13,6 +11,10 @@ use serde_json::json;
 use super::{Output, observable, summary};
 use crate::cli::options::{OutputOptions, bad, values};
 use crate::cli::{Exit, analyze};
+use crate::job::Files;
+use crate::markov::read_matrix;
+use crate::report::{Table, number, write_counts};
+use crate::study::Draws;
 
 /// The states of a larger chain are left to the files.
 const STATES_PRINTED: usize = 30;

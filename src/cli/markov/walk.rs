@@ -1,6 +1,6 @@
 //! `isinglass markov walk`.
 
-use crate::{Draws, Files, LogDensity, WalkSettings, fresh_seed, number};
+use crate::{WalkSettings, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
@@ -8,6 +8,10 @@ use serde_json::json;
 use super::{Output, summary};
 use crate::cli::options::{OutputOptions, bad, values};
 use crate::cli::{Exit, analyze};
+use crate::job::Files;
+use crate::markov::LogDensity;
+use crate::report::number;
+use crate::study::Draws;
 
 #[derive(Args)]
 #[command(

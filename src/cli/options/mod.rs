@@ -8,9 +8,9 @@ pub mod values;
 use std::path::{Path, PathBuf};
 
 use crate::engine::Backend;
-use crate::job::{Existing, Output};
+use crate::job::{Existing, Files, Output};
 use crate::report::preload_font;
-use crate::{Files, Folder, Hardware};
+use crate::{Folder, Hardware};
 use anyhow::Result;
 use clap::Args;
 pub use model::{ChainOptions, ModelOptions, TemperatureOptions};

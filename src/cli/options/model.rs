@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Graph, Lattice, Model, SpinFile, Start};
+use crate::{Graph, Lattice, Model, Start};
 use anyhow::Result;
 use clap::Args;
 
 use super::bad;
 use super::values::{self, Scale, Size};
-use crate::model::{Algorithm, Boundary, DynamicsRequest, LatticeKind, Order, Ties};
+use crate::model::{Algorithm, Boundary, DynamicsRequest, LatticeKind, Order, SpinFile, Ties};
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]

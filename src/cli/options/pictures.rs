@@ -1,10 +1,12 @@
 //! The options that say how lattices are drawn.
 
-use crate::{Aim, Crop, Style, View};
+use crate::Aim;
 use anyhow::Result;
 use clap::Args;
 
 use super::{bad, values};
+use crate::engine::{Crop, View};
+use crate::job::Style;
 
 #[derive(Args)]
 #[command(next_help_heading = "Pictures")]

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::{Crop, Schedule};
+use crate::engine::Crop;
+use crate::model::Schedule;
 
 type Parsed<T> = Result<T, String>;
 

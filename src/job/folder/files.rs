@@ -16,7 +16,7 @@ impl Files {
     }
 
     /// The same with a checkpoint.
-    pub fn and_checkpoint(self) -> Self {
+    pub(crate) fn and_checkpoint(self) -> Self {
         self.and(&[CHECKPOINT])
     }
 

@@ -74,7 +74,7 @@ impl Folder {
     }
 
     /// Refuses an `input`, file or folder, that replacing the results in `path` would destroy.
-    pub fn require_apart(path: &Path, input: &Path) -> Result<()> {
+    pub(crate) fn require_apart(path: &Path, input: &Path) -> Result<()> {
         let (Ok(folder), Ok(real)) = (path.canonicalize(), input.canonicalize()) else {
             return Ok(());
         };
@@ -110,7 +110,7 @@ impl Folder {
     }
 
     /// Whether a job can be resumed from `path`.
-    pub fn has_checkpoint(path: &Path) -> bool {
+    pub(crate) fn has_checkpoint(path: &Path) -> bool {
         path.join(CHECKPOINT).exists()
     }
 
@@ -154,7 +154,7 @@ impl Folder {
     }
 
     /// Refuses a job that would run out of disk space.
-    pub fn require_space(&self, bytes: u64) -> Result<()> {
+    pub(crate) fn require_space(&self, bytes: u64) -> Result<()> {
         let leftovers = partial::leftovers(&self.path).flat_map(fs::metadata);
         let free = fs4::available_space(&self.path)
             .map_or(u64::MAX, |free| free + leftovers.map(|file| file.len()).sum::<u64>());
@@ -254,7 +254,7 @@ impl Folder {
     }
 
     /// Whether `summary.json` describes a finished job with the same sweeps and fits as `summary`.
-    pub fn is_complete(&self, summary: &impl serde::Serialize) -> bool {
+    pub(crate) fn is_complete(&self, summary: &impl serde::Serialize) -> bool {
         let stored = self::summary(&self.path);
         stored.zip(serde_json::to_value(summary).ok()).is_some_and(|(stored, now)| {
             stored["finished"] == true

@@ -46,7 +46,7 @@ pub(super) fn samples(
             {
                 let words = top.words(chain)?;
                 assert!(words == bottom.words(chain)?, "Glauber sweeps are monotone");
-                let measurement = crate::Measurement { acceptance: 0.0, ..ends[chain][0] };
+                let measurement = crate::model::Measurement { acceptance: 0.0, ..ends[chain][0] };
                 *sample = Some(Sample { words, measurement, coalescence_time: past });
             }
         }
@@ -62,8 +62,8 @@ mod tests {
     use statrs::distribution::{ChiSquared, ContinuousCDF};
 
     use super::*;
+    use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
     use crate::rng::derived_seed;
-    use crate::{Algorithm, Boundary, Lattice, LatticeKind, Model};
 
     #[test]
     fn the_test_that_passes_reused_numbers_rejects_fresh_ones() {

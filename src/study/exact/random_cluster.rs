@@ -178,7 +178,7 @@ impl<'a> RandomCluster<'a> {
             .collect()
     }
 
-    fn measure(&self, spins: &[i8]) -> crate::Measurement {
+    fn measure(&self, spins: &[i8]) -> crate::model::Measurement {
         let sites = spins.len() as f64;
         let mean = |signs: &[i8]| {
             spins

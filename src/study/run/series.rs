@@ -51,7 +51,8 @@ impl Run {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Algorithm, Backend, Lattice, Length, Model, RunSettings, Setup};
+    use crate::study::RunSettings;
+    use crate::{Algorithm, Backend, Lattice, Length, Model, Setup};
 
     #[test]
     fn the_area_under_wolffs_autocorrelation_is_its_time() {

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use isinglass::model::{Boundary, LatticeKind};
+use isinglass::stats::Extrapolated;
+use isinglass::study::StudySummary;
 use isinglass::{
-    Aim, Algorithm, Backend, Boundary, Extrapolated, Lattice, LatticeKind, Length, Model, Quench,
-    QuenchSettings, Setup, Start, Study, StudySettings, StudySummary,
+    Aim, Algorithm, Backend, Lattice, Length, Model, Quench, QuenchSettings, Setup, Start, Study,
+    StudySettings,
 };
 use rayon::prelude::*;
 

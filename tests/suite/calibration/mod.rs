@@ -5,12 +5,11 @@ mod systems;
 mod tally;
 mod transfer;
 
-use isinglass::Boundary::{Open, Periodic};
-use isinglass::LatticeKind::{Square, Triangular};
-use isinglass::{
-    Algorithm, Backend, Dynamics, Graph, Length, Model, Observable, Run, RunSettings, RunSummary,
-    Setup, Start, Verdict, Withheld, kaufman,
-};
+use isinglass::model::Boundary::{Open, Periodic};
+use isinglass::model::Dynamics;
+use isinglass::model::LatticeKind::{Square, Triangular};
+use isinglass::study::{RunSettings, RunSummary, Verdict, Withheld};
+use isinglass::{Algorithm, Backend, Graph, Length, Model, Observable, Run, Setup, Start, kaufman};
 
 use self::exponents::{Sizes, over_seeds};
 use self::systems::{FAMILIES, METHODS, System, calibrate};

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use isinglass::model::{Boundary, Dynamics, LatticeKind};
+use isinglass::study::{Estimate, Route, RunSettings};
 use isinglass::{
-    Algorithm, Backend, Boundary, Dynamics, Estimate, ExactSettings, Graph, Lattice, LatticeKind,
-    Length, Model, Observable, Philox, Route, Run, RunSettings, Setup, sample_exactly,
+    Algorithm, Backend, ExactSettings, Graph, Lattice, Length, Model, Observable, Philox, Run,
+    Setup, sample_exactly,
 };
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! How far many estimates are from the truth, in their own errors.
 
-use isinglass::Measured;
+use isinglass::stats::Measured;
 
 #[derive(Debug, Default)]
 pub struct Tally {
