@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::kinds::LatticeKind;
-use super::network::{Network, with_network};
+use super::network::Network;
 pub(super) use super::scale::validate_energy;
 use super::{Exact, Graph, Lattice, Shape, kaufman};
 use crate::error::{Result, invalid};
@@ -32,6 +32,23 @@ impl From<Graph> for Geometry {
         Self::Graph(graph)
     }
 }
+
+/// Evaluates `$body` with `$network` bound to the [`Network`] of a model.
+macro_rules! with_network {
+    ($model:expr, $network:ident => $body:expr) => {
+        match &$model.geometry {
+            $crate::model::Geometry::Lattice(lattice) => {
+                let $network = $crate::model::Stencil::new(lattice);
+                $body
+            }
+            $crate::model::Geometry::Graph(graph) => {
+                let $network = graph.clone();
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_network;
 
 /// H = −J Σ s_u s_v − h Σ s_v, with each bond counted once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -45,23 +45,6 @@ pub(crate) trait Network: Send + Sync {
     }
 }
 
-/// Evaluates `$body` with `$network` bound to the [`Network`] of a model.
-macro_rules! with_network {
-    ($model:expr, $network:ident => $body:expr) => {
-        match &$model.geometry {
-            $crate::model::Geometry::Lattice(lattice) => {
-                let $network = $crate::model::Stencil::new(lattice);
-                $body
-            }
-            $crate::model::Geometry::Graph(graph) => {
-                let $network = graph.clone();
-                $body
-            }
-        }
-    };
-}
-pub(crate) use with_network;
-
 /// A sign for each site such that every bond is satisfied, unless the network is frustrated.
 pub(crate) fn gauge(network: &impl Network, coupling: f64) -> Option<Vec<i8>> {
     two_colouring(

@@ -4,9 +4,7 @@ use rayon::prelude::*;
 
 use super::Cities;
 use super::instance::Rule;
-use super::tree::Tree;
-
-pub(super) const CANDIDATES: usize = 10;
+use super::tree::{CANDIDATES, GivesUp, Tree};
 
 /// Cities with the cost of going there, the cheapest first.
 pub(super) struct Candidates {
@@ -16,8 +14,6 @@ pub(super) struct Candidates {
 
 /// A cost, and the cities from and to.
 pub(super) type Edge = (f64, u32, u32);
-/// Says when the work is no longer wanted.
-pub(super) type GivesUp<'a> = &'a (dyn Fn() -> bool + Sync);
 
 impl Candidates {
     pub(super) fn new(cities: &Cities, gives_up: GivesUp) -> Option<Self> {

@@ -1,8 +1,9 @@
 //! A first tour: the fixed edges, then the cheapest ones that fit, then the pieces joined up.
 
 use super::Cities;
-use super::candidates::{Candidates, Edge, GivesUp};
+use super::candidates::{Candidates, Edge};
 use super::instance::Rule;
+use super::tree::GivesUp;
 use crate::error::{Result, require};
 
 const NONE: usize = usize::MAX;

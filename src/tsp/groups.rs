@@ -4,8 +4,9 @@
 //! That order is therefore sought first, with one city for each group.
 
 use super::Cities;
-use super::candidates::{CANDIDATES, Edge, GivesUp};
+use super::candidates::Edge;
 use super::instance::Rule;
+use super::tree::{CANDIDATES, GivesUp};
 
 /// A group is this much farther from every other city than from its own first to its last.
 const APART: f64 = 3.0;

@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use rand::RngExt;
 
 use super::Cities;
-use super::candidates::{CANDIDATES, Candidates};
+use super::candidates::Candidates;
 use super::tour::Tour;
+use super::tree::CANDIDATES;
 use crate::anneal::Problem;
 use crate::rng::Philox;
 

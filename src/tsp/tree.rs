@@ -3,7 +3,10 @@
 use rayon::prelude::*;
 
 use super::Cities;
-use super::candidates::{CANDIDATES, GivesUp};
+
+pub(super) const CANDIDATES: usize = 10;
+/// Says when the work is no longer wanted.
+pub(super) type GivesUp<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// Nearest neighbours alone would all lie within one cluster.
 const PER_QUADRANT: usize = 2;
