@@ -1,4 +1,6 @@
-// The two limits of a sweep, each alone: a thread draws the 8 eager blocks of a quad, or moves one.
+// Benchmarks the two things that limit the speed of a sweep, one at a time. With DRAW, a thread
+// only draws the eager digits of one quad (8 Philox calls). Otherwise it only reads and writes one
+// quad, which measures the memory bandwidth.
 
 @group(0) @binding(0) var<uniform> stream: Stream;
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
@@ -19,7 +21,7 @@ fn main(
     if DRAW {
         let word = 4u * quad;
         let bits = both_blocks(word) ^ both_blocks(word + 1u) ^ both_blocks(word + 2u) ^ both_blocks(word + 3u);
-        // Hardly ever true, but the compiler cannot know.
+        // This is hardly ever true, but it stops the compiler from dropping the draws as unused.
         if (bits.x ^ bits.y ^ bits.z ^ bits.w) == 0u {
             own[quad] = bits;
         }

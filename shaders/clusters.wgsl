@@ -1,20 +1,25 @@
-// Swendsen-Wang in four dispatches, chosen by STAGE. A thread takes 32 consecutive sites of a row.
+// A Swendsen-Wang sweep in four dispatches, chosen by STAGE: 0 draws the Fortuin-Kasteleyn bonds, 1
+// joins the clusters, 2 flips them, and 3 finishes the measurement. A thread takes one word, which
+// here is 32 consecutive sites of a row.
 //
-// Only the first site of each run within a word has a label: its place plus 1, since label 0 is
-// the ghost spin. A label points to a lower one, so the root of a cluster is its lowest site.
+// A run is a stretch of sites within one word that active bonds along x connect. Only the first
+// site of a run has a union-find label. The label is the site's index plus 1, since label 0 is the
+// ghost spin. Each label points to a lower one, so the root of a cluster is its lowest site.
 
 struct Step {
     stream: Stream,
     first_chain: u32,
     record: u32,
-    // All ones where a bond is satisfied by like spins, and the field by an up spin.
+    // `like.x` is all ones if J > 0, so that like spins satisfy a bond. `like.y` is all ones if h >
+    // 0, so that an up spin satisfies the field. Otherwise they are 0.
     like: vec2<u32>,
     entries: array<Entry, 2>,
-    // The chains in `spins` before the first of this dispatch.
+    // The number of chains stored in `spins` before the first chain of this dispatch.
     skipped: u32,
 }
 
-// The active bonds ahead along each axis and to the ghost, and the coins of the sites.
+// For the sites of one word: which have an active bond to their next neighbour along x, y and z and
+// to the ghost spin, and a random bit each, which flips the cluster if the site is its root.
 struct Bonds {
     active_along: array<u32, 4>,
     coins: u32,
@@ -36,7 +41,7 @@ var<private> current: Entry;
 // Where this thread's chain starts among the words and among the labels.
 var<private> origin: u32;
 var<private> first_label: u32;
-// Cleared if a driver ends a loop early, as llvmpipe does after 65535 turns.
+// Cleared if a driver ends a loop early, as llvmpipe does after 65535 iterations.
 var<private> finished: bool = true;
 var<workgroup> sums: array<atomic<u32>, 3>;
 
@@ -44,7 +49,8 @@ fn entry(index: u32) -> Entry {
     return current;
 }
 
-// The word that holds the neighbours ahead, and the sites that have a bond there.
+// Returns the word that holds the next neighbours along `axis`, and the mask of the sites that have
+// such a neighbour.
 fn ahead(word: u32, axis: u32) -> vec2<u32> {
     let row = word / HALVES;
     let column = word - row * HALVES;
@@ -112,7 +118,8 @@ fn draw_bonds(word: u32, chain: u32) {
     }
 }
 
-// Halves the path on the way. That only lowers labels within a cluster, so it may race.
+// Finds the root of a label, with path halving. Halving only replaces a parent by a lower label of
+// the same cluster, so races between threads do no harm.
 fn find(start: u32) -> u32 {
     var member = start;
     var parent = atomicLoad(&labels[first_label + member]);
@@ -128,7 +135,8 @@ fn find(start: u32) -> u32 {
     return member;
 }
 
-// Never waits for another thread. If one has moved a root meanwhile, its new parent is joined too.
+// Merges two clusters without ever waiting for another thread. If another thread has given the
+// higher root a parent in the meantime, the loop goes on to merge that parent too.
 fn join(one: u32, other: u32) {
     var a = one;
     var b = other;
@@ -151,7 +159,7 @@ fn link(word: u32) {
         if axis < DIMENSION || (axis == FIELD && HAS_FIELD) {
             let next = select(ahead(word, min(axis, 2u)).x, word, axis == FIELD);
             let next_starts = run_starts(next);
-            // A bond whose left neighbour joins the same two runs adds nothing.
+            // Skip a bond if the bond to its left is active and joins the same two runs.
             var left = bonds[origin + word].active_along[axis];
             for (left &= ~(left << 1u) | starts | next_starts; left != 0u; left &= left - 1u) {
                 let bit = firstTrailingBit(left);
@@ -178,7 +186,7 @@ fn flip(word: u32) -> u32 {
     return mask;
 }
 
-// The up spins of one colour.
+// Counts the up spins of one checkerboard colour in a word.
 fn ups(word: u32, colour: u32) -> u32 {
     let row = word / HALVES;
     return countOneBits(spins[origin + word] & (0x55555555u << ((row % HEIGHT + row / HEIGHT + colour) & 1u)));

@@ -5,14 +5,15 @@ const ROW_WORDS = (WIDTH + 63u) / 64u;
 const LAST_PLACES = WIDTH - 64u * (ROW_WORDS - 1u);
 const ROW_QUADS = (ROW_WORDS + 3u) / 4u;
 const LAYER_QUADS = ROW_QUADS * LAYER_ROWS;
-// The lane of the last two places of a row.
+// The lane that holds the last site of a row, in the row's last word.
 const TOP = (LAST_PLACES - 1u) / 2u;
 
 fn low_bits(count: u32) -> u32 {
     return select((1u << (count & 31u)) - 1u, ~0u, count >= 32u);
 }
 
-// The sites of a colour in a row are at x = 2i + offset.
+// The mask of the real sites, as opposed to padding, in quad `column` of a row. The row's sites of
+// this colour are at x = 2i + offset.
 fn sites_in(column: u32, offset: u32) -> vec4<u32> {
     let words = vec4(4u * column) + vec4(0u, 1u, 2u, 3u);
     let last = low_bits((LAST_PLACES + 1u - offset) / 2u);

@@ -1,4 +1,5 @@
-// Replaces a counter, which is followed by its key, with the output of Philox.
+// The known-answer test of Philox. `call[0]` holds a counter and `call[1]` a key, and the output
+// overwrites the counter.
 
 @group(0) @binding(0) var<storage, read_write> call: array<vec4<u32>, 2>;
 

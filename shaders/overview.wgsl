@@ -1,7 +1,8 @@
 // Counts the up spins in the blocks of a picture: a thread takes one row of one block.
 
 struct Window {
-    // The first row to visit: where it is stored, its y + z, and its place in the window.
+    // The first row to visit: the index of its first word, the parity of its y + z, and its row
+    // number within the window.
     first_word: u32,
     parity: u32,
     first_row: u32,

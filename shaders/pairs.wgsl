@@ -2,12 +2,13 @@
 // colour. At distance 0 it counts the spins that differ from the ordered state.
 
 struct Probe {
-    // The first layer to visit: in the whole lattice, in `first_*` and in `second_*`.
+    // The first layer to visit, as an index into the whole lattice and into the `first_*` buffers,
+    // and the index of its partner layer in the `second_*` buffers.
     layer: u32,
     first_layer: u32,
     second_layer: u32,
     layers: u32,
-    // The distance within a layer, and in all.
+    // The separation of a pair along x, across the rows of a layer, and in total.
     sites_along: u32,
     rows_along: u32,
     distance: u32,
@@ -15,7 +16,8 @@ struct Probe {
     first_chain: u32,
     chain_words: u32,
     groups: u32,
-    // The counts of one group, and this probe's place among them.
+    // The number of counts in each group of chains, and the index of the one that this probe adds
+    // to.
     cells: u32,
     cell: u32,
 }

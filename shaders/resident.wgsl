@@ -2,7 +2,7 @@
 // its own key, time and table, so that many temperatures run side by side.
 
 struct Stretch {
-    // The sweeps that earlier dispatches did, and those to do now.
+    // The number of sweeps that earlier dispatches have done, and the number to do in this one.
     done: u32,
     sweeps: u32,
 }
@@ -10,7 +10,7 @@ struct Stretch {
 struct Chain {
     stream: Stream,
     sweeps: u32,
-    // Sweep t is measured if phase + t + 1 is a multiple of `every`, and if it is the last.
+    // Sweep t is measured if phase + t + 1 is a multiple of `every`. The last one always is.
     every: u32,
     phase: u32,
     first_record: u32,
@@ -21,7 +21,8 @@ struct Chain {
 const QUADS = LAYERS * LAYER_QUADS;
 
 @group(0) @binding(0) var<uniform> stretch: Stretch;
-// Records of four words: the spins and flips of each colour, the broken bonds, and t + 1.
+// Each measurement is a record of four words: `up_and_flips` of colour 0 and of colour 1, the
+// broken bonds, and t + 1.
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> chains: array<Chain>;
 @group(0) @binding(3) var<storage, read_write> stored: array<vec4<u32>>;
@@ -91,7 +92,8 @@ fn main(
         }
         workgroupBarrier();
     }
-    // A driver that ends loops early ends this one too.
+    // A driver that has cut the loops above short cuts this one short too, which is how we detect
+    // it.
     var quad = thread;
     for (; quad < 2u * QUADS; quad += WORKGROUP) {
         stored[2u * QUADS * index + quad] = spins[quad];

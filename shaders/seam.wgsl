@@ -1,10 +1,13 @@
-// From class planes, thresholds and counters to the mask of hits. Knows no geometry.
+// The seam: the stage of a packed kernel that makes the random decisions. From class planes, a
+// table of thresholds and Philox counters it finds the hits, the sites whose uniform random number
+// is below their threshold. It knows nothing of the lattice. See docs/kernels.md for the terms.
 //
 // The host repeats each line that holds a dollar sign and a c, once for each class.
 // The kernel supplies `entry(index)`: the base of the table at 0, and class c at c + 1.
 
 struct Entry {
-    // Digits 0 to 7 and the bit "certain", each spread over a whole word.
+    // Digits 0 to 7 of the threshold. Each of them, and `certain` too, is a word of all ones or all
+    // zeros, so that it can be ANDed with a class plane.
     first: vec4<u32>,
     second: vec4<u32>,
     threshold: vec2<u32>,
@@ -19,7 +22,8 @@ struct Lanes {
     open: u32,
 }
 
-// A lane is settled at the first digit in which its uniform and its threshold differ.
+// Compares four more digits. A lane stays open until the first digit in which its uniform and its
+// threshold differ, and is a hit if the uniform has the 0 there.
 fn compare(lanes: Lanes, random: vec4<u32>, threshold: vec4<u32>) -> Lanes {
     let same = ~(random ^ threshold);
     let below = ~random & threshold;
@@ -43,7 +47,7 @@ fn eager(classes: Classes, sites: u32, stream: Stream, word: u32) -> Lanes {
     return Lanes(eight.hits | twelve.hits, twelve.open);
 }
 
-// Four digits of a threshold, each spread over a whole word.
+// The four digits of a threshold in `block`, each as a word of all ones or all zeros.
 fn spread(threshold: vec2<u32>, block: u32) -> vec4<u32> {
     let rest = select(threshold.x, threshold.y, block < 8u) << ((4u * block) & 31u);
     return bitcast<vec4<u32>>(bitcast<vec4<i32>>(vec4(rest) << vec4(0u, 1u, 2u, 3u)) >> vec4(31u));
@@ -55,7 +59,8 @@ fn deepen(classes: Classes, open: u32, stream: Stream, word: u32, block: u32) ->
     return compare(Lanes(0u, open), digits(stream, word, block), threshold);
 }
 
-// Selects, since an index would push the vector out of registers.
+// Returns `quad[index]`. It uses selects, since a dynamic index would move the vector out of
+// registers.
 fn pick(quad: vec4<u32>, index: u32) -> u32 {
     let pair = select(quad.xy, quad.zw, index >= 2u);
     return select(pair.x, pair.y, (index & 1u) == 1u);
@@ -67,7 +72,7 @@ fn classes_of(quad: QuadClasses, index: u32) -> Classes {
     return classes;
 }
 
-// The hits of the four words from `word` on.
+// Returns the hits of the quad whose first word is `word`.
 fn decide(classes: QuadClasses, sites: vec4<u32>, stream: Stream, word: u32) -> vec4<u32> {
     let x = eager(classes_of(classes, 0u), sites.x, stream, word);
     // In a narrow lattice the other words of a quad are only padding.
@@ -83,8 +88,9 @@ fn decide(classes: QuadClasses, sites: vec4<u32>, stream: Stream, word: u32) -> 
     }
     var hits = vec4(x.hits, y.hits, z.hits, w.hits);
     var open = vec4(x.open, y.open, z.open, w.open);
-    // One loop for all four words, so that threads with different words open still run together.
-    // It ends within 4 * 14 turns.
+    // Draws further digits for the undecided lanes. One loop serves all four words, so that threads
+    // do not diverge when different words of theirs are undecided. Each word has at most 14 more
+    // blocks, so the loop ends within 4 * 14 iterations.
     var block = EAGER_BLOCKS;
     while (open.x | open.y | open.z | open.w) != 0u {
         let index = select(select(select(3u, 2u, open.z != 0u), 1u, open.y != 0u), 0u, open.x != 0u);

@@ -1,9 +1,10 @@
-// Half a sweep of one part of the chains: a thread updates one or two quads of one colour.
+// Half a checkerboard sweep: a thread updates one or two quads of one colour. A dispatch covers one
+// part, which is either some whole chains or a slab of one chain.
 
 struct Step {
     stream: Stream,
     colour: u32,
-    // The record of chain 0 for this sweep.
+    // The index of the record into which chain 0 counts this sweep. Chain c uses `record + c`.
     record: u32,
     flips: u32,
     @align(16) part: Part,
@@ -15,7 +16,8 @@ struct Part {
     chain_quads: u32,
     first_layer: u32,
     layers: u32,
-    // The stored layers that lie before the first and after the last.
+    // Where the layer before the first and the layer after the last are stored. For a slab these
+    // are its halos, and for a whole chain its own last and first layer.
     before: u32,
     after: u32,
     // Where the first chain of this dispatch is stored.
@@ -59,7 +61,7 @@ fn place(chain: u32, quad: u32) -> Place {
     );
 }
 
-// Updates a quad if there is one, and returns its counts.
+// Updates a quad, unless it lies beyond the end of the part, and returns its counts.
 fn visit(chain: u32, quad: u32) -> vec2<u32> {
     var sums = vec2(0u);
     if quad < step.part.layers * LAYER_QUADS {

@@ -1,4 +1,5 @@
-// The update of one quad: neighbours to class planes, through the seam, to spins and counts.
+// The update of one quad, in three steps: turn the neighbours into class planes, let the seam find
+// the hits, and apply the hits to the spins and the counts.
 //
 // The kernel supplies `other_quad(index)` and `other_word(index)`, which read the other colour.
 
@@ -14,13 +15,15 @@ struct Place {
 
 struct Updated {
     spins: vec4<u32>,
-    // Up spins in the low half, flips in the high half.
+    // The number of up spins in the low 16 bits, and the number of flips in the high 16 bits.
     up_and_flips: u32,
-    // Twice the unlike neighbours, plus once each missing one.
+    // Twice the number of unlike neighbours, plus the number of neighbours missing at open edges.
     broken: u32,
 }
 
-// In unlike[n], whether neighbour n differs. Missing ones count as like and unlike in turn.
+// `unlike[n]` marks the sites whose neighbour n is unlike. Neighbours that are missing at an open
+// edge count alternately as like and unlike, so that two cancel. `edge` marks the sites that lack
+// an odd number of neighbours.
 struct Neighbours {
     unlike: array<vec4<u32>, 6>,
     edge: vec4<u32>,
@@ -76,7 +79,8 @@ fn neighbours(at: Place, offset: u32, like: vec4<u32>) -> Neighbours {
     return Neighbours(unlike, edge);
 }
 
-// In element n, the sites with at least n unlike neighbours: the merge of two sorted triples.
+// Element n of the result marks the sites with at least n unlike neighbours. The six bits of each
+// site are sorted as two triples, which are then merged.
 fn at_least(u: array<vec4<u32>, 6>) -> array<vec4<u32>, 7> {
     let a1 = u[0] | u[1] | u[4];
     let a2 = (u[0] & u[1]) | ((u[0] | u[1]) & u[4]);
@@ -95,7 +99,8 @@ fn at_least(u: array<vec4<u32>, 6>) -> array<vec4<u32>, 7> {
     );
 }
 
-// `flips` is all ones if a hit flips the spin, and 0 if it sets it.
+// `flips` is all ones if a hit flips the spin (Metropolis). It is 0 if a hit sets the spin up and a
+// miss sets it down (heat bath).
 fn update(at: Place, colour: u32, old: vec4<u32>, flips: u32, stream: Stream) -> Updated {
     let offset = (at.layer + at.row + colour) & 1u;
     let sites = sites_in(at.column, offset);
@@ -108,7 +113,8 @@ fn update(at: Place, colour: u32, old: vec4<u32>, flips: u32, stream: Stream) ->
     let hits = decide(classes, sites, stream, word);
     let spins = like ^ hits;
 
-    // A hit turns like neighbours into unlike ones and back.
+    // A hit turns every like neighbour into an unlike one and the reverse, so the broken bonds
+    // after the update follow from the counts before it.
     var broken = 0u;
     if COUNT_BONDS {
         var unlike = ones((count[1] ^ hits) & sites) + ones((count[2] ^ hits) & sites);
