@@ -5,7 +5,8 @@
 use super::sums::Sums;
 use crate::model::Lattice;
 
-/// The words of colour 0 and colour 1 in a packed word of a row of the given parity.
+/// Splits 64 consecutive sites of a row into a word of colour 0 and a word of colour 1. `parity` is
+/// the colour of the row's first site.
 #[inline]
 pub(crate) fn split(word: u64, parity: usize) -> [u32; 2] {
     let gather = |mut x: u64| {
@@ -38,8 +39,9 @@ pub(crate) fn join(colours: [u32; 2], parity: usize) -> u64 {
 pub(crate) struct Counts {
     pub up: u64,
     pub flips: u64,
-    /// Twice the unlike neighbours of the new spins, plus once each missing neighbour.
-    /// Only the second colour counts them: every bond has one end there.
+    /// Twice the number of unlike neighbours after the update, plus the number of neighbours
+    /// missing at open edges. Only the update of colour 1 counts this, since every bond has exactly
+    /// one end of that colour.
     pub broken: u64,
 }
 

@@ -9,15 +9,17 @@ pub(crate) struct Forest {
 pub(crate) const GHOST: u32 = 0;
 
 impl Forest {
-    /// The ghost and `members` more, each alone.
+    /// Starts again with the ghost spin and `members` further members, each a cluster of its own.
     pub(crate) fn reset(&mut self, members: usize) {
         self.parents.clear();
-        // Growing by doubling could take twice the memory that was promised.
+        // Reserve exactly, since a `Vec` that grows by doubling could take twice the forecast
+        // memory.
         self.parents.reserve_exact(members + 1);
         self.parents.extend(0..=members as u32);
     }
 
-    /// Rem's algorithm with splicing: climbs both paths at once, and stops where they meet.
+    /// Merges the clusters of `a` and `b` by Rem's algorithm with splicing, which climbs both paths
+    /// at once and stops where they meet.
     #[inline(always)]
     pub(crate) fn join(&mut self, mut a: u32, mut b: u32) {
         let parents = &mut self.parents[..];
@@ -34,8 +36,9 @@ impl Forest {
         }
     }
 
-    /// Whether `member` flips: as `coin` says for a root, and otherwise as its root does. Members
-    /// must be asked in order, since each answer takes the place of its parent.
+    /// Returns 1 if `member` flips and 0 if not. A root follows its `coin`, and any other member
+    /// follows its root. The answer overwrites the member's entry in `parents`, where its children
+    /// look it up, so members must be asked in increasing order.
     #[inline(always)]
     pub(crate) fn settle(&mut self, member: u32, coin: u32) -> u32 {
         let parent = std::mem::replace(&mut self.parents[member as usize], coin);

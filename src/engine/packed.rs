@@ -3,14 +3,15 @@
 use super::sums::Sums;
 use crate::model::{Lattice, Shape};
 
-/// The axis of the bonds to the ghost spin.
+/// Bonds to the ghost spin, which stands for the field, are treated as a fourth axis with this
+/// number.
 pub(crate) const FIELD: usize = 3;
 
 /// A lattice whose spins are packed as [`Shape`] says.
 pub(crate) struct Packed {
     pub lattice: Lattice,
     pub shape: Shape,
-    /// The place of the last site of a row in its word.
+    /// The bit that holds the last site of a row, in the row's last word.
     pub top: usize,
 }
 
@@ -23,7 +24,7 @@ impl Packed {
         }
     }
 
-    /// The rows that have a next one along `axis`, each with the first words of both.
+    /// Every pair of rows that are neighbours along `axis`, as the indices of their first words.
     pub(crate) fn row_pairs(&self, axis: usize) -> impl Iterator<Item = (usize, usize)> {
         let (Shape { height, depth, .. }, row_words) = (self.shape, self.shape.row_words());
         let (stride, side) =
@@ -41,7 +42,9 @@ impl Packed {
         })
     }
 
-    /// Sets the sites whose bond ahead along `axis` joins `like` spins, or else unlike ones.
+    /// Marks in `bonds` each site whose next neighbour along `axis` has the same spin if `like` is
+    /// set, or the opposite spin if not. For the axis `FIELD`, the neighbour is the ghost spin,
+    /// which is up.
     #[inline(always)]
     pub(crate) fn compare(&self, spins: &[u64], axis: usize, like: bool, bonds: &mut [u64]) {
         let (row_words, reverse) = (self.shape.row_words(), if like { !0 } else { 0 });

@@ -24,18 +24,19 @@ pub(crate) struct Survey {
     pub staggered: bool,
     /// Chain c counts towards group `c % groups`.
     pub groups: usize,
-    /// Ranges of rows, of whole planes in three dimensions. A pair belongs where its first site is.
+    /// The bands that are counted separately, as ranges of rows. In three dimensions a band
+    /// consists of whole planes. A pair belongs to the band of its first site.
     pub bands: Vec<Range<usize>>,
     pub probes: Vec<Probe>,
 }
 
 impl Survey {
-    /// The number of counts, which run through probes, then bands, then groups.
+    /// The number of counts: one for each group, band and probe, with the probe varying fastest.
     pub(crate) fn counts(&self) -> usize {
         self.groups * self.bands.len() * self.probes.len()
     }
 
-    /// The row of the second sites of the pairs that start in `row`.
+    /// The row in which the pairs that start in `row` end, or `None` if that is beyond the lattice.
     fn partner(&self, probe: Probe, row: usize) -> Option<usize> {
         let Shape { height, depth, .. } = self.shape;
         match probe.axis {
@@ -45,7 +46,7 @@ impl Survey {
         }
     }
 
-    /// The pairs of one chain in a band.
+    /// The number of pairs that `probe` finds in one band of one chain.
     pub(crate) fn pairs(&self, probe: Probe, band: Range<usize>) -> u64 {
         let in_row = self.shape.width - if probe.axis == 0 { probe.distance } else { 0 };
         (band.filter(|&row| self.partner(probe, row).is_some()).count() * in_row) as u64
@@ -59,7 +60,7 @@ impl Survey {
         self.count(VectorLevel::best(), chain, [&even, &odd], counts);
     }
 
-    /// The same, given as its two colours.
+    /// Adds to `counts` the unlike pairs of one chain, given as the words of its two colours.
     pub(super) fn count(
         &self,
         level: VectorLevel,
@@ -101,7 +102,7 @@ impl Survey {
     }
 }
 
-/// How many of the first `bits` bits of `first` differ from the bit `shift` places on in `second`.
+/// Counts the i below `bits` for which bit i of `first` differs from bit i + `shift` of `second`.
 #[inline(always)]
 fn differing(first: &[u32], second: &[u32], shift: usize, bits: usize) -> u64 {
     let Some(last) = bits.div_ceil(32).checked_sub(1) else { return 0 };

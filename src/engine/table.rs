@@ -6,7 +6,8 @@
 
 use crate::model::{Chance, Lattice, Update};
 
-/// Digits drawn before any word is looked at. About one word in nine needs more.
+/// The number of leading digits of the uniforms that are drawn for every word. They leave a site
+/// undecided with probability 2^−8, so about one word in nine needs more.
 pub(crate) const EAGER_DIGITS: usize = 8;
 
 /// The bit of an entry that makes the event certain. Bits 63 to 0 are the threshold.
@@ -42,10 +43,11 @@ impl From<Chance> for Entry {
     }
 }
 
-/// The sites that meet all of three conditions.
+/// A class of sites: those that meet all three conditions below.
 ///
-/// Neighbours are compared with the site's own spin if the rule flips, and with a down spin if it
-/// sets. Neighbours beyond an open edge count as like and unlike in turn, so that two cancel.
+/// A neighbour is *unlike* if it differs from the site's own spin when the rule flips spins
+/// (Metropolis), and if it is up when the rule sets them (heat bath). Neighbours that are missing
+/// at an open edge count alternately as like and unlike, so that two cancel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Class {
     /// At least this many neighbours are unlike.
@@ -60,7 +62,7 @@ pub(crate) struct Class {
 pub(crate) struct Table {
     pub flips: bool,
     pub base: Entry,
-    /// Only the classes that make a difference.
+    /// The classes with their entries, leaving out those whose entry is zero.
     pub classes: Vec<(Class, Entry)>,
 }
 
@@ -71,7 +73,8 @@ impl Table {
         let ups = if update.flips { 2 } else { 1 };
         let entry = |unlike: usize, edge: usize, up: usize| {
             let spin = 2 * up as i8 - 1;
-            // With a neighbour missing, not all can be unlike: any entry will do there.
+            // A site with an unpaired missing neighbour cannot have all its neighbours unlike. That
+            // case never occurs, so it may repeat the entry before it.
             let unlike = unlike.min(neighbours - edge) as i8;
             let sum = spin * (neighbours as i8 - 2 * unlike - edge as i8);
             Entry::from(update.chance(spin, sum)).0
@@ -79,7 +82,8 @@ impl Table {
         let mut classes = Vec::new();
         for (up, edge) in (0..ups).flat_map(|up| (0..edges).map(move |edge| (up, edge))) {
             for unlike in 0..=neighbours {
-                // Inclusion and exclusion: cancel what the wider classes already contribute.
+                // A site in this class is also in every wider class. By inclusion and exclusion,
+                // this entry is the site's threshold with the wider classes' entries XORed out.
                 let mut difference = 0;
                 for wider in unlike.saturating_sub(1)..=unlike {
                     for edge in 0..=edge {

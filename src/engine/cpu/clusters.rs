@@ -1,4 +1,7 @@
-//! Swendsen–Wang on packed hypercubic lattices. Whole horizontal runs are joined, not sites.
+//! Swendsen–Wang on packed hypercubic lattices.
+//!
+//! A *run* is a stretch of a row that active Fortuin–Kasteleyn bonds connect. The union-find works
+//! on whole runs, not on single sites.
 
 use std::ops::Range;
 
@@ -23,21 +26,23 @@ pub(crate) struct Clusters {
     coupling: f64,
     level: VectorLevel,
     spins: Vec<u64>,
-    /// One for each chain that runs at a time.
+    /// One workspace for each chain that can be updated at the same time.
     workspaces: Vec<Workspace>,
 }
 
 struct Workspace {
     seam: Box<Seam>,
     forest: Forest,
-    /// The sites that begin a run, and the number of runs before each word.
+    /// For each word, the mask of the sites that begin a run. `before` has the number of runs that
+    /// begin in earlier words.
     starts: Vec<u64>,
     before: Vec<u32>,
     bonds: Vec<u64>,
 }
 
 impl Workspace {
-    /// Keeps each of the satisfied bonds with the chance that `thresholds` holds.
+    /// Draws the Fortuin–Kasteleyn bonds: each satisfied bond in `self.bonds` stays set with the
+    /// probability in `thresholds`, and is otherwise cleared.
     fn activate(&mut self, level: VectorLevel, thresholds: &Thresholds, stream: Stream) {
         self.seam.prepare(thresholds);
         for (tile, bonds) in self.bonds.chunks_mut(TILE / 2).enumerate() {
@@ -55,13 +60,14 @@ impl Workspace {
         }
     }
 
-    /// The run of a site, counted from 1.
+    /// The number of the run that holds a site. Runs count from 1, since 0 is the ghost spin.
     #[inline(always)]
     fn run(&self, word: usize, bit: u32) -> u32 {
         self.before[word] + (self.starts[word] << (63 - bit)).count_ones()
     }
 
-    /// Numbers the runs that the horizontal bonds make, and joins those that wrap around.
+    /// Numbers the runs that the active bonds along x make. Where an active bond crosses the
+    /// periodic boundary, it joins the row's last run to its first.
     #[inline(always)]
     fn find_runs(&mut self, lattice: &Packed) {
         let (row_words, mut runs) = (lattice.shape.row_words(), 0);
@@ -84,10 +90,11 @@ impl Workspace {
         }
     }
 
-    /// Joins the runs of `word` to those of `next`, or to the ghost.
+    /// Joins the runs of `word` along its active bonds to the runs of word `next`, or to the ghost
+    /// spin if `next` is `None`.
     #[inline(always)]
     fn join(&mut self, word: usize, next: Option<usize>) {
-        // A bond whose left neighbour joins the same two runs adds nothing.
+        // Skip a bond if the bond to its left is active and joins the same two runs.
         let new_run = self.starts[word] | next.map_or(0, |next| self.starts[next]);
         let mut bonds = self.bonds[word] & (!(self.bonds[word] << 1) | new_run);
         while bonds != 0 {
@@ -104,7 +111,8 @@ impl Workspace {
         for ((word, spins), (_, sites)) in spins.iter_mut().enumerate().zip(lattice.shape.walk(0)) {
             let (coins, mut starts, mut mask) =
                 (signs.coins(word), self.starts[word], u64::from(flipping));
-            // First the places where flipping starts or stops, then all that lie in between.
+            // Mark each site at which flipping starts or stops. A prefix XOR then turns the marks
+            // into the mask of all sites that flip.
             while starts != 0 {
                 let bit = starts.trailing_zeros();
                 run += 1;
@@ -121,7 +129,7 @@ impl Workspace {
     }
 }
 
-/// One replica on its course.
+/// One replica, with the course of sweeps that it is to run.
 struct Replica<'a> {
     lattice: &'a Packed,
     coupling: f64,
@@ -131,7 +139,8 @@ struct Replica<'a> {
 }
 
 impl Replica<'_> {
-    /// It is compiled for each vector level for the sake of the instructions that count bits.
+    /// Runs the sweeps. The SIMD token is unused, but makes this compile once for each vector
+    /// level, so that it can use that level's bit-counting instructions.
     #[inline(always)]
     fn advance<S: Simd>(
         &self,
@@ -196,7 +205,8 @@ impl Clusters {
         }
     }
 
-    /// The memory of the chains, and the most that their labels can take.
+    /// The bytes for the spins of all chains, plus the workspaces with their labels in the worst
+    /// case of one run a site.
     pub(crate) fn bytes(setup: &Setup) -> u64 {
         let (shape, running) =
             (setup.model.shape(), setup.chains.min(rayon::current_num_threads()));

@@ -36,7 +36,7 @@ impl Draws {
                 simd,
                 scratch,
                 *stream,
-                // Beyond 2^32 words, the count carries into the block.
+                // The word counter has 32 bits, so its overflow goes into the block number.
                 (2 * (*word >> 32) as u32, MAX_LANES),
                 #[inline(always)]
                 |at| words + at as u32,
@@ -64,7 +64,7 @@ impl Draws {
         self.buffer[used]
     }
 
-    /// The next whole buffer, which saves the bookkeeping of single draws.
+    /// Returns a whole fresh buffer of draws, which is cheaper than taking them one by one.
     #[inline(always)]
     pub(crate) fn bulk(&mut self) -> [u32; BULK] {
         self.refill();
@@ -72,14 +72,15 @@ impl Draws {
         self.buffer
     }
 
-    /// Exactly uniform below `bound`.
+    /// An integer that is exactly uniform in `0..bound`.
     #[inline(always)]
     pub(crate) fn below(&mut self, bound: u32) -> u32 {
         let first = self.next();
         self.scale(first, bound)
     }
 
-    /// The same from a draw that is at hand, by Lemire's method.
+    /// Turns `draw` into an exactly uniform integer in `0..bound`, by Lemire's method. In rare
+    /// cases that rejects `draw` and takes further ones.
     #[inline(always)]
     pub(crate) fn scale(&mut self, mut draw: u32, bound: u32) -> u32 {
         loop {
@@ -97,7 +98,8 @@ impl Draws {
         self.decide(first, odds)
     }
 
-    /// An exact 64-bit comparison, whose second half is drawn only if `first` is a tie.
+    /// Whether a 64-bit uniform is below the threshold. `first` is its high half. The low half is
+    /// drawn only if `first` equals the high half of the threshold.
     #[inline(always)]
     pub(crate) fn decide(&self, first: u32, odds: Odds) -> bool {
         if u64::from(first) == odds.high {
@@ -107,8 +109,8 @@ impl Draws {
         }
     }
 
-    /// It has an address of its own, so that a tie does not shift the later draws. Two coupled
-    /// chains must go on sharing them.
+    /// The low half of a uniform. It comes from a Philox counter outside the sequence, so that a
+    /// tie does not shift the later draws: two coupled chains must go on seeing the same ones.
     #[cold]
     #[inline(never)]
     fn second_half(&self, first: u32) -> u32 {
@@ -122,7 +124,8 @@ impl Draws {
     }
 }
 
-/// A [`Chance`] in the form that needs no branch.
+/// A [`Chance`] as the high and low half of its threshold. A certain event has `high` = 2^32, above
+/// every draw, so it needs no branch of its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Odds {
     high: u64,

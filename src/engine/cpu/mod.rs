@@ -28,9 +28,10 @@ use crate::Result;
 use crate::model::Lattice;
 use crate::rng::{Purpose, Stream};
 
-/// Fewer words than this take less time than handing them to another thread.
+/// A *share* is the shard of one colour's words that a thread updates as one task. Below this many
+/// words, handing it to another thread takes longer than updating it.
 const MIN_SHARE: usize = 2 * TILE;
-/// Shares stay small enough that a delayed thread's work can go to another.
+/// The most words in a shard. Small shards let other threads take over the work of a delayed one.
 const MAX_SHARE: usize = 64 * TILE;
 
 pub(crate) struct Cpu {
@@ -62,7 +63,7 @@ thread_local! {
     static WORKSPACE: std::cell::RefCell<Box<Workspace>> = Workspace::new().into();
 }
 
-/// Updates one colour in shares of `share` words, each on whichever thread is free.
+/// Updates one colour in shards of `share` words, each on whichever thread is free.
 fn update_colour(half: &HalfSweep, own: &mut [u32], share: usize) -> Counts {
     let run =
         |first, own: &mut _| WORKSPACE.with_borrow_mut(|workspace| half.run(workspace, first, own));
@@ -153,7 +154,7 @@ pub(crate) fn philox_lanes(level: VectorLevel, key: [u32; 2], counter: [u32; 4])
     fearless_simd::dispatch!(level.0, simd => lanes(simd, stream, counter[1], counter[3]))
 }
 
-/// Draws the eager digits of `words` words, and does nothing with them.
+/// Draws the eager digits of `words` words and discards them, to time the generator alone.
 pub(crate) fn draw_only(level: VectorLevel, sweep: u64, words: usize) {
     #[inline(always)]
     fn draw<S: Simd>(simd: S, stream: Stream, words: usize) {

@@ -31,33 +31,37 @@ impl From<&Lattice> for Grid {
 }
 
 impl Grid {
-    /// How many words ahead the farthest neighbours lie.
+    /// The distance in words from a site to its next neighbour along the last axis, or 0 for a
+    /// chain.
     pub(crate) fn reach(self) -> usize {
         self.shape.row_words() * [0, 1, self.shape.height][self.dimension - 1]
     }
 }
 
-/// The level neighbour shares a site's word and lane; the side neighbour is one lane off.
+/// Indices of the two neighbours along x. The *level* neighbour has the same word and lane as the
+/// site, in the other colour. The *side* neighbour is one lane lower or higher.
 const LEVEL: usize = 0;
 const SIDE: usize = 1;
 
-/// Some words of one colour, and what they are compared with.
+/// A tile of one colour, with the spins that are needed to find its neighbours.
 pub(crate) struct Tile<'a> {
     pub grid: Grid,
     pub colour: usize,
     pub words: Range<usize>,
     /// All words of the other colour.
     pub other: &'a [u32],
-    /// A missing neighbour is given this spin, and the next one the opposite.
+    /// The spins that count as like. At an open edge, a site's first missing neighbour is given
+    /// this spin and its second the opposite, so that the two cancel.
     pub like: &'a Words,
 }
 
 pub(crate) struct Neighbours {
-    /// Those that cannot be read where they lie.
+    /// Buffers for the neighbour planes that cannot be read in place from the other colour.
     copies: [Plane; MAX_NEIGHBOURS],
     /// The sites that lack an odd number of neighbours, if the edges are open.
     pub edge: Plane,
-    /// The level words, between the words before and after the tile.
+    /// A copy of the level neighbours with room for one more word at each end, for tiles at the
+    /// start or end of the lattice.
     padded: Plane,
 }
 
@@ -66,7 +70,8 @@ impl Neighbours {
         Self { copies: [Plane::ZERO; MAX_NEIGHBOURS], edge: Plane::ZERO, padded: Plane::ZERO }
     }
 
-    /// A plane for each neighbour. Marks the real sites in `sites`.
+    /// Returns one plane for each direction, with the spin of every site's neighbour there. It also
+    /// marks the real sites, as opposed to padding, in `sites`.
     #[inline(always)]
     pub(crate) fn gather<'a, S: Simd>(
         &'a mut self,
@@ -99,8 +104,9 @@ impl Neighbours {
         planes
     }
 
-    /// The words `stride` back for an even `plane`, or else ahead, if they lie in one piece.
-    /// Otherwise they are copied.
+    /// Finds the neighbours along y or z, which lie `stride` words back for an even `plane` and
+    /// `stride` words ahead for an odd one. If they are contiguous in the other colour, it returns
+    /// them in place. Otherwise it fills `self.copies[plane]` and returns `None`.
     #[inline(always)]
     fn across<'a>(
         &mut self,
@@ -132,8 +138,9 @@ impl Neighbours {
         None
     }
 
-    /// A row's sites of one colour are at x = 2i + offset, and the offset alternates by row. With
-    /// offset 0 the side neighbour is a lane lower, and with offset 1 a lane higher.
+    /// Finds the side neighbours. A row's sites of one colour are at x = 2i + offset, and the
+    /// offset alternates from row to row. With offset 0 the side neighbour is one lane lower, and
+    /// with offset 1 one lane higher.
     #[inline(always)]
     fn along_rows<S: Simd>(&mut self, simd: S, tile: &Tile, sites: &mut Plane) {
         let (Grid { shape, periodic, .. }, other) = (tile.grid, tile.other);
@@ -141,7 +148,8 @@ impl Neighbours {
         let last_places = shape.width - 64 * (row_words - 1);
         let last_lanes = |offset: usize| ((1u64 << ((last_places + 1 - offset) / 2)) - 1) as u32;
         let top = (last_places as u32 - 1) / 2;
-        // A periodic row of one word is its own neighbour on both sides, and needs no mending.
+        // A periodic row of one word wraps around within that word, so a rotation gives its side
+        // neighbours. Other rows need their ends corrected after the shift.
         let ring = periodic && row_words == 1;
         for at in vectors::<S>(end - start) {
             sites.store::<S>(at, S::u32s::simd_from(simd, if ring { last_lanes(0) } else { !0 }));
@@ -168,7 +176,7 @@ impl Neighbours {
         }
 
         for (words, phase) in layers(tile).filter(|_| !ring) {
-            // The words at one place of every pair of rows.
+            // The indices of the tile's words that lie `place` words into a pair of rows.
             let every = |place: usize| {
                 let wait = if place >= phase { 0 } else { 2 * row_words } + place - phase;
                 let mut next = words.start + wait;
@@ -210,8 +218,8 @@ impl Neighbours {
     }
 }
 
-/// The part of the tile in each layer, and how far into a pair of rows it begins. A pair begins
-/// with a row of offset 0.
+/// Splits the tile by layers of constant z. Each piece comes with its *phase*: how many words into
+/// a pair of rows it begins, where a pair is a row of offset 0 and then one of offset 1.
 #[inline(always)]
 fn layers(tile: &Tile) -> impl Iterator<Item = (Range<usize>, usize)> {
     let (Range { start, end }, shape) = (tile.words.clone(), tile.grid.shape);
@@ -227,8 +235,9 @@ fn layers(tile: &Tile) -> impl Iterator<Item = (Range<usize>, usize)> {
     })
 }
 
-/// Shifts `words` of the level plane by a lane, each as its row's offset demands. The bit that
-/// enters is lane `top` of the word at `before` in `around`, or lane 0 of that at `after`.
+/// Makes the side neighbours of `words`, by shifting the level neighbours one lane up in rows of
+/// offset 0 and one lane down in rows of offset 1. The bit that is shifted in comes from `around`:
+/// lane `top` of the word at offset `before`, or lane 0 of the word at offset `after`.
 #[inline(always)]
 fn shift<S: Simd>(
     simd: S,
@@ -238,13 +247,15 @@ fn shift<S: Simd>(
     (phase, row_words): (usize, usize),
     side: &mut Plane,
 ) {
-    // A tile holds at most one end of a long row, so a shorter row that ends there will do.
+    // Treat a very long row as a row of two tiles that ends at the same word. That keeps the phases
+    // small and changes nothing, since a tile holds at most one end of such a row.
     let row = row_words.min(2 * TILE);
     let row_end = if phase < row_words { 1 } else { 2 };
     let phase = row_end * row - (row_end * row_words - phase).min(row);
     let (row, pair) = (row as u32, 2 * row as u32);
     let (mut phases, mut step) = (lane_numbers(simd) + phase as u32, S::u32s::LEN as u32);
-    // An unsigned difference wraps, so the smaller of the two is the remainder.
+    // Reduce modulo `pair` without dividing. If x < m, the unsigned x − m wraps to a huge number,
+    // so min(x, x − m) subtracts m only where it fits.
     for multiple in [8, 4, 2, 1] {
         phases = phases.min(phases - multiple * pair);
         step = step.min(step.wrapping_sub(multiple * pair));

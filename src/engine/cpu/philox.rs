@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::vector::{TILE, within};
 use crate::rng::{MULTIPLIERS, Stream, round_keys};
 
-/// The states of a run of `RUN` words between two rounds.
+/// Holds the Philox states of `RUN` words, for up to two blocks each, between passes of the rounds.
 #[repr(align(64))]
 pub(crate) struct Scratch<const RUN: usize = 128>([[u32; 8]; RUN]);
 
@@ -13,15 +13,18 @@ impl<const RUN: usize> Scratch<RUN> {
     pub(crate) const NEW: Self = Self([[0; 8]; RUN]);
 }
 
-/// The four words of Philox's state. Words 2 and 3 have lanes 1 and 2 of every four exchanged:
-/// each multiplication makes that exchange, and undoing it would cost an instruction.
+/// The four words of Philox's state, each as a vector. In words 2 and 3, lanes 1 and 2 of every
+/// four are swapped. Each vector multiplication makes that swap, and undoing it every time would
+/// cost an instruction.
 type State<S> = [<S as Simd>::u32s; 4];
 
-/// Hands [`Stream::digits`] of `BLOCKS` blocks from `block` on to `sink`, for the words that
-/// `words` gives at each vector's offset up to `count`, which is at most a tile.
+/// Computes [`Stream::digits`] for `count` words, which must fit in a tile, and for `BLOCKS` blocks
+/// from `block` on. For the vector at offset `at`, `words(at)` gives the word numbers and
+/// `sink(at, digits)` receives the result.
 ///
-/// One call of Philox is a chain that waits for each product. So a run of words goes through the
-/// rounds together, two rounds to a pass, and the processor always has independent work.
+/// Each round of Philox must wait for the products of the round before. To hide that latency, `RUN`
+/// words go through the rounds together, a few rounds in each pass, so that the processor always
+/// has independent work.
 #[inline(always)]
 pub(crate) fn draw<S: Simd, const BLOCKS: usize, const RUN: usize>(
     simd: S,
@@ -39,7 +42,8 @@ pub(crate) fn draw<S: Simd, const BLOCKS: usize, const RUN: usize>(
         let states = &mut scratch.0.as_flattened_mut()[..run.len() * 4 * BLOCKS * lanes];
         for (vector, states) in run.clone().zip(states.chunks_exact_mut(4 * BLOCKS * lanes)) {
             let words = words(within(vector * lanes));
-            // Most of the first three rounds is the same for all words, or for all blocks.
+            // Much of the first three rounds is the same for all words or for all blocks, so the
+            // compiler can hoist it out of these loops.
             for (b, state) in states.chunks_exact_mut(4 * lanes).enumerate() {
                 let x = [
                     S::u32s::simd_from(simd, stream.fixed[0]),
@@ -84,7 +88,8 @@ fn multiply<S: Simd>(simd: S, x: S::u32s, factor: u32) -> [S::u32s; 2] {
     [pick(simd, even, odd, [1, 3, 1, 3]), pick(simd, even, odd, [0, 2, 0, 2])]
 }
 
-/// In every four lanes, two of `a` and then two of `b`. This compiles to one shuffle.
+/// Builds each group of four lanes from two lanes of `a` and then two of `b`, chosen by `lanes`.
+/// This compiles to one shuffle.
 #[inline(always)]
 fn pick<S: Simd>(simd: S, a: S::u32s, b: S::u32s, lanes: [usize; 4]) -> S::u32s {
     let sources = [a.as_slice(), b.as_slice()];

@@ -1,4 +1,8 @@
-//! From class planes, thresholds and counters to the mask of hits. Knows no geometry.
+//! The seam: the stage of a packed kernel that makes the random decisions.
+//!
+//! From class planes, thresholds and Philox counters it finds the *hits*, the sites whose uniform
+//! random number is below their threshold. It knows nothing of the lattice. `docs/kernels.md`
+//! defines the terms.
 
 use std::ops::Range;
 
@@ -13,20 +17,21 @@ use crate::rng::Stream;
 
 /// The workspace of the seam, for one tile.
 pub(crate) struct Seam {
-    /// As [`Thresholds`] lays them out.
+    /// The input planes and their XORs, in the order that [`Thresholds`] gives them.
     planes: Vec<Plane>,
-    /// Out: the sites whose uniform lies below their threshold.
+    /// The result: the sites whose uniform lies below their threshold.
     pub hits: Plane,
-    /// The sites whose uniform has equalled their threshold so far.
+    /// The undecided sites, whose uniform has equalled their threshold in every digit so far.
     open: Plane,
     queue: Queue,
     scratch: Scratch,
 }
 
-/// The words with an open site, packed.
+/// The words that still have an undecided site, gathered side by side so that they fill vectors.
 struct Queue {
     places: Plane,
-    /// Each used class plane, and its digits in this block.
+    /// For each class plane in use: its entry's four digits in the present block, and its queued
+    /// words.
     classes: Vec<([u32; 4], Plane)>,
     below: Plane,
     unequal: Plane,
@@ -47,19 +52,20 @@ impl Seam {
         classes.resize_with(classes.len().max(thresholds.used.len()), || ([0; 4], Plane::ZERO));
     }
 
-    /// In: the sites that take part, and a class plane for each entry of the thresholds.
+    /// The planes that the caller fills: the mask of the sites that take part, and a class plane
+    /// for each entry of the thresholds.
     pub(crate) fn inputs(&mut self) -> (&mut Plane, &mut [Plane]) {
         let (fixed, classes) = self.planes.split_at_mut(CLASSES);
         (&mut fixed[SITES], classes)
     }
 
-    /// The same, to read.
+    /// The same input planes, read-only.
     pub(crate) fn given(&self) -> (&Plane, &[Plane]) {
         (&self.planes[SITES], &self.planes[CLASSES..])
     }
 
-    /// Finds the hits of the `words` of the stream, which are at most a tile. While it draws
-    /// eager digits, it brings the words `ahead` into the cache.
+    /// Finds the hits of the stream's `words`, which must fit in a tile. While it draws the eager
+    /// digits, it prefetches the words in `ahead`.
     #[inline(never)]
     pub(crate) fn decide(
         &mut self,
@@ -131,7 +137,8 @@ impl Seam {
             (0, words.len()),
             #[inline(always)]
             |at| {
-                // All at once, they would wait for each other.
+                // The prefetches are spread over the loop. Issued all at once, they would stall
+                // each other.
                 prefetch(simd, ahead[0], at);
                 prefetch(simd, ahead[1], at);
                 firsts + at as u32
@@ -150,7 +157,7 @@ impl Seam {
         );
     }
 
-    /// Lists the words with an open site, and returns how many there are.
+    /// Queues the words with an undecided site, and returns how many there are.
     #[inline(always)]
     fn enqueue<S: Simd>(&mut self, simd: S, words: usize) -> usize {
         let (lanes, mut queued) = (lane_numbers(simd), 0);
@@ -162,7 +169,8 @@ impl Seam {
         queued
     }
 
-    /// Draws one more block for the queued words, and returns how many stay in the queue.
+    /// Draws and compares four more digits for the queued words, and returns how many words are
+    /// still undecided.
     #[inline(always)]
     fn deepen<S: Simd>(
         &mut self,
@@ -223,7 +231,8 @@ impl Seam {
 #[inline(always)]
 fn compare<S: Simd>(simd: S, random: &[S::u32s], digits: &[S::u32s]) -> [S::u32s; 2] {
     let [mut below, mut unequal] = [S::u32s::simd_from(simd, 0); 2];
-    // From the last digit to the first, each digit that differs overrules those after it.
+    // Go from the least significant digit to the most, so that the most significant digit that
+    // differs decides.
     for (&random, &digit) in random.iter().zip(digits).rev() {
         below ^= (random ^ digit) & (below ^ digit);
         unequal |= random ^ digit;

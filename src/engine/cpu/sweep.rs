@@ -1,4 +1,5 @@
-//! The update of one colour: neighbours to class planes, through the seam, to spins and counts.
+//! The update of one colour, in three steps: turn the neighbours into class planes, let the seam
+//! find the hits, and apply the hits to the spins and the counts.
 
 use std::ops::Range;
 
@@ -18,7 +19,8 @@ use crate::rng::Stream;
 /// A [`Table`] made ready for the CPU.
 pub(crate) struct Rule {
     flips: bool,
-    /// The first class planes are always those of 1, 2, … unlike neighbours. These follow them.
+    /// The classes that also require an open edge or an up spin. Their planes come after those for
+    /// at least 1, 2, … unlike neighbours, which are always present.
     narrow_classes: Vec<Class>,
     thresholds: Thresholds,
 }
@@ -75,12 +77,13 @@ pub(crate) struct HalfSweep<'a> {
 }
 
 impl HalfSweep<'_> {
-    /// Updates `own`, the words from `first` on.
+    /// Updates `own`, which holds this colour's words from word `first` on.
     pub(crate) fn run(&self, workspace: &mut Workspace, first: usize, own: &mut [u32]) -> Counts {
         let (level, thresholds) = (self.level.0, &self.rule.thresholds);
         let mut counts = Counts::default();
         workspace.seam.prepare(thresholds);
-        // As one function, the three stages get worse code.
+        // The three stages are dispatched separately, since the compiler makes worse code of them
+        // as one function.
         for at in (0..own.len()).step_by(TILE) {
             let (first, words) = (first + at, TILE.min(own.len() - at));
             dispatch!(level, simd => self.classify(simd, workspace, first..first + words, &own[at..]));
@@ -93,7 +96,8 @@ impl HalfSweep<'_> {
         counts
     }
 
-    /// Fills the seam's inputs for the `tile`, whose words begin `own`.
+    /// Computes the seam's inputs, the site mask and the class planes, for the words in `tile`.
+    /// `own` starts at the tile's first word.
     #[inline(always)]
     fn classify<S: Simd>(
         &self,
@@ -140,7 +144,7 @@ impl HalfSweep<'_> {
         let Workspace { neighbours, seam, spins, .. } = workspace;
         let (words, kept) = (own.len(), u32::from(self.rule.flips).wrapping_neg());
         if self.measure {
-            // The last vector may be partly outside `own`.
+            // The last vector may reach beyond `own`, so it is read from a copy padded with zeros.
             let whole = words - words % S::u32s::LEN;
             spins.store::<S>(0, S::u32s::simd_from(simd, 0));
             spins.0.iter_mut().zip(&own[whole..]).for_each(|(to, &from)| *to = from);
@@ -159,7 +163,8 @@ impl HalfSweep<'_> {
         own.iter_mut().zip(&seam.hits.0).for_each(|(own, hits)| *own = *own & kept ^ hits);
     }
 
-    /// See [`Counts::broken`]. A hit turns like neighbours into unlike ones and back.
+    /// Computes [`Counts::broken`] from the class planes of before the update. That works because a
+    /// hit turns every like neighbour into an unlike one and the reverse.
     #[inline(always)]
     fn broken<S: Simd>(&self, simd: S, neighbours: &Neighbours, seam: &Seam, words: usize) -> u64 {
         let ((sites, classes), mut unlike) = (seam.given(), Popcount::new(simd));
@@ -169,7 +174,8 @@ impl HalfSweep<'_> {
                     .add((plane.load(simd, at) ^ seam.hits.load(simd, at)) & sites.load(simd, at));
             }
         }
-        // An unpaired missing neighbour was counted as like, or after a hit as unlike.
+        // A site that lacks an odd number of neighbours has one that no other cancels. It must add
+        // 1, but the sum above gave it 0 (like), or 2 (unlike) after a hit.
         let (mut edges, mut hit_edges) = (Popcount::new(simd), Popcount::new(simd));
         for at in vectors::<S>(if self.grid.periodic { 0 } else { words }) {
             let edge = neighbours.edge.load(simd, at) & sites.load(simd, at);
@@ -186,8 +192,9 @@ const SORT_6: [(usize, usize); 12] = [
     (1, 2), (4, 5), (0, 2), (3, 5), (0, 1), (3, 4), (2, 5), (0, 3), (1, 4), (2, 4), (1, 3), (2, 3),
 ];
 
-/// Sorts each site's bits "this neighbour is unlike" with a sorting network, set bits first.
-/// Plane n then holds the sites with more than n unlike neighbours.
+/// Counts each site's unlike neighbours by sorting its bits "this neighbour is unlike" with a
+/// sorting network, set bits first. Plane n then marks the sites with more than n unlike
+/// neighbours.
 #[inline(always)]
 fn sort<S: Simd, const N: usize>(
     simd: S,

@@ -7,29 +7,32 @@ use fearless_simd::prelude::*;
 use super::vector::{Plane, vectors};
 use crate::engine::table::{EAGER_DIGITS, Entry};
 
-/// Where the planes lie: one of zeros, the sites that take part, the classes, then their XORs.
+/// Indices into the list of planes. It holds a plane of zeros, the mask of the sites that take
+/// part, the class planes, and then the XORs that are computed from them.
 pub(crate) const ZERO: usize = 0;
 pub(crate) const SITES: usize = 1;
 pub(crate) const CLASSES: usize = 2;
 
-/// An XOR of the planes up to the last class, with a bit for each of these 29 or fewer.
+/// An XOR of input planes, as a set: bit p is set if plane p is one of the terms. The largest rule,
+/// for an open cubic lattice in a field, has at most 29 input planes, so 32 bits suffice.
 type Sum = u32;
 
-/// Each digit of the sites' thresholds is an XOR of class planes. Many digits are the same XOR or
-/// nearly so, and a short program makes the planes of all eager ones, once for a tile.
+/// Digit k of the thresholds of a tile's sites is itself a plane: the XOR of the class planes whose
+/// entries have a 1 in digit k. Many digits need the same XOR or nearly so. A short program of XORs
+/// therefore computes the planes of all eager digits once for each tile, reusing earlier results.
 pub(crate) struct Thresholds {
     digits: [Sum; 64],
     /// Each step appends the XOR of two planes.
     program: Vec<[usize; 2]>,
-    /// The planes before those that the program appends.
+    /// The number of input planes, which come before those that the program appends.
     inputs: usize,
-    /// The plane of each eager digit.
+    /// The index of the plane of each eager digit.
     eager: [usize; EAGER_DIGITS],
-    /// The plane of the sites whose event is certain.
+    /// The index of the plane that marks the sites whose event is certain.
     pub certain: usize,
-    /// The blocks of four digits that are drawn only for words with an open site.
+    /// The blocks of four digits that are drawn only for words with an undecided site.
     pub lazy_blocks: Range<usize>,
-    /// The class planes on which their digits depend.
+    /// The indices of the class planes on which the digits of those lazy blocks depend.
     pub used: Vec<usize>,
 }
 
@@ -44,7 +47,8 @@ impl Thresholds {
                 *sum |= Sum::from(entry.digit(digit)) << plane;
             }
         }
-        // The digits of a certain event do not matter.
+        // Where the event is certain, the threshold is ignored. So the plane of certain sites may
+        // be XORed into any digit, and we do so if that leaves fewer terms.
         for sum in &mut digits {
             if (*sum ^ certain).count_ones() < sum.count_ones() {
                 *sum ^= certain;
@@ -66,21 +70,23 @@ impl Thresholds {
             plane
         };
         let (certain, eager) = (plane_of(certain), std::array::from_fn(|k| plane_of(digits[k])));
-        // A uniform that equals its threshold up to the last 1 is not below it.
+        // No digits are needed beyond the last 1 of any threshold: a uniform that has equalled its
+        // threshold so far can no longer be below it.
         let blocks = digits.iter().rposition(|&sum| sum != 0).map_or(0, |last| last / 4 + 1);
-        // At T = 0 only ties need a digit, and most words have none.
+        // If one block holds all thresholds, no digits are drawn eagerly. That is the case at T =
+        // 0, where only a tie needs a random digit and most words have no tie.
         let lazy_blocks = if blocks <= 1 { 0 } else { EAGER_DIGITS / 4 }..blocks;
         let any = digits[4 * lazy_blocks.start..].iter().fold(0, |any, sum| any | sum);
         let used = (CLASSES..inputs).filter(|plane| any >> plane & 1 == 1).collect();
         Self { digits, program, inputs, eager, certain, lazy_blocks, used }
     }
 
-    /// How many planes it needs in all.
+    /// The total number of planes: the inputs, and those that the program appends.
     pub(crate) fn planes(&self) -> usize {
         self.inputs + self.program.len()
     }
 
-    /// Those that [`Self::expand`] has made.
+    /// The plane of each eager digit, once [`Self::expand`] has computed them.
     #[inline(always)]
     pub(crate) fn eager_planes<'a>(&self, planes: &'a [Plane]) -> [&'a Plane; EAGER_DIGITS] {
         let mut eager = [&planes[ZERO]; EAGER_DIGITS];
@@ -102,7 +108,8 @@ impl Thresholds {
         }
     }
 
-    /// The four digits of `block`, each spread over a word: of the base, and of each used plane.
+    /// The four digits of `block`, each as a word of all ones or all zeros: first for the table's
+    /// base, then for the entry of each class plane in `used`.
     pub(crate) fn block(&self, block: usize) -> ([u32; 4], impl Iterator<Item = [u32; 4]>) {
         let sums = self.digits.as_chunks::<4>().0[block];
         let spread = move |plane: usize| sums.map(|sum| (sum >> plane & 1).wrapping_neg());

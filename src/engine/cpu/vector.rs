@@ -15,13 +15,14 @@ pub(crate) fn load<S: Simd>(simd: S, words: &Words, at: usize) -> S::u32s {
     S::u32s::from_slice(simd, &words[at..at + S::u32s::LEN])
 }
 
-/// A place that is already within a tile, in a form that needs no index check.
+/// Returns `at`, which must already be below `TILE`. The modulo shows that to the compiler, which
+/// then drops the bounds check.
 #[inline(always)]
 pub(crate) fn within(at: usize) -> usize {
     at % TILE
 }
 
-/// [`Words`] of our own.
+/// An owned [`Words`], aligned to a cache line.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub(crate) struct Plane(pub Words);
@@ -64,7 +65,7 @@ pub(crate) fn prefetch<S: Simd>(simd: S, words: &[u32], at: usize) {
     }
 }
 
-/// 0, 1, 2, …
+/// The vector (0, 1, 2, …).
 #[inline(always)]
 pub(crate) fn lane_numbers<S: Simd>(simd: S) -> S::u32s {
     S::u32s::from_fn(simd, |lane| lane as u32)

@@ -9,17 +9,20 @@ use crate::model::{
 
 const SUMS: usize = 2 * MAX_NEIGHBOURS + 1;
 
-/// What holds during one sweep.
+/// The probabilities of all moves at the temperature and field of one sweep.
 pub(super) struct Rules {
     spin_rule: Option<SpinRule>,
     coupling: f64,
     conditions: Conditions,
-    /// Whether the event of [`Self::single`] flips the spin, rather than sets it.
+    /// Whether the event of [`Self::single`] flips the spin (Metropolis). Otherwise it sets the
+    /// spin up, and its absence sets it down (heat bath).
     pub flips: bool,
-    /// By [`Self::class`].
+    /// The odds of a single-spin update on a lattice, indexed by [`Self::class`].
     single: [Odds; 2 * SUMS],
     swap: [Odds; 2 * SUMS],
-    /// For a bond and for the ghost: the odds, and the product of spins that satisfies it.
+    /// The odds 1 − exp(−2β|J|) of a Fortuin–Kasteleyn bond between two sites, and the same with h
+    /// for a bond to the ghost spin. `satisfied` has the product of spins that each of them
+    /// requires.
     activation: [Odds; 2],
     satisfied: [i8; 2],
 }
@@ -48,7 +51,8 @@ impl Rules {
         }
     }
 
-    /// All that the odds of a lattice site depend on: twice its neighbours' sum, and its spin.
+    /// The index of a lattice site's odds: 2 (sum + `MAX_NEIGHBOURS`), plus 1 if its spin is up.
+    /// `sum` is the sum of its neighbours' spins.
     #[inline(always)]
     pub(super) fn class(spin: i8, sum: i8) -> i8 {
         sum.wrapping_add(MAX_NEIGHBOURS as i8) << 1 | i8::from(spin > 0)
@@ -74,7 +78,8 @@ impl Rules {
         local_field(self.coupling * network.weighted_sum(spins, site), self.field(network, site))
     }
 
-    /// For unlike spins at `u` and `v`. The bonds between them do not change.
+    /// The odds min(1, exp(−βΔH)) of a Kawasaki exchange of the unlike spins at `u` and `v`. Bonds
+    /// between the two keep their energy, so ΔH leaves them out.
     #[inline(always)]
     pub(super) fn swap<N: Network>(&self, network: &N, spins: &[i8], u: usize, v: usize) -> Odds {
         if N::UNIFORM {
@@ -97,11 +102,11 @@ impl Rules {
         Chance::boltzmann(in_thermal_units(self.conditions.beta, change)).into()
     }
 
-    /// Whether a bond joins a cluster, given the product of its spins.
+    /// Draws whether a Fortuin–Kasteleyn bond is active, given the product of its two spins.
     #[inline(always)]
     pub(super) fn bond<N: Network>(&self, draws: &mut Draws, weight: f64, product: i8) -> bool {
         if N::UNIFORM {
-            // Drawing regardless is quicker than a branch that cannot be predicted.
+            // Drawing even for an unsatisfied bond is quicker than an unpredictable branch.
             draws.happens(self.activation[0]) & (product == self.satisfied[0])
         } else {
             self.activated(draws, self.coupling * weight, product)
@@ -125,7 +130,8 @@ impl Rules {
         }
     }
 
-    /// The odds that a spin or a cluster flips, given Σ s times the field on it.
+    /// The heat-bath odds 1 / (1 + exp(2β · pull)) that a spin or a cluster flips. `pull` is Σ h s
+    /// over its spins, where h is the field that acts on each.
     pub(super) fn heat_bath(&self, pull: f64) -> Odds {
         Chance::logistic(in_thermal_units(self.conditions.beta, -2.0 * pull)).into()
     }

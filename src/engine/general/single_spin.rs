@@ -5,7 +5,7 @@ use crate::engine::cpu::BULK;
 use crate::engine::cpu::Draws;
 use crate::model::Network;
 
-/// Updates each of `sites`, with the draw that stands at the same place in `uniforms`.
+/// Updates each `sites[i]` in turn, with the random draw `uniforms[i]`.
 #[inline(never)]
 fn update<N: Network>(
     network: &N,
@@ -40,8 +40,8 @@ pub(super) fn in_order<N: Network>(
     bulks.sum()
 }
 
-/// The same on a lattice, from a stored [`Rules::class`] for each site. Most attempts change nothing,
-/// and so need not look at the neighbours.
+/// Like `update`, but for a lattice, with each site's [`Rules::class`] stored in place of its spin.
+/// Most attempts change nothing, and then need not look at the neighbours.
 #[inline(never)]
 fn update_classes<N: Network>(
     network: &N,
@@ -55,7 +55,8 @@ fn update_classes<N: Network>(
     for (&site, &uniform) in sites.iter().zip(uniforms) {
         let class = classes[site as usize];
         let hit = draws.decide(uniform, rules.of_class(class));
-        // A hit flips the spin, or else sets it up.
+        // Metropolis changes the spin on a hit. The heat bath changes it on a hit if it is down,
+        // and on a miss if it is up.
         if i8::from(hit) != sets & class {
             classes[site as usize] = class ^ 1;
             let change = if class & 1 == 1 { -4 } else { 4 };

@@ -5,7 +5,8 @@ use crate::engine::cpu::Draws;
 use crate::engine::forest::{Forest, GHOST};
 use crate::model::Network;
 
-/// Joins the satisfied bonds from `site` to earlier sites, each with its chance.
+/// Draws the Fortuin–Kasteleyn bonds from `site` to lower-numbered sites, and merges the clusters
+/// that the active ones connect.
 #[inline(always)]
 fn join_bonds<N: Network>(
     network: &N,
@@ -51,9 +52,10 @@ pub(super) fn sweep<N: Network>(
     flip_clusters(spins, forest, |_| draws.next() & 1)
 }
 
-/// Swendsen–Wang in fields that differ from site to site. One ghost bond would pin a cluster even
-/// where its fields cancel, so each cluster takes its sign from the sum of its fields instead.
-/// A heat-bath sweep follows, since no cluster move frees a spin whose field balances its bonds.
+/// Swendsen–Wang in fields that differ from site to site. With a ghost spin, a single bond to it
+/// would pin a cluster even if the fields on the cluster cancel. So each cluster instead flips by a
+/// heat bath in the sum of its fields. A single-spin heat-bath sweep follows, since no cluster move
+/// frees a spin whose field balances its bonds.
 #[inline(never)]
 pub(super) fn sweep_in_fields<N: Network>(
     network: &N,
@@ -67,7 +69,8 @@ pub(super) fn sweep_in_fields<N: Network>(
     (0..spins.len()).for_each(|site| join_bonds(network, rules, spins, draws, forest, site));
     pulls.clear();
     pulls.resize(spins.len() + 1, 0.0);
-    // A parent is lower than its child, so going down hands each Σ h s on to the root.
+    // A parent has a lower index than its children, so one pass in decreasing order collects each
+    // cluster's Σ h s at its root.
     for (site, &spin) in spins.iter().enumerate().rev() {
         let pull =
             std::mem::take(&mut pulls[site + 1]) + rules.field(network, site) * f64::from(spin);

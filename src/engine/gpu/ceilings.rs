@@ -8,7 +8,8 @@ use crate::Result;
 
 const BINDINGS: [Access; 4] = [COMMON[0], COMMON[1], Access::Write, Access::Read];
 
-/// A task that either draws random bits or moves memory so many times, and returns the bits.
+/// A benchmark that only draws random bits if `draw` is set, and otherwise only moves memory. The
+/// closure runs a given number of dispatches, and returns the number of bits drawn or moved.
 pub(crate) fn ceiling_task(
     device: &'static Device,
     variant: ShaderVariant,

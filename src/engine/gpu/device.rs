@@ -141,7 +141,8 @@ impl Device {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     }
 
-    /// Compiles the entry point `main`, unless that was done lately. Unless `checked`, naga adds no bounds or loop checks.
+    /// Compiles the entry point `main`, or takes the pipeline from the cache. naga adds bounds and
+    /// loop checks only if `checked` is set.
     pub(super) fn pipeline(
         &self,
         source: &str,
@@ -204,7 +205,7 @@ impl Device {
         Ok(())
     }
 
-    /// wgpu reports a lost device by panicking.
+    /// Runs `work` and turns a panic into an error, since wgpu reports a lost device by panicking.
     fn guard<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         let result = catch_unwind(AssertUnwindSafe(work));
         self.check()?;
@@ -243,7 +244,8 @@ pub(super) fn workgroups(threads: usize, size: u32, chains: usize) -> [u32; 3] {
     [groups.div_ceil(rows), rows, chains].map(|count| count as u32)
 }
 
-/// Waits whenever a few MiB of uploads are pending: a failed staging buffer loses the device.
+/// Limits the uploads in flight, by waiting for the GPU whenever 4 MiB are pending. Each upload
+/// needs a staging buffer, and failing to allocate one loses the device.
 #[derive(Default)]
 pub(super) struct Uploads {
     words: usize,

@@ -10,7 +10,8 @@ const TARGET_SECONDS: f64 = 0.06;
 const MAX_DISPATCHES: usize = 1024;
 /// Uniforms lie at multiples of this many words, which every device accepts.
 const UNIFORM_ALIGNMENT: usize = 64;
-/// Room for the table of an open cubic lattice in a field, the largest uniform.
+/// The size of the largest uniform, which holds the threshold table of an open cubic lattice in a
+/// field.
 const UNIFORM_BYTES: u64 = 1536;
 /// The words before the sums in `counts.wgsl`.
 const HEADER: usize = 2;
@@ -38,16 +39,18 @@ pub(super) struct Dispatcher {
     counts: wgpu::Buffer,
     commands: Vec<Command>,
     contents: Vec<u32>,
-    /// Dispatches in `commands`, since the last readback, and in a full submission.
+    /// The number of dispatches in `commands`. `issued` counts those submitted since the last
+    /// readback, and `batch` is the number that fills a submission.
     queued: usize,
     issued: u32,
     batch: usize,
-    /// The newest submission, its dispatches, and when the GPU was free to start it.
+    /// The newest submission, its number of dispatches, and the time when the GPU was free to start
+    /// it.
     newest: Option<(wgpu::SubmissionIndex, usize, Instant)>,
 }
 
 impl Dispatcher {
-    /// With room for `words` words of sums.
+    /// Makes a dispatcher whose `counts` buffer has room for `words` words of sums.
     pub(super) fn new(device: &'static Device, words: usize) -> Result<Self> {
         Ok(Self {
             device,
@@ -101,12 +104,13 @@ impl Dispatcher {
         });
     }
 
-    /// Submits what is queued, then waits for the submission before, so that two are in flight.
+    /// Submits what is queued, and only then waits for the previous submission, so that two are in
+    /// flight and the GPU is not left idle.
     fn submit(&mut self) -> Result<()> {
         self.device.write(&self.uniforms, 0, &self.contents);
         let is_dispatch = |command: &Command| matches!(command, Command::Dispatch { .. });
         let submission = self.device.submit(|encoder| {
-            // A copy cannot be in a pass.
+            // A buffer copy cannot be recorded inside a compute pass, so each copy ends the pass.
             for commands in self.commands.chunk_by(|a, b| is_dispatch(a) && is_dispatch(b)) {
                 if let [Command::Copy { from, to, bytes }] = commands {
                     encoder.copy_buffer_to_buffer(&from.0, from.1, &to.0, to.1, *bytes);
@@ -133,7 +137,8 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Waits for the newest submission, and learns from its time.
+    /// Waits for the newest submission, and uses its duration to size later ones so that they take
+    /// about `TARGET_SECONDS`.
     fn wait(&mut self) -> Result<()> {
         if let Some((submission, dispatches, started)) = self.newest.take() {
             self.device.wait(submission)?;
@@ -158,12 +163,13 @@ impl Dispatcher {
     }
 }
 
-/// A watchdog may end work early, and some drivers then report it as done.
+/// The error for work that was not finished. A watchdog may end work early, and some drivers then
+/// report it as done.
 pub(super) fn dropped_work() -> Error {
     Error::Gpu("it dropped some of its work, perhaps for a watchdog".into())
 }
 
-/// Joins the halves of a sum that `counts.wgsl` made.
+/// Joins the low and the high word of a 64-bit sum from `counts.wgsl`.
 pub(super) fn wide(words: &[u32]) -> u64 {
     u64::from(words[1]) << 32 | u64::from(words[0])
 }

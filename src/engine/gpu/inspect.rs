@@ -1,4 +1,5 @@
-//! Looks at the spins without reading them back: `pairs.wgsl` and `overview.wgsl`.
+//! Measures pair counts and block-averaged pictures on the GPU, so that the spins need not be read
+//! back. The shaders are `pairs.wgsl` and `overview.wgsl`.
 
 use super::device::{Access, Device, workgroups};
 use super::dispatcher::{COMMON, Dispatcher, wide};
@@ -9,7 +10,8 @@ use crate::engine::{Survey, Window};
 
 const BINDINGS: [Access; 6] =
     [COMMON[0], COMMON[1], Access::Read, Access::Read, Access::Read, Access::Read];
-/// Keeps the loops of a thread short, and the sum of a block within 32 bits.
+/// The longest side of a block of sites that becomes one pixel. The limit keeps the loops of a
+/// thread short, and the sum of a block within 32 bits.
 const MAX_BLOCK: usize = 4096;
 
 struct Dispatch<'a> {
@@ -113,7 +115,7 @@ impl Inspector {
         self.run(device, &pipeline, &dispatches, columns * rows).map(Some)
     }
 
-    /// Returns the first `words` words that the dispatches count into.
+    /// Runs the dispatches, and returns the first `words` words of their sums.
     fn run(
         &self,
         device: &'static Device,

@@ -19,7 +19,8 @@ macro_rules! wgsl {
 pub(super) enum Counting {
     Nothing,
     Spins,
-    /// Every bond has one odd end, so the odd sites count them all.
+    /// Every bond has exactly one end on an odd site, so the update of the odd sites counts all
+    /// bonds.
     SpinsAndBonds,
 }
 
@@ -31,7 +32,7 @@ pub struct ShaderVariant {
     pub(super) workgroup: u32,
     /// The quads that a thread of `sweep.wgsl` updates.
     pub(super) quads: u32,
-    /// The blocks of four digits that are drawn for every word.
+    /// The number of blocks of four digits that are drawn eagerly, for every word.
     eager_blocks: u32,
 }
 
@@ -149,7 +150,8 @@ impl fmt::Display for ShaderVariant {
     }
 }
 
-/// Repeats each line with `$c` for each class. A loop would rely on the driver to unroll it.
+/// Repeats each line that contains `$c` once for each class, with the class's number in its place.
+/// A loop in WGSL would rely on the driver to unroll it.
 fn for_classes(template: &str, classes: &[Class]) -> String {
     // WGSL has no empty arrays.
     let mut source = format!("const CLASSES = {}u;\n", classes.len().max(1));
@@ -167,7 +169,7 @@ fn for_classes(template: &str, classes: &[Class]) -> String {
     source
 }
 
-/// An `Entry` of `seam.wgsl`.
+/// Lays out an entry as the struct `Entry` of `seam.wgsl`.
 pub(super) fn entry_words(entry: Entry) -> [u32; 12] {
     let spread = |bit: bool| 0u32.wrapping_sub(bit.into());
     let rest =

@@ -10,7 +10,8 @@ use crate::error::{Result, require};
 use crate::message::BACKEND;
 use crate::model::{Lattice, Shape};
 
-/// Bounds one dispatch to about 0.1 s on a slow GPU, far from any watchdog.
+/// The largest buffer of one colour of a part. It bounds one dispatch to about 0.1 s on a slow GPU,
+/// well below the limit of any watchdog.
 pub(super) const MAX_PART_BYTES: u64 = 256 << 20;
 pub(super) const QUAD_BYTES: u64 = 16;
 
@@ -47,7 +48,7 @@ impl Layout {
         self.padded_row_words() / 4 * self.layer_rows
     }
 
-    /// A slab needs room for one layer and its two neighbours.
+    /// Checks that one binding can hold the smallest slab: one layer and its two halo layers.
     pub(super) fn require_fit(&self, adapter: &Adapter) -> Result<()> {
         let binding = adapter.max_binding_bytes;
         require!(
@@ -71,15 +72,16 @@ impl Layout {
 pub(super) struct Part {
     pub chains: Range<usize>,
     pub layers: Range<usize>,
-    /// A slab's own layers are followed by copies of the layer before it and the layer after it.
+    /// One buffer for each colour. In a slab, its own layers are followed by two halo layers: a
+    /// copy of the layer before the slab, then a copy of the layer after it.
     pub colours: [wgpu::Buffer; 2],
 }
 
 pub(super) struct Storage {
     pub layout: Layout,
-    /// By chain, then by layer.
+    /// Sorted by chain, then by layer.
     pub parts: Vec<Part>,
-    /// The parts of one chain.
+    /// The number of slabs into which each chain is cut, or 1 if chains are stored whole.
     pub slabs: usize,
 }
 
@@ -130,7 +132,8 @@ impl Storage {
         .map(|x| x as u32)
     }
 
-    /// Refreshes the copies that each slab keeps of its neighbours' outermost layers.
+    /// The halo exchange for one colour: copies each slab's first and last layer into the halos of
+    /// the neighbouring slabs.
     pub(super) fn share_edges(&self, dispatcher: &mut Dispatcher, colour: usize) {
         let bytes = self.layout.layer_bytes();
         for slabs in self.parts.chunks(self.slabs).filter(|slabs| slabs.len() > 1) {
@@ -149,7 +152,8 @@ impl Storage {
         &self.parts[self.parts.partition_point(|part| part.chains.end <= chain)..][..self.slabs]
     }
 
-    /// The stretches of the packed words `words` of `chain` that lie in one part each.
+    /// Splits the range `words` of a chain's packed words into stretches that each lie within one
+    /// part.
     fn stretches(&self, chain: usize, words: Range<usize>) -> impl Iterator<Item = Stretch<'_>> {
         let layout = self.layout;
         let (row_words, padded) = (layout.shape.row_words(), layout.padded_row_words());
@@ -214,7 +218,7 @@ struct Stretch<'a> {
 }
 
 impl Stretch<'_> {
-    /// Each word's place in [`Self::stored`], and the parity of its row.
+    /// For each word of the stretch, its offset within [`Self::stored`] and the parity of its row.
     fn places(&self) -> impl Iterator<Item = (usize, usize)> {
         let (row_words, padded) = (self.layout.shape.row_words(), self.layout.padded_row_words());
         let mut column = self.stored.start % padded;

@@ -2,23 +2,24 @@
 
 use super::shader::ShaderVariant;
 
-/// The seconds of sweeps after which a job counts as long.
+/// Tuning starts once the job has spent this many seconds on sweeps.
 const LONG: f64 = 2.0;
-/// Shorter batches say more about the host than about the kernel.
+/// A batch that takes fewer seconds than this is ignored, since it times the host more than the
+/// kernel.
 const SHORTEST: f64 = 0.02;
-/// The batches of each variant. The first also compiles it.
+/// The number of batches for which each variant is timed. Its first batch includes compiling it.
 const BATCHES: usize = 3;
 
 /// All variants give the same bits, so the trials are ordinary sweeps of the job.
 pub(super) struct Tuner {
-    /// Each variant with its best sweeps a second.
+    /// Each variant with the best rate that it has reached, in sweeps a second.
     rates: Vec<(ShaderVariant, f64)>,
     seconds: f64,
     batches: usize,
 }
 
 impl Tuner {
-    /// The first of `variants` runs until the job has proved long.
+    /// The first of `variants` is used until the job has run long enough for tuning to start.
     pub(super) fn new(variants: impl IntoIterator<Item = ShaderVariant>) -> Self {
         Self {
             rates: variants.into_iter().map(|variant| (variant, 0.0)).collect(),
@@ -37,7 +38,7 @@ impl Tuner {
         self.rates.get(self.batches / BATCHES).copied().unwrap_or_else(fastest).0
     }
 
-    /// Gives up the present variant, unless it is the only one.
+    /// Drops the present variant unless it is the only one, and returns whether it did.
     pub(super) fn discard(&mut self) -> bool {
         let (present, others) = (self.variant(), self.rates.len() > 1);
         self.rates.retain(|rate| !others || rate.0 != present);

@@ -1,4 +1,5 @@
-//! The oracle's Swendsen–Wang sweep: list the active bonds, then flood each cluster.
+//! The oracle's Swendsen–Wang sweep: list the active Fortuin–Kasteleyn bonds, then find each
+//! cluster by flood fill.
 
 use super::{Reference, digit_planes, uniform};
 use crate::engine::contract::Course;
@@ -10,7 +11,7 @@ impl Reference {
         let Conditions { beta, field } = course.stage(sweep).conditions;
         let (spins, width) = (&self.chains[chain], self.model.shape().width);
         let ghost = spins.len();
-        // A site's place among the packed bits, in which rows are padded.
+        // A site's bit index in the packed layout, where each row is padded to a multiple of 64.
         let place = |site: usize| site / width * width.next_multiple_of(64) + site % width;
         let mut links = vec![Vec::new(); ghost + 1];
         for axis in (0..self.lattice.dimension()).chain([3]) {

@@ -59,7 +59,8 @@ impl Reference {
         (site % width + site / width % height + site / width / height) % 2
     }
 
-    /// A word holds the 32 sites of one colour in 64 consecutive places of a row.
+    /// The word and lane of a site. A word holds the 32 sites of one colour among 64 consecutive
+    /// sites of a row.
     fn address(&self, site: usize) -> (usize, usize) {
         let width = self.model.shape().width;
         let (row, x) = (site / width, site % width);
