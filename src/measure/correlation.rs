@@ -1,4 +1,5 @@
-//! The correlation function C(r), in independent tiles, and the domain size that it gives.
+//! The correlation function C(r), and the domain size that it gives. Both are measured in
+//! independent pieces, called tiles here, so that a jackknife gives their errors.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +12,8 @@ const BANDS: usize = 8;
 /// With more chains than this, they are pooled into this many groups.
 const GROUPS: usize = 16;
 
-/// Σ s_u s_v for each tile and distance at one time. At distance 0 stands the order parameter's sum.
+/// Σ s_u s_v for each tile and distance at one time. The entry for distance 0 holds the sum of the
+/// order parameter instead.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PairSums {
     pub sweep: u64,
@@ -21,13 +23,13 @@ pub(crate) struct PairSums {
 /// Measures C(r) along the axes. A tile is a band of a chain, or a group of chains.
 pub(crate) struct Correlator {
     survey: Survey,
-    /// 0 to 8, then four to an octave up to half the longest side.
+    /// The distances r: 0 to 8, then four in each doubling, up to half the longest side.
     pub distances: Vec<usize>,
-    /// For each probe, its place in `distances`.
+    /// For each probe, the index of its r in `distances`.
     places: Vec<usize>,
     /// The number of pairs for each tile and probe.
     pairs: Vec<Vec<u64>>,
-    /// The same for each tile and distance.
+    /// The number of pairs for each tile and distance.
     totals: Vec<Vec<i64>>,
     /// Whether C levels off at the square of a conserved magnetisation.
     conserved: bool,
@@ -39,7 +41,8 @@ impl Correlator {
         let (sides, periodic) = model
             .lattice()
             .map_or((&[][..], false), |lattice| (lattice.sides(), lattice.is_periodic()));
-        // A row of cells with several sites zigzags, so only the columns give distances, in cells.
+        // If the unit cell has several sites, a row of sites zigzags. Distances are then measured
+        // only along the other axes, in unit cells.
         let zigzag = model.lattice().is_some_and(|lattice| lattice.cell().sites() > 1);
         let axes = || sides.iter().enumerate().skip(zigzag.into());
         let octaves = (0..40).flat_map(|octave| [10, 12, 14, 16].map(|step| step << octave));
@@ -126,7 +129,8 @@ impl Correlator {
         std::iter::once(1.0).chain(measured).collect()
     }
 
-    /// Where C falls to half its short-range plateau, if it does.
+    /// The domain size: the distance at which C(r) falls to half its short-range plateau, if it
+    /// does.
     pub(crate) fn domain_size(&self, sums: &PairSums, skipped: Option<usize>) -> Option<f64> {
         let background = if self.conserved { self.order(sums, None).powi(2) } else { 0.0 };
         let c: Vec<f64> = self
@@ -134,8 +138,9 @@ impl Correlator {
             .iter()
             .map(|c| (c - background) / (1.0 - background))
             .collect();
-        // Thermal flips cost C a step at r = 0 and walls a steady slope, so the plateau is where
-        // that slope points back to. As C(1) falls below 1/2 that turns to noise, and gives way to 1.
+        // Thermal flips make C drop at once from C(0) = 1, while domain walls make it fall linearly
+        // with r. So the plateau is that line extrapolated back to r = 0, which is 2 C(1) − C(2).
+        // When C(1) is below 1/2 the extrapolation is mostly noise, and is blended towards 1.
         let extrapolated = (2.0 * c.get(1)? - c.get(2)?).min(1.0).max(c[1]);
         let plateau = 1.0 - (1.0 - extrapolated) * (2.0 * c[1]).clamp(0.0, 1.0);
         let below = c.iter().position(|&c| c < plateau / 2.0)?;

@@ -15,18 +15,20 @@ const SERIES_ROWS: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
-    /// Every measurement after a fixed burn-in, by channel. Empty if another record pools them.
+    /// For each channel, block statistics of every measurement after a fixed burn-in. Empty if this
+    /// chain's statistics are pooled in another record.
     pub blocks: Vec<(Channel, Blocks)>,
     pub series: Thinned<Measurement>,
-    /// The newest measurements, which resolve short times once all else is coarse.
+    /// The newest measurements, unthinned. They resolve short times when the blocks and the thinned
+    /// series have become too coarse.
     pub recent: VecDeque<Measurement>,
     /// The state now, even between two regular measurements.
     pub last: Measurement,
 }
 
 impl Record {
-    /// One for each chain. Many chains pool their statistics in the first few records, chain c in
-    /// record c mod their number, so that the analysis and the checkpoint stay small.
+    /// Makes one record for each chain. With many chains, only the first p records hold statistics,
+    /// and chain c adds to record c mod p. That keeps the analysis and the checkpoint small.
     pub(crate) fn all(model: &Model, chains: usize) -> Vec<Self> {
         let pools = pools(chains);
         let record = |chain: usize| {
@@ -105,8 +107,9 @@ impl Record {
     }
 }
 
-/// Pools hold 16 chains or more, so that their sizes hardly differ. Their number is a multiple of
-/// 4, so that opposite mixed starts do not cancel within one.
+/// The number of records that hold statistics. Beyond 256 chains, each pools 16 chains or more, so
+/// that the pools hardly differ in size. Their number is then a multiple of 4, the period of the
+/// mixed start, so that chains with opposite starts never share a pool and cancel.
 fn pools(chains: usize) -> usize {
     if chains <= 256 { chains } else { (chains / 64 * 4).min(256) }
 }

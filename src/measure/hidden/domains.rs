@@ -10,17 +10,18 @@ use crate::measure::excursion::{Excursion, boltzmann};
 use crate::model::{Algorithm, Measurement, Network};
 use crate::rng::Philox;
 
-/// One growth finds one domain of each size, and there may be as many such as there are sites.
-/// This is a further factor, for the entropy within them.
+/// A growth finds only one domain of each size, so its Boltzmann factor is multiplied by the number
+/// of sites, to allow for similar domains elsewhere. This further factor allows for the entropy
+/// within a domain.
 pub(super) const MARGIN: f64 = 4.0;
 
-/// The first `size` sites of a growth.
+/// A reversed domain, made of the first `size` sites that a growth flipped.
 pub(super) struct Domain {
     pub size: usize,
     pub state: Measurement,
-    /// As if a visit never ended, and with the weight of all domains of about this size.
+    /// A visit to it, assumed never to end, with the weight of all domains of about this size.
     pub excursion: Excursion,
-    /// The energy that the run's dynamics must overcome to turn the domain back.
+    /// The energy barrier that the run's dynamics must cross to undo the reversal.
     pub barrier: f64,
 }
 
@@ -28,13 +29,15 @@ pub(super) struct Domain {
 pub(super) struct Flip {
     pub site: usize,
     cost: f64,
-    /// The change of 2 Σ |J| over the bonds around the domain that its reversal satisfies. A
-    /// cluster move must leave all of those open to turn it back.
+    /// How much this flip changes 2 Σ |J|, summed over the bonds on the domain's boundary that its
+    /// reversal satisfies. A cluster move can undo the reversal only if none of them becomes a
+    /// Fortuin–Kasteleyn bond, which has probability exp(−2β Σ |J|).
     grip: f64,
 }
 
-/// The flips that reverse all that is connected to one site. The first is the cheapest of
-/// `tries` random sites, and the next always the cheapest neighbour of the domain, give or take `noise`.
+/// Grows a reversed domain one flip at a time, until it covers a whole connected component. It
+/// starts at the cheapest to flip of `tries` random sites, and always adds its cheapest neighbour.
+/// For these choices, each site's cost is raised by a random amount of up to `noise`.
 pub(super) fn grow(
     network: &impl Network,
     setup: &Setup,
@@ -49,7 +52,7 @@ pub(super) fn grow(
     };
     let mut costs: Vec<f64> = (0..sites).map(cost).collect();
     let offsets: Vec<f64> = (0..sites).map(|_| noise * generator.random::<f64>()).collect();
-    // An integer that sorts as the cost does.
+    // The heap needs a total order, so map each cost to an integer that sorts the same way.
     let rank = |site: usize, costs: &[f64]| {
         let bits = (costs[site] + offsets[site]).to_bits() as i64;
         Reverse(if bits < 0 { bits ^ i64::MAX } else { bits })
@@ -58,7 +61,8 @@ pub(super) fn grow(
     let seed = tried.max_by_key(|&site| rank(site, &costs)).unwrap_or(0);
     let (mut front, mut flips) = (BinaryHeap::from([(rank(seed, &costs), seed)]), Vec::new());
     while let Some((ranked, site)) = front.pop() {
-        // A flipped site is marked by 0, and an entry whose cost has changed is out of date.
+        // Skip a site that is already flipped (its spin is set to 0), and a stale heap entry whose
+        // cost has changed since it was pushed.
         if spins[site] == 0 || ranked != rank(site, &costs) {
             continue;
         }
@@ -78,8 +82,9 @@ pub(super) fn grow(
     flips
 }
 
-/// The cheapest domain of each size along a growth from `spins`, which measure as `origin`. Beyond
-/// 16 sites, sizes within an eighth of each other count as one.
+/// The cheapest domain of each size along a growth from the state `spins`, whose measurement is
+/// `origin`. From 16 sites on, sizes within an eighth of each other are pooled, and the cheapest
+/// domain stands for them all.
 pub(super) fn cheapest(
     setup: &Setup,
     (spins, origin): (&[i8], Measurement),
@@ -105,14 +110,15 @@ pub(super) fn cheapest(
     });
     let (mut domains, mut steps) = (Vec::new(), steps.peekable());
     while let Some(mut best) = steps.next() {
-        // The reversal of everything stands alone.
+        // The last step, which completes the reversal, is never pooled with smaller domains.
         let (end, mut weight) = ((best.0 + best.0 / 16 * 2).min(flips.len() - 1), best.3);
         while let Some(step) = steps.next_if(|step| step.0 <= end) {
             weight += step.3;
             best = if step.3 > best.3 { step } else { best };
         }
         let (size, state, barrier, _) = best;
-        // Without a field the reversal of everything is a copy, and in one it is alone of its kind.
+        // The number of similar domains. Reversing every spin gives only one state, and without a
+        // field that state is a symmetric copy, which adds nothing.
         let kinds = match size == spins.len() {
             true => f64::from(!setup.model.is_unbiased()),
             false => sites,

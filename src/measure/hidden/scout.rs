@@ -8,21 +8,23 @@ use crate::measure::channels::{Averages, Channel};
 use crate::measure::excursion::Excursion;
 use crate::model::Measurement;
 
-/// The most sweeps between two looks, times the sites, so that a cancelled search ends soon.
+/// The most spin updates (sweeps times sites) between two checks on a scout, so that a cancelled
+/// search ends soon.
 const LONGEST_STEP: u64 = 1 << 22;
 
-/// A rare state, and the state of a chain from which it was derived. Both are packed.
+/// A rare state as packed words. `origin` is the index of the chain's state from which it was
+/// derived.
 pub(super) struct Candidate {
     pub words: Vec<u64>,
     pub origin: usize,
     pub state: Measurement,
-    /// As if a visit never ended.
+    /// A visit to it, assumed never to end until a scout shows otherwise.
     pub excursion: Excursion,
 }
 
 /// What all scouts of a search share.
 pub(super) struct Scouts<'a> {
-    /// One chain with the run's own dynamics.
+    /// The setup of a scout: one chain with the run's own dynamics.
     pub setup: &'a Setup,
     pub averages: &'a Averages,
     pub origins: &'a [Vec<u64>],
@@ -33,8 +35,8 @@ pub(super) struct Scouts<'a> {
 }
 
 impl Scouts<'_> {
-    /// The sites in which two states differ, up to a reversal of all spins where that is a
-    /// symmetry, or where the reversed phase is accounted for without scouts.
+    /// The Hamming distance between two states. A state and its reversal count as the same where
+    /// reversal is a symmetry, or where the reversed phase is accounted for without scouts.
     fn distance(&self, a: &[u64], b: &[u64]) -> usize {
         let unlike: usize = a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones() as usize).sum();
         let model = &self.setup.model;
@@ -44,7 +46,8 @@ impl Scouts<'_> {
         if mirrored { (model.sites() - unlike).min(unlike) } else { unlike }
     }
 
-    /// Whether a scout has a usual energy, and is no nearer to its start than to the origin.
+    /// Whether a scout has left the rare state: its energy is within three standard deviations of
+    /// the run's mean, and it is at least as near to the origin as to the state it started in.
     fn is_back(&self, candidate: &Candidate, words: &[u64], now: &Measurement) -> bool {
         let energy = self.averages[Channel::Energy];
         let usual = 3.0 * energy.variance().sqrt() + 1e-12 * energy.mean.abs();
@@ -53,7 +56,8 @@ impl Scouts<'_> {
                 <= self.distance(words, &candidate.words)
     }
 
-    /// Runs one scout until it is back.
+    /// Runs one scout until it is back or its patience runs out, and returns the visit that it
+    /// made.
     pub(super) fn visit(&self, candidate: &Candidate, seed: u64) -> Result<Excursion> {
         let mut scout =
             Simulation::starting_in(&Setup { seed, ..self.setup.clone() }, &candidate.words)?;

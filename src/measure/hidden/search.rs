@@ -14,13 +14,14 @@ use crate::measure::excursion::{Excursion, Yardstick, boltzmann};
 use crate::model::{Protocol, Schedule, Start, with_network};
 use crate::rng::{Purpose, Stream, derived_seed};
 
-/// The chains whose states are searched from.
+/// The number of chains whose present states the search starts from.
 const ORIGINS: usize = 4;
 /// The most domains that are scouted.
 const SCOUTED_DOMAINS: usize = 24;
-/// Scouts that start in each state, since one may be back early by chance.
+/// The number of scouts that start in each state, since a single one may come back early by chance.
 const REPEATS: u64 = 3;
-/// On a larger lattice, short anneals end in many domains, or in shifted copies of one state.
+/// The largest lattice that is annealed. On a larger one, short anneals end in a patchwork of
+/// domains, or in translated copies of one state.
 const MAX_ANNEALED_SITES: usize = 256;
 /// A scout on more sites than this would double the memory of the run.
 const MAX_SCOUTED_SITES: usize = 1 << 28;
@@ -32,7 +33,8 @@ pub(crate) struct Task {
     yardstick: Yardstick,
     origins: Vec<Vec<u64>>,
     measure_every: u64,
-    /// See [`Scouts::patience`]. `None` for independent samples, whose visits last one draw.
+    /// See [`Scouts::patience`]. It is `None` for independent samples, where a visit lasts one draw
+    /// and needs no scout.
     patience: Option<u64>,
     cancelled: Arc<AtomicBool>,
 }
@@ -65,7 +67,8 @@ impl Task {
         })
     }
 
-    /// For a run whose dynamics the scouts cannot repeat. Every visit then counts as endless.
+    /// Turns the scouts off, for a run whose dynamics they cannot repeat. Every visit is then
+    /// assumed never to end.
     pub(crate) fn without_scouts(self) -> Self {
         Self { patience: Some(0), ..self }
     }
@@ -79,7 +82,7 @@ impl Task {
         self.cancelled.load(Ordering::Relaxed)
     }
 
-    /// The measurements of the run, which set how much work the search may be.
+    /// The number of measurements in the run. The effort spent on the search grows with it.
     fn measurements(&self) -> usize {
         self.yardstick.averages.count() as usize
     }
@@ -114,7 +117,8 @@ impl Task {
         Ok(found.visits)
     }
 
-    /// Adds the visits to one state, unless the observables that it could move are lost already.
+    /// Sends scouts to one state and records their visits. No scout is sent if every observable
+    /// that the state could shift has already lost its error.
     fn scout(&self, candidate: &Candidate, found: &mut Findings) -> Result<()> {
         let Some(patience) = self.patience else {
             found.add(Excursion { returned: true, ..candidate.excursion.clone() }, &self.yardstick);
@@ -138,7 +142,8 @@ impl Task {
         Ok(())
     }
 
-    /// Domains grown from the states of the chains, those that are likely to matter most.
+    /// Grows reversed domains from the states of the chains, and returns those that are likely to
+    /// matter most.
     fn domains(&self) -> Result<Vec<Candidate>> {
         let Self { setup, origins, .. } = self;
         let (model, shape, mut best) =
@@ -155,8 +160,9 @@ impl Task {
             let generator = &mut Stream::new(setup.seed, origin, 0, Purpose::Start).generator();
             for growth in (0..growths.div_ceil(origins.len())).take_while(|_| !self.is_cancelled())
             {
-                // Every other growth only breaks ties, and the rest stray from the cheapest way.
-                // Some start anywhere, and some at the loosest of many spins.
+                // Vary the growths. In half of them the noise only breaks ties, and in the others
+                // it leads away from the cheapest path. Some start at a random site, and some at
+                // the cheapest to flip of many.
                 let count = origin + growth * origins.len();
                 let (noise, tries) = (
                     step * [1e-9, 0.25][growth % 2],
@@ -166,7 +172,8 @@ impl Task {
                 let flips =
                     with_network!(model, network => domains::grow(&network, setup, &spins, noise));
                 for domain in domains::cheapest(setup, (&spins, measured), &staggering, &flips) {
-                    // A guess at the length of a visit, by Arrhenius's law, only to rank them.
+                    // Estimate the length of a visit by the Arrhenius law, τ ∝ exp(β · barrier).
+                    // The estimate serves only to rank the domains.
                     let steps = if setup.dynamics.algorithm().is_local() { domain.size } else { 1 };
                     let length = steps as f64 / boltzmann(setup, domain.barrier, step);
                     let stay = domain.excursion.stay.scaled_to(length.min(1e18));
@@ -189,11 +196,12 @@ impl Task {
         Ok(best.candidates())
     }
 
-    /// The ends of quick and of slow anneals from random states: other valleys of a glass, or
-    /// other shapes of a conserved droplet.
+    /// The final states of quick and slow anneals from random starts. They find other valleys of a
+    /// spin glass, or other shapes of a droplet at conserved magnetisation.
     fn valleys(&self) -> Result<Vec<Candidate>> {
         let (run, model) = (&self.setup, &self.setup.model);
-        // Nothing tells a trap from a harmless end but a scout, so a small system scouts them all.
+        // Only a scout can tell a long-lived trap from a harmless final state, so the list is
+        // longer for a small system, where scouts are cheap.
         let mut best = Shortlist::new(((1 << 13) / model.sites()).max(SCOUTED_DOMAINS));
         let (sites, temperature) = (model.sites(), 1.0 / run.protocol.beta);
         let large = model.lattice().is_some() && sites > MAX_ANNEALED_SITES;
@@ -223,13 +231,15 @@ impl Task {
                 let (words, origin) = (anneals.words(chain)?, chain % self.origins.len());
                 let copy = model.has_equivalent_sublattices()
                     && orders[origin] * model.order(&state) < 0.0;
-                // As for a domain, there may be as many such states as there are sites, and more.
+                // As for a domain, allow for as many similar states as there are sites, times a
+                // margin.
                 let factor = boltzmann(run, (state.energy - usual) * sites as f64, usual.abs());
                 let excursion =
                     Excursion::brief(run, &state, domains::MARGIN * sites as f64 * factor, false);
                 if !copy && self.matters(&excursion) {
                     let rank = self.yardstick.sigmas(&excursion);
-                    // Two ends may measure alike, and only one of them be a trap.
+                    // Two final states may have the same energy and magnetisation while only one is
+                    // a trap, so only identical spins count as duplicates.
                     let candidate = Candidate { words, origin, state, excursion };
                     best.offer(rank, candidate, |a, b| a.words == b.words);
                 }
@@ -242,7 +252,8 @@ impl Task {
 /// What the scouts have shown so far.
 struct Findings {
     visits: Vec<Excursion>,
-    /// For each error of the yardstick, whether a visit outweighs it.
+    /// For each observable of the yardstick, whether it has lost its error: some visit shifts it by
+    /// more than that error.
     lost: Vec<bool>,
     scouts: u64,
 }

@@ -7,11 +7,13 @@ use crate::measure::channels::Channel;
 use crate::measure::excursion::{Excursion, Yardstick, single_flip, typical};
 use crate::model::Model;
 
-/// A state is scouted if it could shift an observable by this share of its error.
+/// A state is scouted if it could shift an observable by this fraction of its error.
 pub(super) const WORTH_A_SCOUT: f64 = 0.5;
-/// A single flip shows if two would shift an observable by this share of its error.
+/// Single flips count as visible if two of them would shift an observable by this fraction of its
+/// error.
 const FLIP_SHOWS: f64 = 0.01;
-/// In a larger lattice, the corners count for nothing beside the rest.
+/// The largest open lattice on which droplets are grown. On a larger one, the corners are
+/// negligible beside the bulk.
 const MAX_GROWN_SITES: usize = 1 << 20;
 
 /// The reversed phase of a ferromagnet in a field needs no scout. Its weight is known exactly from
@@ -26,14 +28,16 @@ fn reversed_phase(analysis: &Analysis) -> Option<Excursion> {
         .then(|| Excursion::brief(setup, &state, weight, false))
 }
 
-/// Whether the large excitations are walls, whose weight follows from the sides.
+/// Whether the large excitations are flat domain walls, whose weight follows from the lattice's
+/// sides. That holds on an unfrustrated lattice, unless the magnetisation is conserved.
 pub(super) fn has_plain_walls(setup: &Setup) -> bool {
     let plain = |model: &Model| model.lattice().is_some() && !model.is_frustrated();
     plain(&setup.model) && !setup.dynamics.is_conserving()
 }
 
-/// Whether domains must be grown. On a plain lattice they add only the droplets at open edges and
-/// corners, and those count only where it is so cold that a single flip shows.
+/// Whether the search must grow domains. On a lattice with plain walls they add only the droplets
+/// at open edges and corners, and those matter only when it is so cold that a single flip is
+/// visible in the averages.
 pub(super) fn has_irregular_domains(setup: &Setup, yardstick: impl FnOnce() -> Yardstick) -> bool {
     let open = setup.model.lattice().is_some_and(|lattice| !lattice.is_periodic());
     !has_plain_walls(setup)
@@ -43,7 +47,7 @@ pub(super) fn has_irregular_domains(setup: &Setup, yardstick: impl FnOnce() -> Y
         }
 }
 
-/// Whether the errors must wait for a [`Search`].
+/// Whether a search for hidden states must run before the errors can be given.
 pub(crate) fn needs_search(analysis: &Analysis) -> bool {
     let setup = analysis.sampling.setup;
     if has_irregular_domains(setup, || analysis.yardstick()) {
@@ -56,7 +60,7 @@ pub(crate) fn needs_search(analysis: &Analysis) -> bool {
     }
 }
 
-/// All that the chains may have missed, or `None` if that is not known without a search.
+/// All excursions that the chains may have missed, or `None` if a search is needed and has not run.
 pub(crate) fn excursions(
     analysis: &Analysis,
     scouted: Option<&[Excursion]>,

@@ -7,14 +7,15 @@ use crate::measure::channels::{Averages, Channel};
 use crate::measure::excursion::{Excursion, boltzmann, typical};
 use crate::model::{Lattice, LatticeKind, Model, in_thermal_units};
 
-/// The chains roam over this many standard deviations of the order parameter unaided.
+/// The chains are assumed to explore this many standard deviations of the order parameter by
+/// themselves. A slab that changes it by less is not a hidden state.
 const ROAMED: f64 = 4.0;
 
-/// The first `length` layers along `axis`, reversed.
+/// A reversed domain that spans the lattice: the first `length` layers along `axis`.
 pub(super) struct Slab {
     axis: usize,
     length: usize,
-    /// As if a visit never ended.
+    /// A visit to it, assumed never to end until a scout shows otherwise.
     pub excursion: Excursion,
 }
 
@@ -35,8 +36,9 @@ impl Slab {
     }
 }
 
-/// |J|, lessened by a field that helps to break an antiferromagnet's bonds. In a chain the field
-/// acts on a wall at first order. A longer wall gains at one bond what it loses at another.
+/// The effective |J| of a domain wall. A field h helps to break an antiferromagnet's bonds. In a
+/// chain it acts at first order, and gives |J| − |h| / 2. A longer wall gains at one bond what it
+/// loses at another, which leaves |J| (1 − (h / zJ)²) for coordination number z.
 fn stiffness(model: &Model, lattice: &Lattice) -> f64 {
     let field = if model.is_staggered() { model.field.abs() } else { 0.0 };
     let chain = lattice.universality().is_none();
@@ -45,8 +47,9 @@ fn stiffness(model: &Model, lattice: &Lattice) -> f64 {
     (model.coupling.abs() * (1.0 - if chain { share } else { share * share })).max(0.0)
 }
 
-/// The free energy of a wall over T, for each bond that it cuts, at K = β|J|. This is Onsager's
-/// 2K + ln tanh K, which for other lattices is scaled to vanish at their own critical point.
+/// The interface tension: β times the free energy of a wall for each bond that it cuts, at
+/// `strength` K = β|J|. On the square lattice it is Onsager's 2K + ln tanh K. For other lattices
+/// that form is rescaled to vanish at their own critical point, and without one it is 2K.
 fn tension(kind: LatticeKind, strength: f64) -> f64 {
     let Some((own, square)) = kind.critical_beta().zip(LatticeKind::Square.critical_beta()) else {
         return 2.0 * strength;
@@ -66,9 +69,10 @@ pub(super) fn flip_weight(setup: &Setup) -> f64 {
     model.sites() as f64 * boltzmann(setup, 2.0 * cost, 0.0)
 }
 
-/// Along each axis, the slabs of half the side, a quarter and so on that would take the order
-/// parameter out of its usual range. Each stands for all down to half its length, at every
-/// place. Against transfer matrices, that overstates their effect by a factor of 1.5 or more.
+/// The slabs that would take the order parameter out of its usual range. Along each axis it tries
+/// lengths of half the side, a quarter and so on. The weight of each includes all slabs down to
+/// half its length, at every position. Compared with transfer matrices, that overstates their
+/// effect by a factor of 1.5 or more.
 pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     let (model, beta, mut slabs) = (&setup.model, setup.protocol.beta, Vec::new());
     let Some(lattice) = model.lattice() else { return slabs };
@@ -79,18 +83,20 @@ pub(super) fn slabs(setup: &Setup, averages: &Averages) -> Vec<Slab> {
     for (axis, &side) in lattice.sides().iter().enumerate() {
         let rows = (cells / side) as f64;
         let cut = lattice.bonds_across(axis) as f64;
-        // Between open edges, a wall among slanting bonds has two equal ways through each row.
+        // With open edges and slanting bonds, a wall can cross each row in two ways of equal
+        // energy. That gives it an entropy of ln 2 a row.
         let ways =
             if kind.cell().is_hypercubic() || lattice.is_periodic() { 0.0 } else { rows - 1.0 };
         let free_energy = cut * tension(kind, in_thermal_units(beta, stiffness)) - ways * LN_2;
         let wall = libm::exp(-free_energy.max(0.0));
-        // On a torus, each of two rough walls must end at the height at which it began.
+        // On a torus, each of the two rough walls must end at the height at which it began.
+        // `closing` is the factor by which that lowers their weight.
         let steps = if lattice.dimension() == 3 { cut.sqrt() } else { cut };
         let rough = lattice.is_periodic() && lattice.dimension() > 1;
         let closing = 1.0 + f64::from(rough) * 8.0 * steps * boltzmann(setup, 2.0 * stiffness, 0.0);
         for length in (1..=side.ilog2()).map(|halvings| side >> halvings) {
             let share = length as f64 / side as f64;
-            // Only a slab at an open end needs no second wall.
+            // A slab at either end of an open lattice has one wall. Any other slab has two.
             let (walls, ends) = if lattice.is_periodic() { (2.0, 0.0) } else { (1.0, 2.0) };
             let mut state = usual;
             let reversed = match model.is_staggered() {
