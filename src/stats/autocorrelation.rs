@@ -5,7 +5,8 @@ use realfft::num_complex::Complex;
 
 use super::Moments;
 
-/// Both halves of every chain, so that a trend shows as a disagreement.
+/// Splits every chain into two halves, so that a drift within a chain shows as a disagreement
+/// between chains.
 pub(super) fn halves<C: AsRef<[f64]>>(chains: &[C]) -> Vec<&[f64]> {
     let halves = chains.iter().map(AsRef::as_ref).flat_map(|chain| {
         let half = chain.len() / 2;
@@ -16,8 +17,8 @@ pub(super) fn halves<C: AsRef<[f64]>>(chains: &[C]) -> Vec<&[f64]> {
 
 /// The mean over chains of each one's autocovariance about its own mean, at lags below `lags`.
 ///
-/// Each stretch of a chain is correlated with itself and the `lags` draws after it, so that a long
-/// chain needs neither a long transform nor its memory.
+/// The chain is cut into stretches. Each is correlated by FFT with itself and the `lags` draws
+/// after it, so that neither the length of the transform nor its memory grows with the chain.
 fn autocovariance(chains: &[&[f64]], lags: usize) -> Vec<f64> {
     thread_local!(static PLANNER: std::cell::RefCell<RealFftPlanner<f64>> = RealFftPlanner::new().into());
     let draws = chains[0].len();
@@ -54,8 +55,9 @@ fn autocovariance(chains: &[&[f64]], lags: usize) -> Vec<f64> {
     signal[..lags].iter().map(|sum| sum / norm).collect()
 }
 
-/// ρ(t) at up to `lags` lags from 0, of chains of equal length together, so that a gap between their
-/// means counts as a correlation that never decays. `None` for under 2 draws, or if all are equal.
+/// The autocorrelation ρ(t) for t below `lags`, from several chains of equal length. The variance
+/// between their means is included, so that a gap between chains counts as a correlation that never
+/// decays. `None` for fewer than 2 draws, or if all draws are equal.
 pub(crate) fn autocorrelation<C: AsRef<[f64]>>(chains: &[C], lags: usize) -> Option<Vec<f64>> {
     let chains: Vec<&[f64]> = chains.iter().map(AsRef::as_ref).collect();
     let draws = chains.first().map(|chain| chain.len() as f64).filter(|&draws| draws >= 2.0)?;
@@ -85,7 +87,8 @@ pub(crate) fn effective_sample_size<C: AsRef<[f64]>>(chains: &[C]) -> Option<f64
         Some(*ceiling)
     });
     let draws = (halves.len() * length) as f64;
-    // The floor keeps noise in an alternating series from claiming a boundless sample.
+    // In an anticorrelated series, noise could bring the denominator near 0. Its floor limits the
+    // ESS of n draws to n log₁₀ n.
     Some(
         draws
             / (2.0 * monotone.sum::<f64>() - 1.0 + rho[2 * pairs].max(0.0))

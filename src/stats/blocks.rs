@@ -8,13 +8,14 @@ use super::Moments;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Blocks {
     capacity: usize,
-    /// The values in one block.
+    /// The number of values in one block, over all pooled series.
     length: u64,
-    /// The series that are pooled here. They push their values of one time in turn.
+    /// The number of series that are pooled here. At each time, they push one value each in turn.
     members: u64,
     /// The mean and the sum of squared deviations of each full block.
     full: Vec<(f64, f64)>,
-    /// The values after them: their count, the first, and Σ d and Σ d² of the distances from it.
+    /// The unfinished block: its count, its first value, and Σ d and Σ d², where d is each value
+    /// minus the first.
     rest: (u64, f64, f64, f64),
 }
 
@@ -58,14 +59,15 @@ impl Blocks {
         }
     }
 
-    /// The values of each series in one block.
+    /// The number of values from each series in one block.
     pub(crate) fn length(&self) -> u64 {
         self.length / self.members
     }
 
-    /// Whether each series has kept one value from block `first` on.
+    /// Whether each series has been constant from block `first` on.
     pub(crate) fn is_still(&self, first: usize) -> bool {
-        // Pooled series may each have stopped at a value of its own.
+        // Pooled series may each be stuck at a different value, so for them compare the block
+        // means.
         let values =
             if self.members > 1 { Moments::of(&self.means(first)) } else { self.since(first) };
         values.is_constant()

@@ -2,9 +2,9 @@
 
 use super::{Blocks, Moments};
 
-/// The blocks to drop from every chain, at most half, so that the rest has the smallest naive
-/// standard error (White's MSER). The chains are pooled, so that any one stray chain counts, and
-/// transients from opposite sides do not cancel.
+/// The number of blocks to drop from the start of every chain, at most half, so that the rest has
+/// the smallest naive standard error (White's MSER). The blocks of all chains are pooled and not
+/// averaged, so that a single stray chain counts, and transients from opposite sides do not cancel.
 pub(crate) fn transient_length(chains: &[&Blocks]) -> usize {
     let count = chains[0].count();
     let (mut kept, mut best) = (Moments::default(), (f64::INFINITY, 0));
@@ -20,7 +20,8 @@ pub(crate) fn transient_length(chains: &[&Blocks]) -> usize {
     best.1
 }
 
-/// Twice [`transient_length`] for the ends of plain chains, in draws and at most half.
+/// The burn-in in draws, for chains given as plain values: twice [`transient_length`], and at most
+/// half the draws. Longer chains are first cut to the length of the shortest, keeping their ends.
 pub(crate) fn transient_of(chains: &[Vec<f64>]) -> usize {
     let draws = chains.iter().map(Vec::len).min().unwrap_or(0);
     let blocks = |chain: &Vec<f64>| {

@@ -9,12 +9,13 @@ use super::tails::{Tail, is_carried_by_few};
 use super::{Moments, effective_sample_size};
 use crate::error::{Result, require};
 
-/// Chains have converged when R-hat is below this…
+/// Convergence requires an R-hat below this.
 pub(crate) const MAX_R_HAT: f64 = 1.01;
-/// …and the effective sample size is at least this.
+/// Convergence requires an effective sample size of at least this.
 pub(crate) const MIN_ESS: f64 = 400.0;
 
-/// What some chains say about one quantity. What a constant leaves undefined is `None`.
+/// The diagnostics of one quantity over several chains. Those that are undefined for a constant
+/// quantity are then `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Diagnostics {
     /// The mean of all draws.
@@ -27,13 +28,14 @@ pub struct Diagnostics {
     pub tau_int: Option<f64>,
     /// The effective sample size of the mean.
     pub ess: Option<f64>,
-    /// The same of the rank-normalised draws.
+    /// The bulk ESS: the effective sample size of the rank-normalised draws.
     pub ess_bulk: Option<f64>,
-    /// The smaller of those of the 5% and 95% quantiles.
+    /// The tail ESS: the smaller of the effective sample sizes of the 5% and 95% quantiles.
     pub ess_tail: Option<f64>,
     /// The larger of the rank-normalised split R-hat and its folded form.
     pub r_hat: Option<f64>,
-    /// The heavier tail falls as x^(−1/k). From 1/2 on, the variance is infinite.
+    /// The Pareto shape k of the heavier tail, which falls as x^(−1/k). For k ≥ 1/2 the variance is
+    /// infinite.
     pub pareto_k: Option<f64>,
     /// Whether the tails are too heavy for sd / √ESS to be an error.
     pub heavy_tailed: bool,
@@ -102,7 +104,7 @@ fn folded_r_hat<C: AsRef<[f64]>>(chains: &[C]) -> Option<f64> {
     plain_r_hat(&normal_scores(&halves, |x| (x - median).abs()), halves[0].len())
 }
 
-/// Of half-chains laid end to end.
+/// The Gelman–Rubin R-hat of half-chains of length `half`, which lie end to end in `draws`.
 fn plain_r_hat(draws: &[f64], half: usize) -> Option<f64> {
     let halves: Vec<Moments> = draws.chunks(half).map(Moments::of).collect();
     let between =
@@ -127,7 +129,7 @@ fn tail_ess<C: AsRef<[f64]>>(chains: &[C]) -> Option<f64> {
     tails.reduce(f64::min)
 }
 
-/// Linear between order statistics, as in NumPy.
+/// The quantile `p`, interpolated linearly between order statistics as in NumPy.
 fn quantile(values: &mut [f64], p: f64) -> f64 {
     let position = p * (values.len() - 1) as f64;
     let (_, &mut low, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);

@@ -1,9 +1,10 @@
 //! The limit of estimates that drift with the size or the time at which they are taken.
 //!
-//! Each estimate is the limit, plus noise, plus corrections of known forms. The amplitude of each
-//! correction is unknown, and is taken to scatter about 0 by its usual size. Least squares then
-//! extrapolates as far as the data are precise enough to fix an amplitude. What they leave open of
-//! the corrections is the systematic error.
+//! Each estimate is modelled as the limit, plus noise, plus corrections to scaling of known forms.
+//! The amplitude of each correction is unknown, so it gets a prior of mean 0 whose standard
+//! deviation is the correction's *usual size*. Generalised least squares then removes a correction
+//! as far as the data are precise enough to fix its amplitude. What remains of the corrections is
+//! the systematic error.
 
 use faer::Mat;
 use faer::linalg::solvers::Solve;
@@ -16,7 +17,7 @@ use super::{Measured, jackknife_error, widening};
 pub struct Extrapolated {
     /// The value in the limit. Where `error` is `None`, it is only the effective value.
     pub mean: Option<f64>,
-    /// The whole error: the next two, added in quadrature.
+    /// The total error: the statistical and the systematic error, added in quadrature.
     pub error: Option<f64>,
     /// The part from the noise of the simulation.
     pub statistical_error: Option<f64>,
@@ -33,7 +34,7 @@ impl From<Extrapolated> for Measured {
 }
 
 impl Extrapolated {
-    /// From `values` with a known `covariance`. `corrections[i]` has the usual size of each
+    /// Extrapolates `values` with a known `covariance`. `corrections[i]` has the usual size of each
     /// correction to `values[i]`.
     pub(crate) fn new<const N: usize>(
         values: &[f64],
@@ -48,7 +49,8 @@ impl Extrapolated {
         })
     }
 
-    /// The same from `estimate(i, skipped)`, which leaves one of `groups` out if asked.
+    /// Extrapolates with jackknife errors. `estimate(i, skipped)` is value i, computed without the
+    /// group `skipped` if that is given.
     pub(crate) fn jackknife<const N: usize>(
         groups: usize,
         estimate: impl Fn(usize, Option<usize>) -> Option<f64>,
@@ -59,7 +61,9 @@ impl Extrapolated {
             (0..corrections.len()).map(|i| estimate(i, skipped).unwrap_or(f64::NAN)).collect()
         };
         let samples: Vec<_> = (0..groups).map(|group| all(Some(group))).collect();
-        // So few groups cannot fix a covariance. It is left out of the weights, not of the error.
+        // There are too few groups to estimate a covariance matrix, so the weights use only the
+        // variances. The error still includes the correlations, since it is a jackknife of the
+        // weighted sum.
         let variance = |i: usize, j: usize| {
             f64::from(i == j) * jackknife_error(samples.iter().map(|sample| sample[i])).powi(2)
         };
@@ -78,7 +82,8 @@ impl Extrapolated {
     ) -> Self {
         let Measured { mean, error: statistical_error } = effective;
         let only_effective = Self { mean, statistical_error, effective: mean, ..Self::default() };
-        // One estimate shows no drift, so nothing would test the usual sizes.
+        // A single estimate shows no drift, so the assumed sizes of the corrections could not be
+        // checked against the data.
         let count = values.len();
         if count < 2 || statistical_error.is_none() {
             return only_effective;
@@ -96,7 +101,8 @@ impl Extrapolated {
         let residuals: Vec<f64> = values.iter().map(|value| value - limit).collect();
         let left = |kind: usize| weights.iter().zip(corrections).map(|(w, c)| w * c[kind]).sum();
         let (statistical, systematic) = (noise(&weights), (0..N).map(left).fold(0.0, f64::hypot));
-        // A drift beyond the usual sizes shows that they are too small here.
+        // If the values drift more than the assumed corrections allow, χ² is large and the error is
+        // widened.
         let error = statistical.hypot(systematic)
             * widening(dot(&residuals, &solve(&residuals)), count as f64 - 1.0);
         if !(limit + error).is_finite() {
@@ -111,7 +117,7 @@ impl Extrapolated {
         }
     }
 
-    /// 1 / x.
+    /// The reciprocal 1 / x, with its errors propagated to first order.
     pub(crate) fn inverse(self) -> Self {
         let scaled = |error: Option<f64>| Some(error? / self.mean?.powi(2));
         Self {

@@ -38,7 +38,8 @@ impl Measured {
     }
 }
 
-/// The factor for an error: √(χ² per degree of freedom) if χ² is far too large, and otherwise 1.
+/// The factor by which a poor fit widens an error. It is √(χ² per degree of freedom) if χ² is more
+/// than three standard deviations above its expected value, and otherwise 1.
 pub(crate) fn widening(chi2: f64, freedom: f64) -> f64 {
     let far = freedom > 0.0 && chi2 > freedom + 3.0 * (2.0 * freedom).sqrt();
     if far { (chi2 / freedom).sqrt() } else { 1.0 }
@@ -49,7 +50,7 @@ pub(crate) fn widening(chi2: f64, freedom: f64) -> f64 {
 pub(crate) struct Line {
     pub intercept: f64,
     pub slope: f64,
-    /// If the weights are inverse variances.
+    /// The variance of the slope, provided that the weights were inverse variances.
     pub slope_variance: f64,
 }
 

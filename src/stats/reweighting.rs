@@ -4,13 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::Moments;
 
-/// Stretches of each simulation that the jackknife leaves out in turn.
+/// Each simulation is cut into this many consecutive stretches, which the jackknife leaves out in
+/// turn.
 pub(crate) const STRETCHES: usize = 16;
 /// Bins over the range of one simulation's energies: about 15 to a standard deviation.
 const BINS: usize = 128;
-/// Bins of different simulations are merged if they are this many to a standard deviation.
+/// Bins are merged if their energies differ by at most σ / `RESOLUTION`, where σ is the standard
+/// deviation of the energy.
 const RESOLUTION: f64 = 30.0;
-/// Histograms overlap if their means are within this many of the sum of their widths.
+/// Two histograms overlap if their means differ by less than this times the sum of their widths.
 const OVERLAP: f64 = 1.5;
 
 /// The sums of 1, E − E₀, (E − E₀)², x, x² and x⁴, where E₀ is the energy of the bin.
@@ -61,13 +63,13 @@ impl Histogram {
     }
 }
 
-/// The sums of a bin, counted from an energy that is `shift` lower.
+/// The sums of a bin, with its reference energy E₀ lowered by `shift`.
 fn shifted([n, d, dd, x, x2, x4]: Sums, shift: f64) -> Sums {
     [n, d + shift * n, dd + shift * (2.0 * d + shift * n), x, x2, x4]
 }
 
-/// Joins bins (energy, reach, sums) that are within the reach of each other. However many
-/// simulations cover a range of energies, it then has a bounded number of bins.
+/// Merges bins (energy, reach, sums) whose energies differ by no more than the smaller reach. That
+/// bounds the number of bins in a range of energies, however many simulations cover it.
 fn merged(mut bins: Vec<(f64, f64, Sums)>) -> Vec<(f64, Sums)> {
     bins.retain(|bin| bin.2[0] > 0.0);
     bins.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -78,7 +80,7 @@ fn merged(mut bins: Vec<(f64, f64, Sums)>) -> Vec<(f64, Sums)> {
         }
         near
     });
-    // All draws of a bin get the weight of its energy, which must therefore be their mean.
+    // All draws in a bin are reweighted with the bin's energy, so move that energy to their mean.
     let centred = |(energy, _, sums): (f64, f64, Sums)| {
         (energy + sums[1] / sums[0], shifted(sums, -sums[1] / sums[0]))
     };
@@ -96,7 +98,8 @@ pub(crate) struct Reweighted {
 
 /// The density of states that some overlapping histograms give.
 pub(crate) struct Density {
-    /// Each bin's energy, the logarithm of the states that one draw in it stands for, and its sums.
+    /// For each bin: its energy, the logarithm of the number of states that one draw in it stands
+    /// for, and its sums.
     bins: Vec<(f64, f64, Sums)>,
 }
 
@@ -114,7 +117,8 @@ impl Density {
             .iter()
             .flat_map(|h| h.bins.iter().map(|bin| (bin.0, h.width / RESOLUTION, kept(&bin.1))));
         let bins = merged(bins.collect());
-        // Integrating the energy gives free energies so close that what is left cannot overflow.
+        // Thermodynamic integration, βF = ∫ ⟨E⟩ dβ, gives a first guess of the free energies. It is
+        // close enough that the factors which the iteration below adds cannot overflow.
         let mut free = vec![0.0];
         for pair in histograms.windows(2) {
             free.push(

@@ -2,27 +2,30 @@
 
 /// From this shape on, the variance is infinite.
 const INFINITE_VARIANCE: f64 = 0.5;
-/// A tail whose farthest draws have a smaller shape than this is light, whatever lies before them.
+/// If the most extreme draws alone give a shape below this, the tail is light, whatever a fit to
+/// more draws would say.
 const LIGHT: f64 = 0.15;
-/// A variance that rests on fewer draws than this is not known, and may be infinite.
+/// If fewer draws than this carry most of the variance, it is unreliable and may be infinite.
 const MIN_CARRIERS: f64 = 8.0;
-/// Fewer draws in a tail say nothing of its shape.
+/// The fewest draws to which a tail's shape is fitted.
 const MIN_TAIL: usize = 20;
 
 /// The heavier tail, which falls as x^(−1/k).
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tail {
     pub shape: f64,
-    /// The independent draws that the fit rests on.
+    /// The effective number of independent draws in the fit.
     draws: f64,
 }
 
 impl Tail {
-    /// Of `values` that are worth `ess` independent ones. `None` if few lie beyond the others.
+    /// Fits both tails of `values`, whose effective sample size is `ess`, and returns the heavier.
+    /// `None` if neither tail has enough draws for a fit.
     pub(super) fn of(mut values: Vec<f64>, ess: f64) -> Option<Self> {
         let (count, repeats) = (values.len(), (values.len() as f64 / ess).max(1.0));
         let short = (count / 5).min((3.0 * (count as f64 * repeats).sqrt()) as usize);
-        // A longer tail has less noise, and a shorter one less of the bulk.
+        // Several lengths of tail are fitted: a long one has less noise, and a short one is less
+        // biased by the bulk of the distribution.
         let (long, extreme) =
             ((count / 20).clamp(short, 4 * short), (short / 2).min((100.0 * repeats) as usize));
         let mut tails = Vec::new();
@@ -36,7 +39,8 @@ impl Tail {
                 let draws = excess.len() as f64 / repeats;
                 (excess.len() >= MIN_TAIL).then(|| Self { shape: shape(&excess), draws })
             };
-            // A second mode or a wider component looks like a heavy tail, but not at its far end.
+            // A second mode or a wider component can look like a heavy tail, but not in the most
+            // extreme draws. So a light fit to those overrules the longer fits.
             match fit(extreme).filter(|far| far.shape < LIGHT) {
                 Some(far) => tails.push(far),
                 None => tails.extend([short, long].into_iter().filter_map(fit)),
@@ -47,7 +51,7 @@ impl Tail {
         fitted.max_by(|a, b| a.at_worst().total_cmp(&b.at_worst()))
     }
 
-    /// The shape plus its error.
+    /// The shape plus its standard error, which is capped at 0.1.
     fn at_worst(self) -> f64 {
         self.shape + ((1.0 + self.shape) / self.draws.sqrt()).min(0.1)
     }
@@ -65,8 +69,9 @@ pub(super) fn is_carried_by_few(values: impl Iterator<Item = f64>, mean: f64, sd
     second * second < MIN_CARRIERS * fourth
 }
 
-/// How far the `sorted` values lie beyond the first that is above the lowest, which may stand
-/// across a gap. Equal values are spread down to the next lower one, so that counts have a density.
+/// The excesses of the `sorted` values over the threshold of the tail. The threshold is the second
+/// lowest distinct value, since the lowest may lie beyond a gap. Tied values are spread evenly down
+/// to the next lower value, so that discrete data can be fitted by a continuous law.
 fn excess(sorted: &[f64]) -> Vec<f64> {
     let levels: Vec<&[f64]> = sorted.chunk_by(f64::eq).skip(1).collect();
     let spread = levels.windows(2).flat_map(|pair| {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Values number `stride`, `2 * stride`, … counted from 1. The stride doubles to keep the capacity.
+/// Keeps every `stride`-th value of a series. Whenever the capacity is exceeded, the stride doubles
+/// and every other value is dropped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Thinned<T> {
     capacity: usize,
