@@ -4,20 +4,20 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Chance {
     Below(u64),
-    /// No threshold lies above every uniform.
+    /// Probability 1. It needs its own variant, since no 64-bit threshold lies above every uniform.
     Certain,
 }
 
 impl Chance {
     pub(crate) const NEVER: Self = Self::Below(0);
 
-    /// A probability of at most about 1/2.
+    /// The threshold ⌊2^64 p⌋, for a probability p of at most about 1/2.
     fn small(p: f64) -> u64 {
         (p * (1u128 << 64) as f64) as u64
     }
 
-    /// The chance that this does not happen. Only the smaller of p and 1 − p is accurate, so the
-    /// larger is always made this way.
+    /// The chance that this does not happen. Floating point holds only the smaller of p and 1 − p
+    /// accurately, so the larger is always made as the complement of the smaller.
     pub(crate) fn complement(self) -> Self {
         match self {
             Self::NEVER => Self::Certain,

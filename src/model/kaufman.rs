@@ -19,7 +19,8 @@ pub struct Exact {
 /// assert!((exact.energy + 1.379_116_482_259).abs() < 1e-12);
 /// ```
 pub fn kaufman(width: usize, height: usize, beta: f64) -> Exact {
-    // Beyond these the formula cancels or overflows, and the leading term is as good as exact.
+    // Outside this range of β the formula loses its digits to cancellation or overflows. There the
+    // leading term of the high- or low-temperature expansion is as good as exact.
     const HOT: f64 = 1e-5;
     const COLD: f64 = 20.0;
     if beta < HOT {
@@ -50,7 +51,8 @@ fn log_partition_function(modes: usize, length: f64, beta: f64) -> Jet {
         let sinh = if mode == 0 { gap * sign } else { (gap * gap + sine * sine).powf(0.5) };
         sinh.asinh() * length
     };
-    // Each product is exp(Σ exponents) times a correction, kept as a logarithm where it can be.
+    // Each of Kaufman's four products is exp(Σ exponents) times a correction. The factors are
+    // summed as logarithms, except for that of the zero mode, which can vanish or be negative.
     let zero = Jet::constant(0.0);
     let (mut odd_sum, mut even_excess) = (zero, zero);
     let [mut odd_cosh, mut odd_sinh, mut even_cosh, mut even_sinh] = [zero; 4];
@@ -76,7 +78,8 @@ fn log_partition_function(modes: usize, length: f64, beta: f64) -> Jet {
     s.ln() * (modes as f64 * length / 2.0) + odd_sum + corrections.ln()
 }
 
-/// A function of β with its first two derivatives. Finite differences would lose the digits.
+/// The value of a function of β with its first two derivatives, for automatic differentiation.
+/// Finite differences would lose too many digits.
 #[derive(Clone, Copy)]
 struct Jet {
     value: f64,

@@ -12,7 +12,7 @@ pub(crate) trait Network: Send + Sync {
 
     fn own_field(&self, site: usize) -> f64;
 
-    /// A uniformly chosen bond, given uniform numbers below a bound.
+    /// A uniformly chosen bond. `below(n)` must return a uniform integer in `0..n`.
     fn random_bond(&self, below: impl FnMut(u32) -> u32) -> Option<(usize, usize)>;
 
     /// Σ w s_u s_v over the bonds, and Σ h_v s_v over the sites' own fields.
@@ -32,7 +32,8 @@ pub(crate) trait Network: Send + Sync {
         self.bonds(site).map(|(other, _)| isize::from(spins[other])).sum()
     }
 
-    /// Adds that sum for every site of a uniform network.
+    /// Adds each site's sum of neighbouring spins to its entry in `sums`. The network must be
+    /// uniform.
     fn add_spin_sums(&self, spins: &[i8], sums: &mut [i8]) {
         sums.iter_mut()
             .enumerate()
@@ -45,7 +46,8 @@ pub(crate) trait Network: Send + Sync {
     }
 }
 
-/// A sign for each site such that every bond is satisfied, unless the network is frustrated.
+/// The gauge transformation to a ferromagnet: a sign for each site such that every bond is
+/// satisfied. `None` if the network is frustrated.
 pub(crate) fn gauge(network: &impl Network, coupling: f64) -> Option<Vec<i8>> {
     two_colouring(
         network,
@@ -53,7 +55,8 @@ pub(crate) fn gauge(network: &impl Network, coupling: f64) -> Option<Vec<i8>> {
     )
 }
 
-/// Signs whose product across each bond is `product(weight)`, where that is not 0.
+/// A sign for each site, such that the two signs of each bond multiply to `product(weight)`. Bonds
+/// for which that is 0 are ignored. `None` if no such signs exist.
 fn two_colouring(network: &impl Network, product: impl Fn(f64) -> i8) -> Option<Vec<i8>> {
     let (mut signs, mut stack) = (vec![0; network.sites()], Vec::new());
     for root in 0..signs.len() {
@@ -76,7 +79,8 @@ fn two_colouring(network: &impl Network, product: impl Fn(f64) -> i8) -> Option<
     Some(signs)
 }
 
-/// All sites, one colour class after another: two classes if possible, otherwise greedy ones.
+/// All sites, sorted by colour so that no two neighbours share one. A bipartite network gets two
+/// colours, and any other a greedy colouring.
 pub(crate) fn colour_order(network: &impl Network) -> Vec<u32> {
     let colours = two_colouring(network, |_| -1).map_or_else(
         || {

@@ -48,7 +48,8 @@ impl Shape {
         row * self.width + x..row * self.width + self.width.min(x + 64)
     }
 
-    /// Each word from `first` on, as its [`Self::parity`] and the mask of its real sites.
+    /// For each word from `first` on, the [`Self::parity`] of its row and the mask of its bits that
+    /// are sites and not padding.
     pub(crate) fn walk(self, first: usize) -> impl Iterator<Item = (usize, u64)> {
         let row_words = self.row_words();
         let last = u64::MAX >> (row_words * 64 - self.width);
@@ -64,7 +65,7 @@ impl Shape {
         })
     }
 
-    /// Packs the words from `first` on out of one ±1 a site.
+    /// Packs `spins`, which has ±1 for every site, into `words`, which starts at word `first`.
     pub(crate) fn pack(self, spins: &[i8], first: usize, words: &mut [u64]) {
         for (index, word) in (first..).zip(words) {
             let spins = spins[self.sites_of(index)].iter().rev();

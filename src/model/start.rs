@@ -14,8 +14,9 @@ use crate::rng::{Purpose, Stream};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Start {
-    /// Far apart, in turn: ordered, oppositely ordered, random, random. Ordered is Néel for
-    /// J < 0, and one compact domain for Kawasaki dynamics.
+    /// Starts that lie far apart. The chains cycle through ordered, oppositely ordered, random and
+    /// random. The ordered state is the Néel state for J < 0, and one compact domain for Kawasaki
+    /// dynamics.
     Mixed,
     /// Every spin up.
     Up,
@@ -56,8 +57,9 @@ impl Start {
         Ok(())
     }
 
-    /// Gives the packed words of each chain, when asked as `(chain, first, words)` in order.
-    /// With `ups`, every chain has that many up spins.
+    /// Returns a function `(chain, first, words)` that fills `words` with a chain's packed start
+    /// from word `first` on. It must be asked for each chain's words in order. If `ups` is given,
+    /// every chain has that many up spins.
     pub(crate) fn source(
         &self,
         model: &Model,
@@ -93,7 +95,8 @@ impl Start {
         }
     }
 
-    /// The starts that are no simple pattern of words; empty for the others.
+    /// The start as one ±1 a site, where it cannot be made word by word: for a fixed number of up
+    /// spins, or a Néel state that is no checkerboard. Empty for other starts.
     fn unpacked(&self, model: &Model, seed: u64, chain: usize, ups: Option<usize>) -> Vec<i8> {
         let ordered = (*self == Self::Mixed && chain % 4 < 2).then_some(chain % 4);
         let Some(ups) = ups else {
@@ -104,7 +107,8 @@ impl Start {
         };
         let (sites, mut spins) = (model.sites(), vec![-1; model.sites()]);
         if let Some(end) = ordered {
-            // One compact domain, at either end.
+            // One compact domain of up spins, made of the first or the last sites. On a graph the
+            // sites are taken in breadth-first order.
             let order = model.graph().map(reached);
             let place = |rank: usize| order.as_ref().map_or(rank, |order| order[rank]);
             (0..ups).for_each(|rank| spins[place([rank, sites - 1 - rank][end])] = 1);

@@ -7,7 +7,8 @@ pub use philox::Philox;
 pub(crate) use philox::{KNOWN_ANSWERS, MULTIPLIERS, philox, round_keys};
 pub(crate) use stream::{MAX_CHAINS, MAX_SWEEPS, MAX_WORDS, Purpose, Stream};
 
-/// A seed of its own for each list of `labels`, below 2^53 like a fresh one.
+/// Derives a separate seed from `seed` for each list of `labels`. Like a fresh seed, it is below
+/// 2^53.
 pub(crate) fn derived_seed(seed: u64, labels: &[u64]) -> u64 {
     // Purpose 15 keeps these counters apart from those of every simulation.
     let mix = |seed: u64, &label: &u64| {

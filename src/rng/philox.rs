@@ -53,7 +53,8 @@ pub struct Philox {
 }
 
 impl Philox {
-    /// Counts up from `counter` in its second and fourth words.
+    /// A generator that starts at `counter`. Each call increments word 1 of the counter, and
+    /// carries into word 3.
     pub(crate) fn starting_at(key: [u32; 2], counter: [u32; 4]) -> Self {
         Self { key, counter, output: [0; 4], used: 4 }
     }

@@ -59,7 +59,8 @@ impl Stream {
         u64::from(high) << 32 | u64::from(low)
     }
 
-    /// All outputs of word 0, then of word 1, and so on.
+    /// A sequential generator, which returns the four outputs of word 0, then those of word 1, and
+    /// so on.
     pub(crate) fn generator(self) -> Philox {
         Philox::starting_at(self.key, [self.fixed[0], 0, self.fixed[1], 0])
     }
