@@ -8,7 +8,8 @@ use super::matrix::{Matrix, entries, entry, require_square};
 use crate::error::{Result, require};
 use crate::rng::{Purpose, Stream};
 
-/// A row may miss a sum of 1 by this much, which covers rounding and not typing.
+/// A row's sum may differ from 1 by this much. That allows for rounding, but not for a typing
+/// error.
 const ROW_TOLERANCE: f64 = 1e-9;
 pub(super) const MAX_DRAWS: u64 = 100_000_000;
 
@@ -51,7 +52,7 @@ impl MarkovChain {
         &self.rows
     }
 
-    /// The fewest steps from `start` to each state, where there is a way.
+    /// The fewest steps from `start` to each state, or `None` for a state that cannot be reached.
     fn distances(&self, start: usize) -> Vec<Option<usize>> {
         let (mut distances, mut queue, mut next) =
             (vec![None; self.rows.len()], vec![(start, 0)], 0);
@@ -68,7 +69,8 @@ impl MarkovChain {
         distances
     }
 
-    /// The sets of states that the chain never leaves and within which it goes everywhere.
+    /// The closed communicating classes: sets of states that the chain never leaves, and within
+    /// which every state can reach every other.
     pub fn closed_classes(&self) -> Vec<Vec<usize>> {
         let states = self.rows.len();
         let mut reach: Vec<Vec<u64>> = vec![vec![0; states.div_ceil(64)]; states];
@@ -90,7 +92,7 @@ impl MarkovChain {
             .collect()
     }
 
-    /// The one closed class, or an error that names two.
+    /// The only closed class. If there are several, the error names a state from each of two.
     pub(super) fn only_class(&self) -> Result<Vec<usize>> {
         let mut classes = self.closed_classes();
         require!(
@@ -138,7 +140,8 @@ impl MarkovChain {
         let mut weights = vec![1.0];
         for state in 1..class.len() {
             weights.push(weights.iter().zip(&p).map(|(weight, row)| weight * row[state]).sum());
-            // Scaled as it grows, since the states may differ by more than the range of an f64.
+            // Normalise after each state, since the ratio of two weights may exceed the range of an
+            // f64.
             let total: f64 = weights.iter().sum();
             weights.iter_mut().for_each(|weight| *weight /= total);
         }
@@ -147,7 +150,8 @@ impl MarkovChain {
         Ok(law)
     }
 
-    /// The states after each of `steps` steps, of chains that start evenly spread over all states.
+    /// Simulates `chains` paths, and returns the state of each after every one of its `steps`
+    /// steps. Their starting states are spread evenly over all states.
     pub fn simulate(&self, chains: usize, steps: u64, seed: u64) -> Result<Vec<Vec<u16>>> {
         require!(
             (1..=MAX_DRAWS).contains(&steps.saturating_mul(chains as u64)) && chains <= 4096,
@@ -169,7 +173,7 @@ impl MarkovChain {
     }
 }
 
-/// For weights that are known to be valid.
+/// A sampler of indices in proportion to `weights`. It panics if they are not valid weights.
 pub(super) fn sampler(weights: &[f64]) -> WeightedIndex<f64> {
     WeightedIndex::new(weights).expect("a row of probabilities")
 }

@@ -27,7 +27,8 @@ const OPERATORS: [(&str, u8, Function); 7] = [
 /// Only a power binds more tightly than a sign, so that −x^2 is −(x²).
 const POWER: u8 = 3;
 
-/// A NaN among the arguments must show in the result, where `f64::max` would hide it.
+/// The minimum or maximum of `values`, or NaN if any of them is NaN. `f64::max` alone would hide a
+/// NaN.
 fn extreme(values: &[f64], pick: fn(f64, f64) -> f64) -> f64 {
     let pick = |a: f64, b: f64| if a.is_nan() || b.is_nan() { f64::NAN } else { pick(a, b) };
     values.iter().copied().reduce(pick).unwrap_or(f64::NAN)
@@ -109,7 +110,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// An operand, and all further ones whose operators bind at least as tightly as `loosest`.
+    /// Parses an operand, then every following operator that binds at least as tightly as
+    /// `loosest`, with its right operand (precedence climbing).
     fn expression(&mut self, loosest: u8, depth: usize) -> Result<(), String> {
         if depth > MAX_DEPTH {
             return Err(format!("it is nested more than {MAX_DEPTH} deep"));

@@ -23,7 +23,7 @@ impl LogDensity {
             if let Step::Variable(name) = *step { Some(name.to_owned()) } else { None }
         };
         let mut variables: Vec<String> = steps.iter().filter_map(name).collect();
-        // x2 comes before x10.
+        // Sort numbered names by their number, so that x2 comes before x10.
         variables.sort_by_key(|name| {
             (name.trim_end_matches(char::is_numeric).to_owned(), name.len(), name.clone())
         });

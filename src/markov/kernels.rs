@@ -4,7 +4,7 @@ use super::MarkovChain;
 use super::matrix::{Matrix, entries, entry, require_square, require_states};
 use crate::error::{Result, require};
 
-/// What counts as rounding in a condition, relative to the terms in it.
+/// The relative error that is put down to rounding when a condition on the input is checked.
 const TOLERANCE: f64 = 1e-9;
 
 /// A law m > 0 on finitely many states.
@@ -44,7 +44,8 @@ impl Target {
         &self.law
     }
 
-    /// The chain with these probabilities of moving, in which staying takes the rest.
+    /// The chain with p_xy = `moving(x, y)` for x ≠ y, and with p_xx chosen so that each row sums
+    /// to 1.
     fn completed(&self, moving: impl Fn(usize, usize) -> f64) -> Result<MarkovChain> {
         let row = |x: usize| {
             let mut row: Vec<f64> =
@@ -56,7 +57,8 @@ impl Target {
                 entry("P", x, x),
                 x + 1
             );
-            // A remainder of rounding would hide a period.
+            // A remainder that is only rounding becomes 0, since any chance of staying would make a
+            // periodic chain look aperiodic.
             row[x] = if staying > 1e-14 { staying } else { 0.0 };
             Ok(row)
         };
@@ -102,7 +104,8 @@ impl Target {
         self.completed(|x, y| {
             let back = m[y] * q(y, x);
             let flow = vorticity.map_or(0.0, |r| r[x][y]) + back;
-            // At the bound the edge closes, whatever the rounding.
+            // When r_xy is at its bound −m_y q_yx, the move must have probability exactly 0 despite
+            // rounding.
             if flow <= 1e-14 * back { 0.0 } else { q(x, y).min(flow / m[x]) }
         })
     }

@@ -78,7 +78,7 @@ pub struct WalkSettings {
 /// The draws of a random walk.
 #[derive(Clone, Debug, Serialize)]
 pub struct Walk {
-    /// The share of the kept steps that moved.
+    /// The acceptance rate: the fraction of the kept steps that moved.
     pub acceptance: f64,
     /// The standard deviation of each chain's proposals, per coordinate.
     pub step_sizes: Vec<f64>,
@@ -92,7 +92,7 @@ pub struct Walk {
 }
 
 impl WalkSettings {
-    /// Four chains, for longer in more dimensions.
+    /// Settings for four chains, with more steps and a longer burn-in in higher dimensions.
     pub fn new(start: Vec<f64>, seed: u64) -> Self {
         let dimension = start.len().max(1) as u64;
         let steps = (10_000 + 5000 * dimension).min(MAX_DRAWS / (4 * dimension));
@@ -130,13 +130,15 @@ impl WalkSettings {
             walk.acceptance += acceptance / self.chains as f64;
             walk.step_sizes.push(step_size);
         }
-        // A walk of a few steps, or one that does not move, has no tails to show.
+        // The second walk fails if the first was very short or never moved. Then no tails are
+        // reported.
         walk.tails = self.tails(&walk.draws, &log_density).unwrap_or_default();
         Ok(walk)
     }
 
-    /// Walks on from the ends of `draws` in u, where x = mean + sd · sinh u. That turns a tail
-    /// that falls as a power into one that falls exponentially.
+    /// Probes the tails with a second walk, which starts from the last of `draws` and steps in u,
+    /// where x = mean + sd · sinh u. A tail that falls as a power of x falls exponentially in u, so
+    /// this walk can explore it.
     fn tails(
         &self,
         draws: &[Vec<Vec<f64>>],
@@ -151,7 +153,8 @@ impl WalkSettings {
             let point: Vec<f64> = u.iter().enumerate().map(|(axis, &u)| x(axis, u)).collect();
             let value =
                 log_density(&point) + u.iter().map(|&u| libm::log(libm::cosh(u))).sum::<f64>();
-            // A formula may overflow so far out, where the first walk never asked.
+            // This walk goes much further out than the first, where a formula may overflow. Such
+            // points are rejected.
             if value.is_finite() { value } else { f64::NEG_INFINITY }
         };
         let chain = |chain: usize| {
@@ -167,8 +170,9 @@ impl WalkSettings {
         (0..draws.len()).map(along).collect()
     }
 
-    /// Many scouts climb briefly, and the chains start from the ends that lie furthest apart, so
-    /// that distant modes show.
+    /// Chooses the starting points. Many short trial chains, the scouts, climb towards high
+    /// density. The real chains start from those of their end points that lie furthest apart, so
+    /// that distant modes are found.
     fn starts(&self, log_density: &(impl Fn(&[f64]) -> f64 + Sync)) -> Result<Vec<Vec<f64>>> {
         let scouting = Self { steps: 1, burn_in: self.burn_in / 16, ..self.clone() };
         let scout = |scout| {
@@ -190,7 +194,9 @@ impl WalkSettings {
         Ok((0..self.chains).map(furthest).collect())
     }
 
-    /// Scouts go in pairs to opposite sides, near and far in turn.
+    /// The starting point of a scout. Scouts come in pairs, on opposite sides of `self.start`, and
+    /// the pairs are alternately near and far. The distance is halved until the density is
+    /// positive.
     fn spread_start(&self, chain: usize, log_density: &impl Fn(&[f64]) -> f64) -> Vec<f64> {
         let mut generator = Stream::new(self.seed, chain / 2, 0, Purpose::Start).generator();
         let direction: Vec<f64> = self
@@ -212,7 +218,7 @@ impl WalkSettings {
             .unwrap_or_else(|| self.start.clone())
     }
 
-    /// The draws, the acceptance rate and the step size.
+    /// Runs one chain, and returns its draws, its acceptance rate and its tuned step size.
     fn chain(
         &self,
         chain: usize,
@@ -233,7 +239,9 @@ impl WalkSettings {
                 .collect();
             let moved = walker.step(proposal, 0.0, &mut generator)?;
             if step < self.burn_in {
-                // Bold while the chain finds its way, then ever finer. Later changes would bias it.
+                // Tune the step size towards the target acceptance rate. The gain is constant for
+                // the first half of the burn-in and then decays. Tuning after the burn-in would
+                // bias the draws.
                 let gain = 0.1 / (1.0 + step.saturating_sub(self.burn_in / 2) as f64 / 50.0);
                 size *= libm::exp(gain * (f64::from(moved) - target));
                 require!(

@@ -8,13 +8,14 @@ use super::MarkovChain;
 use super::matrix::{dense, entries};
 use crate::error::{Result, invalid, require};
 
-/// The starts, spread evenly over the states, of which the worst is followed.
+/// The distance from the invariant law is followed from this many starting states, spread evenly,
+/// and the largest is reported.
 const STARTS: usize = 32;
 
 /// The properties of a chain with respect to a law m.
 #[derive(Clone, Debug, Serialize)]
 pub struct Properties {
-    /// m.
+    /// The law m.
     pub stationary: Vec<f64>,
     /// Whether mP = m.
     pub invariant: bool,
@@ -24,15 +25,17 @@ pub struct Properties {
     pub reversible: bool,
     /// Whether every state can be reached from every other.
     pub irreducible: bool,
-    /// `None` with several closed classes.
+    /// The period, or `None` if there are several closed classes.
     pub period: Option<usize>,
-    /// 1 less the second largest modulus of an eigenvalue. `None` below 1e-13, where it is noise.
+    /// 1 − |λ₂|, where λ₂ is the eigenvalue of second largest modulus. `None` below 1e-13, where it
+    /// is only rounding error.
     pub spectral_gap: Option<f64>,
     /// The mean of the observable under m.
     pub mean: f64,
     /// Its variance under m.
     pub variance: f64,
-    /// n times the variance of its mean over n steps, for large n. `None` if that has no limit.
+    /// The limit of n · var(mean of the observable over n steps) for large n. `None` if there is no
+    /// limit.
     pub asymptotic_variance: Option<f64>,
     /// The total variation distance from m at steps 0, 1, …, from the worst of up to 32 starts.
     #[serde(skip)]
@@ -40,7 +43,8 @@ pub struct Properties {
 }
 
 impl MarkovChain {
-    /// With respect to `law`, for an observable with one value for each state.
+    /// Computes the properties with respect to `law`, for an observable with one value for each
+    /// state.
     pub fn properties(&self, law: &[f64], observable: &[f64]) -> Result<Properties> {
         let (p, states) = (&self.rows, self.rows.len());
         require!(

@@ -12,7 +12,7 @@ use crate::error::{Result, require};
 use crate::message::SAMPLES;
 use crate::rng::{Purpose, Stream};
 
-/// Multiply-adds that take as long as one step of a sample.
+/// The time of one step of a sample, in multiply-adds of a matrix product.
 const STEP_COST: f64 = 200.0;
 const BATCH: u64 = 1 << 16;
 
@@ -46,7 +46,7 @@ pub fn regenerate<S, R: Rng>(
 
 /// The decomposition of a power of a finite chain.
 pub struct Regeneration {
-    /// The mass that all rows of the power have in common.
+    /// Doeblin's constant ε = Σ_y min_x P^t(x, y), the mass that all rows of P^t have in common.
     pub epsilon: f64,
     /// t in P^t.
     pub power: u64,
@@ -61,7 +61,8 @@ fn common_mass(p: &Matrix) -> Vec<f64> {
 }
 
 impl Regeneration {
-    /// Squares the chain until that costs more than it would save on `samples` samples.
+    /// Decomposes P^t, squaring the matrix to raise ε. A sample takes about 1/ε steps, so it stops
+    /// at ε ≥ 0.1, or when a squaring would cost more than it saves on `samples` samples.
     pub fn new(chain: &MarkovChain, samples: u64) -> Result<Self> {
         let (lazy, mut p, mut power) =
             (chain.period(&chain.only_class()?) > 1, chain.rows.clone(), 1u64);
