@@ -6,13 +6,14 @@ use super::Cities;
 use super::instance::Rule;
 use super::tree::{CANDIDATES, GivesUp, Tree};
 
-/// Cities with the cost of going there, the cheapest first.
+/// The candidate list of every city: a few other cities with the cost of going there, the cheapest
+/// first.
 pub(super) struct Candidates {
     each: usize,
     lists: Vec<(u32, f64)>,
 }
 
-/// A cost, and the cities from and to.
+/// An edge as (cost, from, to).
 pub(super) type Edge = (f64, u32, u32);
 
 impl Candidates {

@@ -1,16 +1,18 @@
-//! A rough tour at once, for when there is no time for a better one.
+//! A rough tour along a space-filling curve, for when there is no time for a better one.
 
 use rayon::prelude::*;
 
 use super::Cities;
 
-/// The longest stretch of the curve that is tried in reverse.
+/// The 2-opt moves of `untangle` reverse only stretches of fewer cities than this.
 const WINDOW: usize = 12;
 
-/// The cities along a Hilbert curve that splits at medians, so that clusters do not matter.
+/// Orders the cities along a Hilbert curve. It splits at medians and not at midpoints, so it adapts
+/// to clustered cities.
 pub(super) fn curve_order(cities: &Cities) -> Vec<usize> {
     let mut points: Vec<_> = cities.points.iter().map(|&[x, y, _]| [x, y]).zip(0..).collect();
-    // Four curves make a ring, which saves the way back along a whole side.
+    // Four Hilbert curves, one in each quarter, form a closed loop. A single curve would end a
+    // whole side away from its start.
     let (left, right) = halves(&mut points, 0, true);
     let ((a, b), (c, d)) = (halves(left, 1, true), halves(right, 1, false));
     rayon::join(
@@ -47,7 +49,8 @@ fn halves(points: &mut [Point], axis: usize, rising: bool) -> (&mut [Point], &mu
     points.split_at_mut(middle)
 }
 
-/// The curve advances along `axis`, and bulges along the other. `rising` has each axis's direction.
+/// Sorts `points` along one Hilbert curve, whose ends lie apart along `axis` and which bulges along
+/// the other axis. `rising` says for each axis whether the curve starts at its low end.
 fn arrange(points: &mut [Point], axis: usize, rising: [bool; 2]) {
     if points.len() > 1 {
         let other = 1 - axis;

@@ -1,4 +1,5 @@
-//! A first tour: the fixed edges, then the cheapest ones that fit, then the pieces joined up.
+//! The greedy tour: take the fixed edges, then the cheapest edges that make no branch or cycle, and
+//! finally join the resulting paths.
 
 use super::Cities;
 use super::candidates::{Candidates, Edge};
@@ -7,10 +8,12 @@ use super::tree::GivesUp;
 use crate::error::{Result, require};
 
 const NONE: usize = usize::MAX;
-/// Loose ends among which the nearest is sought, which keeps the joining linear.
+/// The most path ends that are searched for the nearest one. The limit keeps the time for joining
+/// the paths linear.
 const ENDS_SEARCHED: usize = 3000;
 
-/// Paths that together hold every city. With asymmetric costs, link 0 leads on and link 1 back.
+/// Disjoint paths that together hold every city. With asymmetric costs, link 0 of a city is its
+/// successor and link 1 its predecessor.
 struct Paths {
     symmetric: bool,
     links: Vec<[usize; 2]>,
@@ -45,7 +48,8 @@ impl Paths {
     }
 }
 
-/// From `edges`, the cheapest first. Once it `gives_up`, the pieces are joined as they come.
+/// Builds the tour from `edges`, which must be sorted with the cheapest first. Once `gives_up`
+/// returns true, paths may be joined in any order.
 pub(super) fn greedy_tour(
     cities: &Cities,
     edges: &[Edge],
@@ -59,7 +63,8 @@ pub(super) fn greedy_tour(
     };
     cities.fixed.iter().for_each(|&(a, b)| _ = paths.join(a as usize, b as usize));
     edges.iter().for_each(|&(_, a, b)| _ = paths.join(a as usize, b as usize));
-    // Too many loose ends to search are cities in their own right, with candidates among themselves.
+    // If there are too many path ends to search, treat them as a smaller set of cities, and join
+    // them greedily along their own candidate edges.
     let mut starts = paths.starts();
     while starts.len() > ENDS_SEARCHED
         && cities.rule != Rule::Matrix

@@ -1,19 +1,22 @@
-//! Stops that repeat, or nearly do.
+//! Groups of cities that lie at the same place, or nearly so.
 //!
-//! The candidates of such a city are its own twins, so no move changes the order of the places.
-//! That order is therefore sought first, with one city for each group.
+//! The candidates of such a city are all in its own group, so no move changes the order in which
+//! the groups are visited. That order is therefore found first, on a smaller problem with one city
+//! for each group.
 
 use super::Cities;
 use super::candidates::Edge;
 use super::instance::Rule;
 use super::tree::{CANDIDATES, GivesUp};
 
-/// A group is this much farther from every other city than from its own first to its last.
+/// A cluster of cities is a group if the cheapest edge out of it costs more than this many times
+/// its spread.
 const APART: f64 = 3.0;
-/// The share of all candidates that must lie within groups before they are worth a search.
+/// Groups are ordered separately only if at least this fraction of all candidate edges lies within
+/// groups.
 const WORTHWHILE: f64 = 0.02;
 
-/// Every city's group. Most may be alone in theirs.
+/// The division of the cities into groups. Many groups may hold a single city.
 pub(super) struct Groups {
     of_city: Vec<usize>,
     /// The city that stands for each group.
@@ -22,32 +25,36 @@ pub(super) struct Groups {
     members: Vec<Vec<u32>>,
 }
 
-/// The cities that the edges so far connect, as a list that starts at its head.
+/// Cities that the edges taken so far connect. They form a linked list, whose first city is the
+/// head.
 #[derive(Clone, Copy)]
 struct Cluster {
     size: usize,
     last: usize,
     /// The largest cost between the head and a member.
     spread: f64,
-    /// The candidates that lie within the groups inside it.
+    /// The number of candidate edges that lie within the groups found inside this cluster.
     inward: usize,
 }
 
 impl Cluster {
-    /// The candidates of its cities that it would hold itself.
+    /// The number of candidate edges of its cities that would stay inside it, if it were a group.
     fn own_candidates(&self) -> usize {
         self.size * (self.size - 1).min(CANDIDATES)
     }
 
-    /// Whether it has groups of its own, which must be ordered first. A small cluster has a few by chance.
+    /// Whether so much of this cluster lies in smaller groups that those must be ordered first, so
+    /// that it cannot count as one group. A small cluster needs a larger fraction, since it has a
+    /// few groups by chance.
     fn is_town(&self) -> bool {
         self.inward * if self.size > 30 { 20 } else { 2 } >= self.own_candidates()
     }
 }
 
 impl Groups {
-    /// Joins the cities by `edges`, the cheapest first, and notes each cluster whose first edge
-    /// out is a long one. The legs of `tour` connect what those leave apart.
+    /// Finds the groups by single-linkage clustering. It merges clusters along `edges`, the
+    /// cheapest first, and notes each cluster whose first edge out is long compared with its
+    /// spread. The legs of `tour` then connect any clusters that `edges` leave apart.
     pub(super) fn find(
         cities: &Cities,
         edges: &[Edge],
@@ -55,7 +62,9 @@ impl Groups {
         gives_up: GivesUp,
     ) -> Option<Self> {
         let count = cities.count;
-        // A time at each stop, or TSPLIB's extra kilometre, changes no tour.
+        // A constant in every cost, such as a time at each stop or the extra kilometre of TSPLIB's
+        // GEO distance, does not change which tour is best. So it is subtracted before costs are
+        // compared.
         let floor =
             if matches!(cities.rule, Rule::Matrix | Rule::Geo) { edges.first()?.0 } else { 0.0 };
         let mut legs: Vec<Edge> = tour
@@ -104,7 +113,8 @@ impl Groups {
 
     fn new(found: &[(usize, usize)], next: &[usize], tour: &[usize]) -> Self {
         let (mut of_city, mut heads) = (vec![usize::MAX; tour.len()], Vec::new());
-        // A later group holds the earlier ones that it touches.
+        // Groups are nested, and later ones are larger. Going backwards puts each city in its
+        // outermost group.
         for (first, size) in
             found.iter().rev().copied().chain((0..tour.len()).map(|city| (city, 1)))
         {
@@ -134,7 +144,8 @@ fn list(next: &[usize], first: usize, size: usize) -> impl Iterator<Item = usize
     std::iter::successors(Some(first), |&city| Some(next[city])).take(size)
 }
 
-/// In a matrix, two cities may be cheap to each other and yet differ in their costs to the rest.
+/// Whether `a` and `b` have nearly the same costs to and from a sample of the other cities. In a
+/// cost matrix, a cheap edge between two cities does not imply that.
 fn are_alike(cities: &Cities, a: usize, b: usize, tolerance: f64) -> bool {
     let others = (0..cities.count).step_by(cities.count.div_ceil(32));
     cities.rule != Rule::Matrix

@@ -14,7 +14,7 @@ use crate::rng::Philox;
 /// The alternatives tried at the first levels of a Lin–Kernighan search. Deeper, only one is.
 const BREADTH: [usize; 3] = [5, 3, 2];
 const DEPTH: usize = 12;
-/// The steps of the walk from one cut of a kick to the next.
+/// The four cuts of a kick are chosen along a random walk, this many steps apart.
 const WALK: usize = 12;
 
 pub(super) struct LargeStep<'a> {
@@ -28,10 +28,12 @@ pub(super) struct LargeStep<'a> {
     queued: Vec<bool>,
 }
 
-/// The tour cut open at one edge, as a path whose beginning is reversed again and again. The
-/// reversals are only noted, so that a search that fails has moved nothing.
+/// The state of a Lin–Kernighan search: the tour cut open at one edge, as a path of which each step
+/// reverses an initial stretch. The reversals are only recorded and not applied, so a search that
+/// fails has nothing to undo.
 struct Path {
-    /// The fixed last city, and the position and direction of the first.
+    /// The last city of the path, which never changes. `start` is the tour position of the first
+    /// city, and `forward` the direction in which the path follows the tour.
     last: usize,
     start: usize,
     forward: bool,
@@ -42,7 +44,8 @@ struct Path {
 }
 
 impl<'a> LargeStep<'a> {
-    /// With every city waiting for [`Self::descend`], unless the tour has `descended` already.
+    /// Starts from the tour `order`. Every city is queued for [`Self::descend`], unless `descended`
+    /// says that the tour has been through it already.
     pub(super) fn new(
         cities: &'a Cities,
         candidates: &'a Candidates,
@@ -63,7 +66,8 @@ impl<'a> LargeStep<'a> {
         }
     }
 
-    /// Improves the tour around the waiting cities while `may_go_on`, and returns the gain.
+    /// Runs the local search around the queued cities, until none is left or `may_go_on` returns
+    /// false. Returns how much shorter the tour has become.
     pub(super) fn descend(&mut self, mut may_go_on: impl FnMut(&mut Tour) -> bool) -> f64 {
         let mut gain = 0.0;
         while may_go_on(&mut self.tour)
@@ -103,8 +107,9 @@ impl<'a> LargeStep<'a> {
         (path.best_depth > 0).then_some(path.best_gain)
     }
 
-    /// Links the loose end t2 to a city t3, which frees the city t4 before it. `gain` is what has
-    /// been removed less what has been added.
+    /// One level of the Lin–Kernighan search. It adds an edge from the path's free end t2 to a
+    /// candidate t3, and removes the edge from t3 to the city t4 before it, which becomes the free
+    /// end. `gain` is the cost of the edges removed so far minus that of the edges added.
     fn extend(&self, path: &mut Path, depth: usize, t2: usize, gain: f64) {
         let (tour, count, steps) = (&self.tour, self.cities.count, &path.steps[..depth]);
         let reflect = |place: usize, step: &(usize, _)| {
@@ -199,12 +204,14 @@ impl<'a> LargeStep<'a> {
         Some(gain)
     }
 
-    /// A double bridge among four cities that are near each other. Returns its cost.
+    /// Makes a double-bridge move that cuts the tour at four cities near each other. Returns the
+    /// change in length, or `None` if the cuts are not distinct or one is at a fixed edge.
     fn kick(&mut self, generator: &mut Philox) -> Option<f64> {
         let mut city = generator.random_range(0..self.cities.count as u32) as usize;
         let mut cuts = [(); 4].map(|()| {
             for _ in 0..WALK {
-                // Steps along the tour lead out of a cluster that holds all of its own candidates.
+                // The walk goes to a random candidate, or sometimes to the next city of the tour.
+                // That lets it leave a cluster whose candidates all lie inside it.
                 let near = self
                     .candidates
                     .of(city)
@@ -248,7 +255,8 @@ impl Problem for LargeStep<'_> {
 
     fn propose(&mut self, generator: &mut Philox) -> ((), f64) {
         let Some(kicked) = self.kick(generator) else { return ((), 0.0) };
-        // Costs of very different sizes can make rounding look like an endless gain.
+        // Bound the descent. With costs of very different sizes, rounding errors can look like
+        // gains for ever.
         let mut looks = 0..100_000;
         let change = kicked - self.descend(|_| looks.next().is_some());
         ((), if change.abs() < self.tolerance { 0.0 } else { change })

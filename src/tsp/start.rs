@@ -12,14 +12,15 @@ use crate::Result;
 use crate::anneal::Problem;
 use crate::job::{Budget, Control, Offer, Pacer};
 
-/// Fewer cities have their greedy tour within a blink.
+/// Above this many cities, a rough tour is made first. With fewer, the greedy tour is quick enough.
 const MANY_CITIES: usize = 20_000;
 
 pub(super) struct Start {
     pub tour: Vec<usize>,
-    /// `None` if there is no time to use them.
+    /// The candidate lists, or `None` if no time is left to use them.
     pub candidates: Option<Candidates>,
-    /// The size of the legs that the chains are left to improve.
+    /// The typical length of the legs that the chains are to improve. With groups, those are the
+    /// legs within a group.
     pub typical_leg: f64,
 }
 
@@ -27,11 +28,12 @@ pub(super) struct Start {
 pub(super) type AmongGroups<'a> =
     &'a (dyn Fn(&Cities, Budget, Offer<Vec<usize>>) -> Result<Vec<usize>> + Sync);
 
-/// One search, from the time that it `started`.
+/// The inputs of one search for a starting tour. Its time budget counts from `started`.
 pub(super) struct Preparation<'a> {
     pub budget: Budget,
     pub control: &'a Control,
-    /// How groups of nearby cities are put in order, if they may be.
+    /// The search that puts groups of nearby cities in order, or `None` if they are not to be
+    /// grouped.
     pub among_groups: Option<AmongGroups<'a>>,
     pub cities: &'a Cities,
     pub started: Instant,
@@ -48,7 +50,8 @@ impl Preparation<'_> {
         (self.offer)(self.cities.length(tour), &|| tour.to_vec());
     }
 
-    /// A tour with all fixed edges. For the large-step chain it is also `descended`.
+    /// Builds a tour with all fixed edges. If `descended` is set, as it is for the large-step
+    /// chain, a local search then improves it.
     pub(super) fn start(&self, descended: bool) -> Result<Start> {
         let cities = self.cities;
         let rough = (cities.count > MANY_CITIES).then(|| self.rough_tour()).transpose()?;
@@ -101,7 +104,8 @@ impl Preparation<'_> {
         greedy_tour(self.cities, &legs, &|| true)
     }
 
-    /// Searches among the groups, for about the share of the time that lies between them in `tour`.
+    /// Searches for a good order of the groups. Of the time that is left, it gets about the
+    /// fraction of the length of `tour` that lies between groups.
     fn order_groups(
         &self,
         groups: &Groups,
@@ -111,7 +115,8 @@ impl Preparation<'_> {
         let (cities, Budget { steps, time }) = (self.cities, self.budget);
         let within = groups.inner_legs(cities, tour).0 / cities.length(tour);
         let share = if within.is_finite() { (1.0 - within).clamp(0.1, 0.9) } else { 0.9 };
-        // A few groups must not take hours.
+        // Limit the steps by the number of groups, so that a few groups do not use up a long time
+        // budget.
         let enough = 2000 + 10 * (groups.heads.len() as u64).pow(2);
         let budget = Budget::new(
             steps.or(time.map(|_| enough)).map(|steps| steps.min(enough)),

@@ -25,7 +25,7 @@ impl Tour {
         self.positions[city] as usize
     }
 
-    /// The city at a position below twice the length.
+    /// The city at `position`, which wraps around and must be below twice the number of cities.
     #[inline(always)]
     pub(super) fn at(&self, position: usize) -> usize {
         self.order[self.wrap(position)] as usize

@@ -8,14 +8,15 @@ pub(super) const CANDIDATES: usize = 10;
 /// Says when the work is no longer wanted.
 pub(super) type GivesUp<'a> = &'a (dyn Fn() -> bool + Sync);
 
-/// Nearest neighbours alone would all lie within one cluster.
+/// The number of candidates taken from each quadrant around a city. The nearest neighbours alone
+/// could all lie within the city's own cluster.
 const PER_QUADRANT: usize = 2;
 const LEAF: usize = 8;
-/// The cities of one task, between two looks at the clock.
+/// The number of cities in one parallel task. `gives_up` is checked once for each task.
 const SHARE: usize = 1024;
 
-/// A k-d tree in an array: each middle entry splits its range. The libraries cannot confine a
-/// search to a quadrant.
+/// A k-d tree stored in an array, in which the middle entry of each range splits that range. It is
+/// written here because the k-d tree libraries cannot confine a search to a quadrant.
 pub(super) struct Tree {
     nodes: Vec<Node>,
     flat: bool,
@@ -28,11 +29,11 @@ struct Node {
     axis: u8,
 }
 
-/// The nearest cities within a box.
+/// A search for the cities nearest to `centre` within a box.
 struct Query {
     city: u32,
     centre: [f64; 3],
-    /// For each axis, the lowest coordinate and the one above the highest.
+    /// The box, as a half-open interval `[low, high)` for each axis.
     bounds: [[f64; 2]; 3],
     wanted: usize,
     found: Vec<(f64, u32)>,
@@ -83,8 +84,8 @@ impl Tree {
         }
     }
 
-    /// For each city, `count` others. They are sought in the tree's order, so that one search
-    /// finds in the cache what the last one has read.
+    /// Finds `count` candidates for each city. The cities are taken in the tree's order, so that
+    /// each search finds in the cache the nodes that the previous one read.
     pub(super) fn all_around(
         &self,
         count: usize,
@@ -101,7 +102,8 @@ impl Tree {
         Some(lists)
     }
 
-    /// The nearest in each quadrant or octant, then the nearest of all, `count` together.
+    /// The `count` candidates of one city: first the nearest in each quadrant or octant, and then
+    /// the nearest overall.
     fn around(&self, node: &Node, count: usize) -> [u32; CANDIDATES] {
         let (centre, everywhere) = (node.point, [[f64::MIN, f64::MAX]; 3]);
         let orthant = |signs: usize| {
@@ -121,7 +123,8 @@ impl Tree {
             (0..if self.flat { 4 } else { 8 }).map(orthant).chain([(everywhere, count)])
         {
             (query.bounds, query.wanted) = (bounds, wanted);
-            // Many cities on a line or at one point would make a hopeless search visit them all.
+            // Limit the nodes visited. With many cities on a line or at one point, the search of an
+            // empty quadrant would otherwise visit them all.
             Self::search(&self.nodes, &mut query, &mut 2000);
             for (_, other) in query.found.drain(..) {
                 if !chosen.contains(&other) {
