@@ -4,7 +4,7 @@ use super::curves::Segment;
 use crate::model::{Lattice, Universality};
 use crate::stats::{Extrapolated, Measured, STRETCHES};
 
-/// What a pair of sizes gives, at its own crossing.
+/// The quantities that a pair of sizes estimates at the crossing of its Binder cumulants.
 #[derive(Clone, Copy)]
 pub(super) enum Quantity {
     Temperature,
@@ -18,7 +18,7 @@ pub(super) enum Quantity {
 pub(super) struct Pair<'a> {
     pub small: &'a Segment,
     pub large: &'a Segment,
-    /// Where they cross, without each stretch and then with all.
+    /// The β of the crossing for each jackknife sample, followed by that for all the data.
     betas: Vec<f64>,
 }
 
@@ -30,7 +30,8 @@ impl<'a> Pair<'a> {
         let gaps: Vec<f64> = betas.iter().map(|&beta| gap(beta, None)).collect();
         let rising =
             (1..betas.len()).filter(|&i| gaps[i - 1] < 0.0 && gaps[i] >= 0.0).map(|i| betas[i]);
-        // Deep in either phase the curves coincide, and cross by chance. There they are flat.
+        // Deep in either phase the two curves are flat and nearly equal, so noise makes them cross.
+        // The true crossing is the one at which the curve is steepest.
         let near = rising
             .max_by(|&a, &b| large.binder_slope(a, None).total_cmp(&large.binder_slope(b, None)))?;
         let steepening = |beta, skipped| {
@@ -52,7 +53,8 @@ impl<'a> Pair<'a> {
         Some(Self { small, large, betas: betas.collect::<Option<_>>()? })
     }
 
-    /// An exponent comes from the quotient of the two sizes' values.
+    /// The estimate at the crossing. Exponents come from the quotient method: for a quantity Q ∝
+    /// L^x, x = ln(Q₂ / Q₁) / ln(L₂ / L₁).
     fn estimate(&self, quantity: Quantity, skipped: Option<usize>) -> f64 {
         let (small, large, beta) =
             (self.small, self.large, self.betas[skipped.unwrap_or(STRETCHES)]);
@@ -72,8 +74,9 @@ impl<'a> Pair<'a> {
         Measured::jackknife(STRETCHES, |skipped| Some(self.estimate(quantity, skipped)))
     }
 
-    /// The usual sizes of the corrections in L^−ω, in L^−(ω + 1), and in L^−ω/2, which stands
-    /// for the logarithms that open edges and corners add. `shape` is a lattice of the scan.
+    /// The usual sizes of three corrections to scaling: L^−ω, L^−(ω + 1) and L^(−ω/2). The last
+    /// stands in for the logarithms that open edges and corners add. `shape` is any lattice of the
+    /// scan, and gives the aspect ratio and the boundary.
     fn corrections(&self, quantity: Quantity, shape: &Lattice, class: Universality) -> [f64; 3] {
         let scale = shape.shortest_side() / shape.sides()[0] as f64;
         let [small, large] = [self.small, self.large].map(|segment| scale * segment.size as f64);
@@ -87,7 +90,8 @@ impl<'a> Pair<'a> {
                 _ => (first - second) / (large / small).ln(),
             }
         };
-        // Precise scans of lattices with known limits need up to about these amplitudes.
+        // These amplitudes are about the largest that precise scans of lattices with known limits
+        // have needed.
         let amplitude = match quantity {
             Quantity::Temperature => 2.0,
             Quantity::Binder => 0.5,

@@ -10,7 +10,8 @@ use crate::stats::{Density, Histogram, Measured, STRETCHES};
 
 /// The most points of a curve between two simulated temperatures.
 const SUBSTEPS: usize = 8;
-/// A step of β times the width of the energy's distribution, below which a curve is straight.
+/// The finest useful step of a curve, as Δβ times the standard deviation of the energy. Over a
+/// smaller step the curve is practically straight.
 const FINEST_STEP: f64 = 0.01;
 
 /// Reweighted averages. For an antiferromagnet, m is the staggered magnetisation.
@@ -26,12 +27,12 @@ pub struct CurvePoint {
     pub values: [Measured; 5],
 }
 
-/// One size over a range of β in which neighbouring histograms overlap.
+/// The curves of one lattice size, over a range of β in which neighbouring histograms overlap.
 pub(super) struct Segment {
     pub size: usize,
     sites: f64,
     pub betas: Vec<f64>,
-    /// Without each stretch, then with all.
+    /// The density of states for each jackknife sample, followed by that for all the data.
     densities: Vec<Density>,
 }
 
@@ -54,7 +55,7 @@ impl Segment {
         (self.betas[0]..=self.betas[self.betas.len() - 1]).contains(&beta)
     }
 
-    /// [`CurvePoint::values`], then N⟨m²⟩.
+    /// The five [`CurvePoint::values`] at `beta`, followed by N⟨m²⟩.
     pub(super) fn values(&self, beta: f64, skipped: Option<usize>) -> [f64; 6] {
         let at = self.densities[skipped.unwrap_or(STRETCHES)].at(beta);
         let ([m, m2, m4], n) = (at.moments, self.sites);

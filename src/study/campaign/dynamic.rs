@@ -9,8 +9,8 @@ use crate::stats::{Extrapolated, Measured, fit_power_law};
 
 /// The largest |β/β_c − 1| L^(1/ν) at which a lattice counts as critical.
 const CRITICAL: f64 = 0.1;
-/// Where β_c is not known, the Binder cumulants of all sizes must agree to this, and lie between
-/// those of the two phases.
+/// If β_c is not known, a temperature counts as critical when the Binder cumulants of all sizes
+/// agree to within this, and lie between the values of the two phases.
 const BINDER_SPREAD: f64 = 0.03;
 
 /// A fit of τ ∝ L^z.
@@ -32,7 +32,8 @@ pub struct Fit {
     pub local_slopes: Vec<Measured>,
 }
 
-/// The distance from the critical point of a lattice of each size, or why z would mean nothing.
+/// Returns the scaled distance from the critical point, |β/β_c − 1| L^(1/ν), as a function of L. If
+/// the temperature is not critical, it returns the reason why z would mean nothing.
 fn distance(
     settings: &StudySettings,
     points: &[Point],
@@ -62,8 +63,9 @@ fn distance(
 fn corrections(model: &Model, fit: (Algorithm, Observable), size: f64, distance: f64) -> [f64; 3] {
     let lattice = model.lattice().expect("only a lattice has a transition");
     let side = size * lattice.shortest_side() / lattice.sides()[0] as f64;
-    // τ_int of the energy carries a factor of the specific heat, which grows like ln L. For
-    // clusters, a logarithm fits the published times as well as a power does.
+    // The amplitude of a correction in ln ln L. τ_int of the energy carries a factor of the
+    // specific heat, which grows like ln L. For cluster algorithms, a logarithm fits the published
+    // times as well as a power does.
     let logarithm = match fit {
         (Algorithm::Wolff | Algorithm::SwendsenWang, _) => 0.5,
         (Algorithm::Glauber | Algorithm::Metropolis | Algorithm::Kawasaki, observable) => {
@@ -84,7 +86,7 @@ fn exponent(
     let pairs = || 0..times.len().saturating_sub(1);
     let slopes: Vec<f64> = pairs().map(|i| (times[i + 1].1 / times[i].1).ln() / step(i)).collect();
     let variance = |size: usize| (times[size].2 / times[size].1).powi(2);
-    // Neighbouring slopes share a size.
+    // Neighbouring slopes use the same τ, so they are anticorrelated.
     let covariance = |i: usize, j: usize| match i.abs_diff(j) {
         0 => variance(i) + variance(i + 1),
         1 => -variance(i.max(j)),
@@ -97,7 +99,8 @@ fn exponent(
     Extrapolated::new(&slopes, covariance, &drifts.collect::<Vec<_>>(), effective)
 }
 
-/// A fit for each algorithm and time. They are empty if there is a reason, which comes second.
+/// One fit for each algorithm and observable. If z cannot be measured, the fits hold no values and
+/// the second result says why.
 pub(super) fn fits(settings: &StudySettings, points: &[Point]) -> (Vec<Fit>, Option<&'static str>) {
     let (model, distance, mut fits) = (&settings.models[0], distance(settings, points), Vec::new());
     let observables = [Observable::abs_order(model), Observable::Energy, Observable::order(model)];

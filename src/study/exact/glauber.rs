@@ -9,8 +9,9 @@ use crate::rng::MAX_SWEEPS;
 
 /// One sample from each chain of `setup`, or `None` if stopped.
 ///
-/// Time 0 is the last sweep that can be numbered, so that a start further back meets the same
-/// random numbers again. `seed` must therefore not depend on how far back; only a test lets it.
+/// Coupling from the past must reuse the same random numbers when it starts further back. So every
+/// attempt ends at sweep `MAX_SWEEPS`, which plays the part of time 0, and starts `past` sweeps
+/// earlier. For the same reason `seed(past)` must not depend on `past`; only a test lets it.
 pub(super) fn samples(
     setup: &Setup,
     seed: impl Fn(u64) -> u64,
@@ -20,7 +21,8 @@ pub(super) fn samples(
     let stretch = ((1 << 26) / (model.sites() * setup.chains) as u64).max(1);
     for past in (0..MAX_SWEEPS.ilog2()).map(|doublings| 1 << doublings) {
         let setup = Setup { seed: seed(past), ..setup.clone() };
-        // The two ordered states bound all others, and the sweeps keep that order.
+        // Glauber sweeps are monotone: every state stays between the two chains that start from the
+        // two ordered states. So only those two need to be run.
         let bound = |ordered: usize| -> Result<_> {
             let mut source = Start::Mixed.source(model, 0, None);
             let mut chains = Simulation::filled(

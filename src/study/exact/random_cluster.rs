@@ -9,9 +9,10 @@ use crate::model::{Chance, Model, Network, activation, in_thermal_units, with_ne
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
 
 struct Edge {
-    /// Sites are counted from 1, after the ghost spin.
+    /// The two sites, numbered from 1, since 0 is the ghost spin.
     ends: [u32; 2],
-    /// The chance of being open if its ends are otherwise apart, and if they are connected.
+    /// The probability that the edge is open: first if no other open path connects its ends, then
+    /// if one does.
     chances: [Chance; 2],
 }
 
@@ -19,23 +20,23 @@ struct Edge {
 pub(super) struct RandomCluster<'a> {
     model: &'a Model,
     edges: Vec<Edge>,
-    /// For each site, where its pairs of neighbour and edge start.
+    /// For each site, the index in `links` at which its pairs `[neighbour, edge]` start.
     starts: Vec<u32>,
     links: Vec<[u32; 2]>,
-    /// The state of the sites that are tied to the ghost.
+    /// The spin that each site takes if it is in the ghost spin's cluster.
     aligned: Vec<i8>,
 }
 
-/// Two searches that spread from the ends of an edge.
+/// Two breadth-first searches, one from each end of an edge.
 #[derive(Default)]
 struct Search {
-    /// The search that reached each site last.
+    /// For each site, the stamp of the last search that reached it.
     marks: Vec<u64>,
     stamp: u64,
     fronts: [Vec<u32>; 2],
 }
 
-/// The sign of each site in the ferromagnet, and the field on it there.
+/// The gauge transformation to a ferromagnet: the sign of each site, and its transformed field.
 fn mapped(model: &Model) -> (Vec<i8>, Vec<f64>) {
     let signs = if model.is_staggered() { model.staggering() } else { vec![1; model.sites()] };
     let own = |site| model.graph().map_or(0.0, |graph| graph.own_field(site));
@@ -82,8 +83,8 @@ impl<'a> RandomCluster<'a> {
         Self { model, edges, starts, links: ends.into_iter().map(|end| end.1).collect(), aligned }
     }
 
-    /// Whether open edges connect the two sites. The searches take turns, so that this ends when
-    /// the smaller cluster has been seen.
+    /// Whether open edges connect the two sites. The two searches take turns, so that they stop as
+    /// soon as the smaller cluster is exhausted.
     fn connected(&self, ends: [u32; 2], open: &[bool], search: &mut Search) -> bool {
         search.stamp += 2;
         let Search { marks, stamp, fronts } = search;
@@ -96,7 +97,8 @@ impl<'a> RandomCluster<'a> {
         loop {
             for side in 0..2 {
                 let own = *stamp + side as u64;
-                // A side that has reached the ghost has too many neighbours, and waits for the other.
+                // The ghost spin has too many neighbours to search. So a search that has reached it
+                // pauses, and leaves the other to finish.
                 if marks[GHOST as usize] == own {
                     continue;
                 }
@@ -116,13 +118,15 @@ impl<'a> RandomCluster<'a> {
         }
     }
 
-    /// Updates every edge of the lower and the upper state, or of the one that they have become.
+    /// Updates every edge of the lower and the upper bounding state, or of the single state once
+    /// they have coalesced.
     fn sweep(&self, stream: Stream, states: &mut [Vec<bool>], search: &mut Search) {
         let mut generator = stream.generator();
         for (index, edge) in self.edges.iter().enumerate() {
             let uniform = generator.next_u64();
             let [surely, possibly] = edge.chances.map(|chance| chance.happens(uniform));
-            // What is open in the lower state is open in the upper one.
+            // The update is monotone: an edge that opens in the lower state also opens in the upper
+            // one, with no second search.
             let mut opens = surely;
             for open in &mut *states {
                 open[index] = false;
@@ -132,7 +136,7 @@ impl<'a> RandomCluster<'a> {
         }
     }
 
-    /// `None` if stopped.
+    /// Draws one exact sample, or returns `None` if stopped.
     pub(super) fn sample(&self, seed: u64, index: usize, control: &Control) -> Option<Sample> {
         let mut search = Search { marks: vec![0; self.aligned.len() + 1], ..Search::default() };
         for past in (0..MAX_SWEEPS.ilog2()).map(|doublings| 1 << doublings) {
@@ -161,7 +165,8 @@ impl<'a> RandomCluster<'a> {
         None
     }
 
-    /// The ghost's cluster follows the field, and every other gets a fair sign.
+    /// Turns open edges into spins, as in the Edwards–Sokal coupling. The ghost spin's cluster
+    /// follows the field, and every other cluster gets a random sign.
     fn colour(&self, open: &[bool], signs: Stream) -> Vec<i8> {
         let (mut forest, mut generator) = (Forest::default(), signs.generator());
         forest.reset(self.aligned.len());

@@ -2,7 +2,8 @@
 
 use crate::model::{Model, Network, with_network};
 
-/// The shares in [`Landscape::temperatures`], chosen on the Gset graphs.
+/// The factors for the hot and the cold end in [`Landscape::temperatures`], chosen on the Gset
+/// graphs.
 const HOT: f64 = 0.75;
 const COLD: f64 = 0.3;
 
@@ -44,8 +45,10 @@ impl Landscape {
         &self.bonds[self.starts[site] as usize..self.starts[site + 1] as usize]
     }
 
-    /// The temperatures between which the spins freeze: a share of the typical local field, and a
-    /// share of the weaker bonds.
+    /// The hot and the cold end of the range in which the spins freeze. The hot end is `HOT` times
+    /// the upper quartile of the sites' typical local fields √(Σ J² + h²). The cold end is `COLD`
+    /// times the 20th percentile of the strengths of bonds and fields, and at most half the hot
+    /// end.
     pub(super) fn temperatures(&self) -> [f64; 2] {
         let strengths = |site| {
             let all = self.bonds(site).iter().map(|bond| bond.1).chain([self.fields[site]]);

@@ -8,7 +8,8 @@ use super::landscape::Landscape;
 use crate::rng::Philox;
 
 pub(super) const LANES: usize = 8;
-/// Sites that share one random offset into the table of allowances.
+/// This many consecutive sites read consecutive entries of the table of allowances, from one random
+/// offset.
 const STRETCH: usize = 32;
 const ALLOWANCES: usize = 4096;
 
@@ -18,7 +19,8 @@ type Lanes = [f32; LANES];
 pub(super) struct Descent<'a> {
     landscape: &'a Landscape,
     generator: Philox,
-    /// Exponential variates. A flip is taken if βΔH is below one of them.
+    /// A table of exponential variates −ln U, drawn once. A flip is accepted if βΔH is below its
+    /// entry, which is the Metropolis rule.
     allowances: Vec<f32>,
     /// Lanes that are not in use hold spins of 0, which never flip.
     spins: Vec<Lanes>,
@@ -37,7 +39,8 @@ impl<'a> Descent<'a> {
         };
         let spins: Vec<Lanes> =
             landscape.fields.iter().map(|_| random_spins(generator.next_u32())).collect();
-        // One in 16 is 0, which refuses a tie. If all were taken, walls on a ring would never meet.
+        // One allowance in 16 is 0, which rejects a flip with ΔH = 0. If all such flips were
+        // accepted, the domain walls on a ring would move in step and never meet.
         let allowance =
             |_| -libm::logf((generator.next_u32() as f32 + 0.5) / (15u32 << 28) as f32).min(0.0);
         let allowances = (0..ALLOWANCES + STRETCH * LANES).map(allowance).collect();
@@ -57,7 +60,8 @@ impl<'a> Descent<'a> {
         search
     }
 
-    /// Clears the rounding errors that the updates of fields and energies have gathered.
+    /// Recomputes the local fields and energies from the spins, which clears the rounding errors
+    /// that their updates have accumulated.
     pub(super) fn recount(&mut self) {
         self.energies = [0.0; LANES];
         for (site, (local, &field)) in
@@ -78,7 +82,7 @@ impl<'a> Descent<'a> {
 
     /// Returns whether any spin flipped. At T = 0 only strictly downhill flips are taken.
     pub(super) fn sweep(&mut self, temperature: f64) -> bool {
-        // An infinite temperature would make NaN of an allowance of 0.
+        // Keep the temperature finite, since ∞ times an allowance of 0 would be NaN.
         let temperature = temperature.min(1e30) as f32;
         fearless_simd::dispatch!(Level::new(), simd => self.sweep_with(simd, temperature))
     }

@@ -8,21 +8,22 @@ use super::Quench;
 use crate::measure::PairSums;
 use crate::stats::{Extrapolated, Line, Measured, fit_line};
 
-/// A fit starts no earlier than this sweep…
+/// A fit starts no earlier than this sweep.
 const EARLIEST: u64 = 10;
-/// …ends before the growing length passes this share of the shortest side…
+/// A fit ends before the growing length passes this fraction of the shortest side, where
+/// finite-size effects set in.
 const SATURATION: f64 = 1.0 / 16.0;
-/// …and takes at most the last two decades of that.
+/// The largest ratio of a fit's last time to its first: at most the last two decades are used.
 const LONGEST_RATIO: u64 = 100;
 const SHORTEST_RATIO: u64 = 3;
-/// Smaller domains are all wall.
+/// The smallest domain size that is fitted. Smaller domains have no interior, only walls.
 const SMALLEST_DOMAIN: f64 = 2.0;
 
 /// The window is cut into at most this many parts, whose slopes show the drift.
 const PARTS: usize = 4;
-/// An open boundary lowers z by about this many times √t / L of its value…
+/// An open boundary lowers the measured z by a fraction of about `BOUNDARY_BIAS` · √t / L.
 const BOUNDARY_BIAS: f64 = 12.0;
-/// …and the fit ends when that share reaches this.
+/// With open boundaries, the fit of z ends when that relative bias reaches this.
 const MAX_BOUNDARY_BIAS: f64 = 0.05;
 /// Within this relative distance of β_c, a temperature is taken to be meant as critical.
 const CRITICAL: f64 = 1e-4;
@@ -53,7 +54,9 @@ impl Exponent {
 }
 
 impl Quench {
-    /// ln(β / β_c), infinite for a chain at T = 0. `None` in a field, or while conditions change.
+    /// The depth of the quench, ln(β / β_c), which is infinite for a one-dimensional chain at T
+    /// = 0. `None` for a frustrated model, while conditions change, or in a field unless the
+    /// magnetisation is conserved.
     fn depth(&self) -> Option<f64> {
         let setup = &self.state.settings.setup;
         let steady = setup.protocol.settles_at() <= 1 && setup.model.coupling != 0.0;
@@ -65,7 +68,7 @@ impl Quench {
         .then(|| now.beta.ln() - critical.ln())
     }
 
-    /// n in ℓ ∝ t^n.
+    /// The coarsening exponent n in ℓ ∝ t^n, where ℓ is the domain size.
     pub(super) fn growth_exponent(&self) -> Exponent {
         let lattice = self.state.settings.setup.model.lattice();
         let Some(lattice) = lattice.filter(|_| self.correlator.distances.len() >= 3) else {
@@ -77,7 +80,8 @@ impl Quench {
             );
         };
         let size = |sums: &PairSums, skipped| self.correlator.domain_size(sums, skipped);
-        // Until the domains dwarf the equilibrium correlation length, the growth is critical.
+        // Domains grow as they do at the critical point until they are much larger than the
+        // equilibrium correlation length, so the fit starts at five times that length.
         let correlation_length =
             if lattice.dimension() == 3 { 0.25 * depth.powf(-0.63) } else { 0.284 / depth };
         let smallest = SMALLEST_DOMAIN.max(5.0 * correlation_length);
@@ -87,7 +91,8 @@ impl Quench {
             .correlations
             .iter()
             .take_while(|sums| size(sums, None).is_some_and(|size| size <= largest));
-        // n drifts as the width of a wall over ℓ, and more in a cube, whose walls have facets.
+        // The leading correction to n is the width of a domain wall divided by ℓ. It is larger in
+        // three dimensions, where walls have facets.
         let wall = correlation_length.max(0.5) * if lattice.dimension() == 3 { 2.0 } else { 1.0 };
         let edges = if lattice.is_periodic() { 0.25 } else { 1.0 } / lattice.shortest_side();
         let corrections = |_, size: f64| [wall / size, (2.0 * wall / size).powi(2), edges * size];
@@ -155,7 +160,8 @@ impl Quench {
         let times: Vec<f64> = window.iter().map(|sums| (sums.sweep as f64).ln()).collect();
         let line = |skipped, part: &Range<usize>| {
             let point = |i: usize| {
-                // Every stretch of ln t weighs the same, however the measurements are spaced.
+                // Weight each point by the range of ln t around it, so that the fit does not depend
+                // on how the measurements are spaced.
                 let weight = times[(i + 1).min(times.len() - 1)] - times[i.saturating_sub(1)];
                 Some((times[i], value(window[i], skipped)?.ln(), weight))
             };
@@ -163,8 +169,9 @@ impl Quench {
         };
         let slope = |skipped, part: &Range<usize>| Some(line(skipped, part)?.slope);
         let (whole, halves, parts) = (0..times.len(), cut(&times, 2), cut(&times, PARTS));
-        // The exponent is no linear function of a noisy slope, so the parts are expanded about
-        // the slope of the whole.
+        // The exponent may be a nonlinear function of the slope, as z ∝ 1 / slope is, and the
+        // slopes of the parts are noisy. So that function is linearised about the slope of the
+        // whole window.
         let centre = slope(None, &whole).unwrap_or(f64::NAN);
         let gain = (exponent(1.0001 * centre) - exponent(0.9999 * centre)) / (0.0002 * centre);
         let local = |part: usize, skipped| {
@@ -191,7 +198,8 @@ impl Quench {
     }
 }
 
-/// At least two and at most `count` ranges of about equal length in `times`, which share their ends.
+/// Cuts `times` into between two and `count` ranges of indices that span about equal intervals.
+/// Neighbouring ranges share their end point.
 fn cut(times: &[f64], count: usize) -> Vec<Range<usize>> {
     let (first, span) = (times[0], times[times.len() - 1] - times[0]);
     let inner = (1..count).map(|part| {

@@ -24,7 +24,8 @@ use crate::message::SWEEPS;
 use crate::model::Measurement;
 use crate::stats::Measured;
 
-/// The chains at one time, averaged. A single chain has no errors of e and m.
+/// The averages over all chains at one time. With a single chain, the energy and the magnetisation
+/// have no errors.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// The time.
@@ -185,11 +186,11 @@ impl Quench {
         });
     }
 
-    /// Also completes the last row, which is of the same time.
+    /// Measures C(r), and enters the domain size in the last row, which must be of the same sweep.
     fn add_correlation(&mut self) -> Result<()> {
         let started = Instant::now();
         let sums = self.correlator.measure(&mut self.simulation)?;
-        // An ordered state that relaxes has no domains.
+        // A critical relaxation from the ordered state has no domains to measure.
         let has_domains = !self.is_critical_relaxation();
         if let Some(row) = self.state.rows.last_mut().filter(|_| has_domains) {
             row.domain_size = self.correlator.measured_domain_size(&sums);
@@ -234,13 +235,15 @@ impl Quench {
 }
 
 impl QuenchState {
-    /// Whether all chains have made their first passage. It is asked only at logarithmic times.
+    /// Whether the quench can stop because all chains have made their first passage. It stops only
+    /// at one of the logarithmically spaced times.
     fn has_passed(&self, time: u64) -> bool {
         self.watches.iter().all(|watch| watch.passage.is_some())
             && next_time(time - 1, None) == time
     }
 
-    /// Keeps the series and the film bounded.
+    /// Bounds the numbers of rows and frames, by doubling the interval between them when there are
+    /// too many.
     fn thin(&mut self) {
         if let Some(interval) = self.row_interval.as_mut().filter(|_| self.rows.len() > MAX_ROWS) {
             *interval *= 2;
@@ -256,7 +259,8 @@ impl QuenchState {
         }
     }
 
-    /// Forgets what an unbroken, longer quench would not have taken.
+    /// Removes the row, correlation and frame that were taken only because the quench ended, so
+    /// that an extended quench matches one that ran without a break.
     fn reopen(&mut self) {
         let [row, correlation, frame] = std::mem::take(&mut self.closing);
         if correlation && let Some(row) = self.rows.last_mut() {

@@ -28,7 +28,8 @@ pub struct QuenchSettings {
 /// Rows and frames that are kept before the intervals between them double.
 pub(super) const MAX_ROWS: usize = 1 << 20;
 pub(super) const MAX_FRAMES: usize = 64;
-/// With regular measurements, C(r) is taken at this many in each doubling of the time.
+/// With regular measurements, C(r) is measured at most this many times in each doubling of the
+/// time.
 const CORRELATIONS_PER_OCTAVE: u64 = 256;
 
 impl QuenchSettings {
@@ -84,7 +85,8 @@ impl QuenchSettings {
         self.view.window(&self.setup.model, self.frame_pixels)
     }
 
-    /// The sweeps between regular rows of the series. A hysteresis loop needs them to be drawn.
+    /// The sweeps between regular rows of the series. A field schedule gets about 400 rows a cycle
+    /// by default, so that its hysteresis loop can be drawn.
     pub(super) fn row_interval(&self) -> Option<u64> {
         let schedule = self.setup.protocol.field_schedule.as_ref();
         self.measure_every.or(schedule.map(|schedule| (schedule.period() / 400).max(1)))

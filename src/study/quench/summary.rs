@@ -22,13 +22,13 @@ pub struct QuenchSummary {
     /// The last row of the series.
     #[serde(rename = "final")]
     pub last: Row,
-    /// n in ℓ ∝ t^n.
+    /// The coarsening exponent n in ℓ ∝ t^n, where ℓ is the domain size.
     pub growth_exponent: Exponent,
     /// The dynamic exponent, for a relaxation from order at the critical point.
     pub z: Option<Exponent>,
     /// −∮ m dh over one cycle, under a field schedule.
     pub loop_area: Option<Measured>,
-    /// If a magnetisation to stop at was given.
+    /// The first-passage times, if a magnetisation to stop at was given.
     pub first_passage: Option<FirstPassage>,
     /// The further time spent on C(r).
     pub correlation_seconds: f64,

@@ -44,11 +44,13 @@ impl Watch {
     }
 }
 
-/// A single cycle whose m ends further than this from its start is no loop.
+/// If only one cycle was run and m ends further than this from where it started, the hysteresis
+/// loop is not closed and gets no area.
 const MAX_GAP: f64 = 0.05;
 
-/// The area of one cycle of a field that returns to its first value. The first of several cycles
-/// remembers the start, and is left out.
+/// The mean area of the hysteresis loop, for a field that returns to its first value after each
+/// cycle. If there are several cycles, the first is left out, since it depends on the starting
+/// state.
 pub(super) fn loop_area(watches: &[Watch], schedule: &Schedule, time: u64) -> Measured {
     let cycles = time.min(schedule.end()).checked_div(schedule.period()).unwrap_or(0);
     match cycles {

@@ -4,15 +4,18 @@ use super::{Run, RunSummary};
 use crate::measure::{Channel, Observable};
 use crate::stats::{Histogram, Measured, STRETCHES};
 
-/// ρ is summed over about this many of the longest τ_int before it sinks into noise. The scatter
-/// between seeds sets the number: the usual 5 makes the errors a sixth too small.
+/// The summation window W in Madras and Sokal's error of τ_int, in units of the longest τ_int. It
+/// is about where ρ sinks into noise. The value matches the scatter between seeds; the usual 5
+/// makes the errors a sixth too small.
 pub(crate) const WINDOW: f64 = 7.0;
 
 impl Run {
-    /// The energies after burn-in, with the modulus of the order parameter.
+    /// The histogram for reweighting: the energies after burn-in, with the modulus of the order
+    /// parameter.
     pub(crate) fn histogram(&self, summary: &RunSummary) -> Option<Histogram> {
         let setup = &self.settings().setup;
-        // The curves give each of these an error, so each must have one here.
+        // The reweighted curves give an error for each of these observables, so a run is used only
+        // if none of their errors is withheld.
         let trusted = Observable::scanned(&setup.model)
             .iter()
             .all(|observable| summary.observables[observable].withheld.is_none());
@@ -56,8 +59,9 @@ impl Run {
     }
 }
 
-/// The decay time of series of mean 0, from lag `first`, where faster modes have died, to where
-/// the correlation has fallen by a further half. `None` if the series hold too few decay times.
+/// The exponential autocorrelation time of series of mean 0. It is measured between lag `first`, by
+/// which the faster modes have decayed, and the lag at which the correlation has halved again.
+/// `None` if the series are too short for that.
 fn exponential_time(chains: &[Vec<f64>], first: usize) -> Option<Measured> {
     let length = chains[0].len();
     let products = |lag: usize| {

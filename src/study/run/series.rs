@@ -26,9 +26,11 @@ impl Run {
             _ => settings.setup.model.order(row).abs(),
         };
         let stride = records[0].series.stride() * settings.measure_every;
-        // Lags are in the unit of τ_int, which for Wolff is not its step.
+        // Lags are given in the unit of τ_int. For Wolff, one step lasts `duration` such units on
+        // average.
         let duration = self.state.analysis().moments(Channel::Duration).mean;
-        // The thinned series spans the whole run, but may step over the decay.
+        // The thinned series spans the whole run, but its stride may be too long to resolve the
+        // decay. In that case the recent, unthinned measurements are used.
         let coarse = stride > settings.measure_every && reach < 32.0 * stride as f64 * duration;
         let chains = Record::pools(records).iter().map(|record| match coarse {
             true => record.recent.iter().map(quantity).collect(),
