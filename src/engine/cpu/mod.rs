@@ -28,11 +28,11 @@ use crate::Result;
 use crate::model::Lattice;
 use crate::rng::{Purpose, Stream};
 
-/// A *share* is the shard of one colour's words that a thread updates as one task. Below this many
+/// A *chunk* is the part of one colour's words that a thread updates as one task. Below this many
 /// words, handing it to another thread takes longer than updating it.
-const MIN_SHARE: usize = 2 * TILE;
-/// The most words in a shard. Small shards let other threads take over the work of a delayed one.
-const MAX_SHARE: usize = 64 * TILE;
+const MIN_CHUNK: usize = 2 * TILE;
+/// The most words in a chunk. Small chunks let other threads take over the work of a delayed one.
+const MAX_CHUNK: usize = 64 * TILE;
 
 pub(crate) struct Cpu {
     lattice: Lattice,
@@ -63,15 +63,15 @@ thread_local! {
     static WORKSPACE: std::cell::RefCell<Box<Workspace>> = Workspace::new().into();
 }
 
-/// Updates one colour in shards of `share` words, each on whichever thread is free.
-fn update_colour(half: &HalfSweep, own: &mut [u32], share: usize) -> Counts {
+/// Updates one colour in chunks of `chunk` words, each on whichever thread is free.
+fn update_colour(half: &HalfSweep, own: &mut [u32], chunk: usize) -> Counts {
     let run =
         |first, own: &mut _| WORKSPACE.with_borrow_mut(|workspace| half.run(workspace, first, own));
-    if own.len() <= share {
+    if own.len() <= chunk {
         return run(0, own);
     }
-    let shares = own.par_chunks_mut(share).enumerate();
-    shares.map(|(index, own)| run(index * share, own)).reduce(Counts::default, |a, b| a + b)
+    let chunks = own.par_chunks_mut(chunk).enumerate();
+    chunks.map(|(index, own)| run(index * chunk, own)).reduce(Counts::default, |a, b| a + b)
 }
 
 impl Engine for Cpu {
@@ -84,10 +84,10 @@ impl Engine for Cpu {
         let rules: Vec<Vec<Rule>> = courses.iter().map(rules).collect();
         let (members, threads) =
             (members(courses, spins.chunks_mut(2 * words)), rayon::current_num_threads());
-        let share = if members.len().is_multiple_of(threads) {
+        let chunk = if members.len().is_multiple_of(threads) {
             words
         } else {
-            words.div_ceil(threads).next_multiple_of(TILE).clamp(MIN_SHARE, MAX_SHARE)
+            words.div_ceil(threads).next_multiple_of(TILE).clamp(MIN_CHUNK, MAX_CHUNK)
         };
         let series = members.into_par_iter().map(|Member { course, replica, state }| {
             let (course, rules) = (&courses[course], &rules[course]);
@@ -100,7 +100,7 @@ impl Engine for Cpu {
                     let stream = course.stream(replica, sweep, Purpose::colour(colour));
                     let half =
                         HalfSweep { level: *level, grid, rule, stream, colour, other, measure };
-                    *counts = update_colour(&half, own, share);
+                    *counts = update_colour(&half, own, chunk);
                     std::mem::swap(&mut own, &mut other);
                 }
                 if measure {

@@ -134,7 +134,7 @@ impl Storage {
 
     /// The halo exchange for one colour: copies each slab's first and last layer into the halos of
     /// the neighbouring slabs.
-    pub(super) fn share_edges(&self, dispatcher: &mut Dispatcher, colour: usize) {
+    pub(super) fn exchange_halos(&self, dispatcher: &mut Dispatcher, colour: usize) {
         let bytes = self.layout.layer_bytes();
         for slabs in self.parts.chunks(self.slabs).filter(|slabs| slabs.len() > 1) {
             for (upper, lower) in slabs.iter().zip(slabs.iter().cycle().skip(1)) {

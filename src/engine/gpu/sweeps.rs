@@ -89,7 +89,7 @@ impl Recorder for Sweeps {
                 let Stream { key, fixed } =
                     course.stream(course.replicas.start, sweep, Purpose::colour(colour));
                 let step = [colour as u32, record, 0u32.wrapping_sub(table.flips.into()), 0];
-                self.storage.share_edges(&mut self.dispatcher, 1 - colour);
+                self.storage.exchange_halos(&mut self.dispatcher, 1 - colour);
                 for (part, bind_groups) in self.storage.parts.iter().zip(&self.bind_groups) {
                     let chains = overlap(&part.chains, &course.replicas).len();
                     if chains == 0 {

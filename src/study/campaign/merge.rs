@@ -11,7 +11,7 @@ use crate::job::{Job, Kind, Reader};
 use crate::message::RESUME;
 
 impl Study {
-    /// Joins the finished shares in `folders` into the study that one machine would have made.
+    /// Joins the finished shards in `folders` into the study that one machine would have made.
     pub fn merge(folders: &[impl AsRef<Path>]) -> Result<Self> {
         let hardware = Backend::Cpu.into();
         let (mut whole, mut seen) = (None::<(StudyState, usize)>, BTreeMap::new());

@@ -52,7 +52,7 @@ pub struct StudySettings {
     pub seed: u64,
     /// Smaller sizes are left out of the fits.
     pub fit_from: usize,
-    /// Do only share I of N, counted from 0.
+    /// Do only shard I of N, counted from 0, for [`super::Study::merge`] to join.
     pub shard: Option<(usize, usize)>,
     /// How the study was asked for, for its report.
     pub command: String,
@@ -174,7 +174,8 @@ impl StudySettings {
         runs
     }
 
-    /// The places among `runs` of the points of this share, the longest first. Shares are dealt from that order in turn.
+    /// The indices in `runs` of this shard's points, the longest first. The points are dealt out to
+    /// the shards in that order, like cards.
     pub(super) fn queue(&self, runs: &[RunSettings]) -> Vec<usize> {
         let costs: Vec<f64> = runs.iter().map(|run| expected_cost(&run.setup)).collect();
         let mut order: Vec<usize> = (0..costs.len()).collect();

@@ -22,7 +22,7 @@ pub struct StudySummary {
     pub settings: StudySettings,
     /// The sweeps of a chain, summed over the points.
     pub sweeps: u64,
-    /// Whether every point of this share has ended.
+    /// Whether every point of this shard has ended.
     pub finished: bool,
     /// Whether they have all converged too.
     pub converged: bool,
@@ -38,7 +38,7 @@ pub struct StudySummary {
 }
 
 impl Study {
-    /// Analyses the points so far. A share has no fits.
+    /// Analyses the points so far. A shard has no fits.
     pub fn summary(&self) -> StudySummary {
         self.summarise(true)
     }
