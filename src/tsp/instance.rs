@@ -1,14 +1,10 @@
 //! Cities, and the cost of going from one to another.
 
-use std::path::Path;
-
 use rand::{RngExt, SeedableRng};
 
-use super::{table, tsplib};
 use crate::choice::choices;
 use crate::error::{Result, require};
 use crate::memory::require_memory;
-use crate::message::METRIC;
 use crate::rng::{Philox, derived_seed};
 
 pub(super) const MAX_CITIES: usize = 10_000_000;
@@ -126,26 +122,6 @@ impl Cities {
         let mut generator = Philox::seed_from_u64(derived_seed(seed, &[count as u64]));
         let points: Vec<[f64; 2]> = (0..count).map(|_| generator.random()).collect();
         Ok(Self { name: "random".into(), unit_square: true, ..Self::from_points(&points, metric)? })
-    }
-
-    /// Reads a TSPLIB file, a table of coordinates or a cost matrix. Only a table takes a metric.
-    pub fn read(path: &Path, metric: Option<Metric>) -> Result<Self> {
-        let cities =
-            if tsplib::is_tsplib(path)? { tsplib::read(path)? } else { table::read(path, metric)? };
-        require!(
-            metric.is_none() || matches!(cities.rule, Rule::Plain(_)),
-            "{} sets its own costs, so `{METRIC}` does not apply",
-            path.display()
-        );
-        Ok(Self {
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            ..cities
-        })
-    }
-
-    /// Reads a tour of these cities: a TSPLIB tour, a list of numbers from 1, or our `tour.csv`.
-    pub fn read_tour(&self, path: &Path) -> Result<Vec<usize>> {
-        tsplib::read_tour(path, self.count)
     }
 
     /// The number of cities.

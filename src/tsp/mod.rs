@@ -4,6 +4,7 @@ mod candidates;
 mod chain;
 mod classic;
 mod curve;
+mod file;
 mod greedy;
 mod groups;
 mod instance;
