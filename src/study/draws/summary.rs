@@ -1,0 +1,150 @@
+//! Diagnoses draws.
+
+use serde::Serialize;
+
+use super::{Column, Draws};
+use crate::error::{Result, require};
+use crate::message::{BURN_IN, Message, message};
+use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
+
+/// Two samples of one law with an ESS of 400 hardly ever differ in their spread by this factor.
+const MAX_WIDER: f64 = 1.2;
+
+/// The diagnostics of each column.
+#[derive(Debug, Serialize)]
+pub struct DrawsSummary {
+    version: &'static str,
+    command: &'static str,
+    /// The number of chains.
+    pub chains: usize,
+    /// The draws used of each.
+    pub draws: usize,
+    /// The draws dropped from the start of each, on request.
+    pub burn_in: usize,
+    /// Whether every column has converged.
+    pub converged: bool,
+    /// What was left out, and why.
+    pub notes: Vec<Message>,
+    /// In the order of the columns.
+    #[serde(serialize_with = "as_map")]
+    pub observables: Vec<(String, Diagnostics)>,
+}
+
+fn as_map<S: serde::Serializer>(
+    pairs: &[(String, Diagnostics)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(name, diagnostics)| (name, diagnostics)))
+}
+
+impl Draws {
+    /// The draws that a transient takes up, by the rule of `run`.
+    pub fn automatic_burn_in(&self) -> usize {
+        let usable = self
+            .columns
+            .iter()
+            .filter(|column| column.chains.iter().flatten().all(|x| x.is_finite()));
+        usable.map(|column| transient_of(&column.chains)).max().unwrap_or(0)
+    }
+
+    /// Diagnoses each column without its first `burn_in` draws. Chains are cut to the shortest.
+    pub fn diagnose(&self, burn_in: usize) -> Result<DrawsSummary> {
+        let lengths: Vec<usize> =
+            self.columns.iter().take(1).flat_map(|column| &column.chains).map(Vec::len).collect();
+        let (shortest, longest) = (
+            lengths.iter().copied().min().unwrap_or(0),
+            lengths.iter().copied().max().unwrap_or(0),
+        );
+        let draws = shortest.saturating_sub(burn_in);
+        require!(
+            draws >= 4,
+            "the shortest chain has {draws} draw(s) after burn-in, and diagnostics need at least 4"
+        );
+        let (mut notes, mut observables) = (self.notes.clone(), Vec::new());
+        if shortest < longest {
+            notes.push(message!("The chains have from {shortest} to {longest} draws; only the last {draws} of each were used."));
+        }
+        for Column { name, chains, problem } in &self.columns {
+            let kept: Vec<&[f64]> =
+                chains.iter().map(|chain| &chain[chain.len().saturating_sub(draws)..]).collect();
+            match diagnose(&kept) {
+                Err(cause) => notes.push(message!(
+                    "`{name}` was left out: {}.",
+                    problem.clone().unwrap_or(cause.to_string())
+                )),
+                Ok(diagnostics) => {
+                    let late: Moments =
+                        kept.iter().map(|chain| Moments::of(&chain[draws / 10..])).sum();
+                    if diagnostics.sd == 0.0 {
+                        notes.push(message!("`{name}` is constant."));
+                    } else if draws >= 100 && late.variance().sqrt() < 0.9 * diagnostics.sd {
+                        notes.push(message!(
+                            "`{name}` seems to start with a transient; try a longer `{BURN_IN}`."
+                        ));
+                    }
+                    notes.extend(diagnostics.heavy_tailed.then(|| heavy_note(name, &diagnostics)));
+                    observables.push((name.clone(), diagnostics));
+                }
+            }
+        }
+        require!(
+            !observables.is_empty(),
+            "no column can be analysed. {}",
+            notes.iter().map(Message::nested).collect::<Vec<_>>().join(" ")
+        );
+        // A column without any number is a label.
+        let numeric = |column: &&Column| column.chains.iter().flatten().any(|x| x.is_finite());
+        let converged = observables.len() == self.columns.iter().filter(numeric).count()
+            && observables.iter().all(|column| column.1.converged);
+        Ok(DrawsSummary {
+            version: env!("CARGO_PKG_VERSION"),
+            command: "analyze",
+            chains: lengths.len(),
+            draws,
+            burn_in,
+            converged,
+            notes,
+            observables,
+        })
+    }
+}
+
+fn heavy_note(name: &str, found: &Diagnostics) -> Message {
+    let shape = found.pareto_k.map_or(String::new(), |k| format!(" (Pareto k̂ = {k:.2})"));
+    message!(
+        "`{name}` has no error: rare, far draws dominate its variance, which may be infinite{shape}."
+    )
+}
+
+impl DrawsSummary {
+    /// Takes in what chains that reach further found of each column: see [`crate::markov::Walk::tails`].
+    /// A column loses its error if they find a heavy tail, or a clearly wider spread.
+    pub fn compare_tails(&mut self, tails: &[Diagnostics]) {
+        for ((name, found), far) in self.observables.iter_mut().zip(tails) {
+            if far.heavy_tailed && !found.heavy_tailed {
+                (found.heavy_tailed, found.pareto_k) = (true, far.pareto_k);
+                self.notes.push(heavy_note(name, found));
+            } else if found.converged && far.sd > MAX_WIDER * found.sd {
+                self.notes
+                    .push(message!("`{name}` has no error: the walk has not reached its tails."));
+            } else {
+                continue;
+            }
+            (self.converged, found.converged, found.error) = (false, false, None);
+        }
+    }
+
+    /// Notes the known mean of the first column. Chains that are far from it have missed some
+    /// states, whatever their diagnostics say, and so lose their verdict and error bar.
+    pub fn compare_with(&mut self, exact: f64) {
+        self.notes.push(message!("The exact mean is {}.", exact as f32));
+        if let Some((_, found)) = self.observables.first_mut()
+            && found
+                .error
+                .is_some_and(|error| (found.mean - exact).abs() > 5.0 * error + 1e-9 * exact.abs())
+        {
+            (self.converged, found.converged, found.error) = (false, false, None);
+            self.notes.push("The chains are far from it, so they have missed some states.".into());
+        }
+    }
+}
