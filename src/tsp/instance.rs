@@ -9,9 +9,9 @@ use crate::rng::{Philox, derived_seed};
 
 pub(super) const MAX_CITIES: usize = 10_000_000;
 pub(super) const MAX_MATRIX_CITIES: usize = 20_000;
-/// Keeps every rounded cost, and every sum of squares, exact enough and finite.
+/// The largest coordinate or cost. An `f64` holds every integer up to here, so rounding is exact.
 pub(super) const MAX_VALUE: f64 = 1e15;
-/// Up to here, costs on a sphere are tabulated.
+/// Costs on a sphere are slow to compute, so they are stored for up to this many cities.
 const TABULATED_CITIES: usize = 2500;
 
 choices! {
@@ -28,7 +28,7 @@ choices! {
     }
 }
 
-/// A [`Metric`], a rounded one of TSPLIB, or none but the matrix.
+/// Where costs come from: a [`Metric`], one of TSPLIB's rounded distances, or a matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Rule {
     Plain(Metric),
@@ -47,7 +47,8 @@ pub struct Cities {
     pub(crate) name: String,
     pub(super) count: usize,
     pub(super) rule: Rule,
-    /// Beside a matrix they may be missing, and are only drawn. On a sphere, longitude is first.
+    /// Longitude comes first on a sphere. If a matrix gives the costs, these only serve the map,
+    /// and may be missing.
     pub(crate) points: Vec<[f64; 3]>,
     pub(super) matrix: Vec<f64>,
     pub(super) symmetric: bool,
@@ -174,7 +175,7 @@ impl Cities {
         }
     }
 
-    /// Longitude and latitude. TSPLIB writes degrees.minutes, and has its own π.
+    /// Longitude and latitude in radians. TSPLIB writes 52°30′ as 52.30, and cuts π to six decimals.
     pub(super) fn radians(&self, city: usize) -> [f64; 2] {
         #[expect(clippy::approx_constant, reason = "the published optima depend on this value")]
         let tsplib = |x: f64| 3.141_592 * (x.trunc() + 5.0 * x.fract() / 3.0) / 180.0;

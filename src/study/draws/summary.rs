@@ -7,7 +7,8 @@ use crate::error::{Result, require};
 use crate::message::{BURN_IN, Message, message};
 use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
 
-/// Two samples of one law with an ESS of 400 hardly ever differ in their spread by this factor.
+/// A standard deviation this many times as large is no chance: at the ESS of 400 that convergence
+/// needs, two samples of one law hardly ever differ so much.
 const MAX_WIDER: f64 = 1.2;
 
 /// The diagnostics of each column.
@@ -38,7 +39,7 @@ fn as_map<S: serde::Serializer>(
 }
 
 impl Draws {
-    /// The draws that a transient takes up, by the rule of `run`.
+    /// How many first draws belong to a transient, by the rule that `run` uses for its burn-in.
     pub fn automatic_burn_in(&self) -> usize {
         let usable = self
             .columns
@@ -73,15 +74,7 @@ impl Draws {
                     problem.clone().unwrap_or(cause.to_string())
                 )),
                 Ok(diagnostics) => {
-                    let late: Moments =
-                        kept.iter().map(|chain| Moments::of(&chain[draws / 10..])).sum();
-                    if diagnostics.sd == 0.0 {
-                        notes.push(message!("`{name}` is constant."));
-                    } else if draws >= 100 && late.variance().sqrt() < 0.9 * diagnostics.sd {
-                        notes.push(message!(
-                            "`{name}` seems to start with a transient; try a longer `{BURN_IN}`."
-                        ));
-                    }
+                    notes.extend(spread_note(name, &kept, diagnostics.sd));
                     notes.extend(diagnostics.heavy_tailed.then(|| heavy_note(name, &diagnostics)));
                     observables.push((name.clone(), diagnostics));
                 }
@@ -92,7 +85,7 @@ impl Draws {
             "no column can be analysed. {}",
             notes.iter().map(Message::nested).collect::<Vec<_>>().join(" ")
         );
-        // A column without any number is a label.
+        // A column without any number holds labels, so leaving it out does not spoil the verdict.
         let numeric = |column: &&Column| column.chains.iter().flatten().any(|x| x.is_finite());
         let converged = observables.len() == self.columns.iter().filter(numeric).count()
             && observables.iter().all(|column| column.1.converged);
@@ -109,6 +102,17 @@ impl Draws {
     }
 }
 
+/// Points out a constant column, or one whose first tenth adds much to its spread.
+fn spread_note(name: &str, chains: &[&[f64]], sd: f64) -> Option<Message> {
+    let draws = chains[0].len();
+    let late: Moments = chains.iter().map(|chain| Moments::of(&chain[draws / 10..])).sum();
+    if sd == 0.0 {
+        return Some(message!("`{name}` is constant."));
+    }
+    (draws >= 100 && late.variance().sqrt() < 0.9 * sd)
+        .then(|| message!("`{name}` seems to start with a transient; try a longer `{BURN_IN}`."))
+}
+
 fn heavy_note(name: &str, found: &Diagnostics) -> Message {
     let shape = found.pareto_k.map_or(String::new(), |k| format!(" (Pareto k̂ = {k:.2})"));
     message!(
@@ -117,8 +121,9 @@ fn heavy_note(name: &str, found: &Diagnostics) -> Message {
 }
 
 impl DrawsSummary {
-    /// Takes in what chains that reach further found of each column: see [`crate::markov::Walk::tails`].
-    /// A column loses its error if they find a heavy tail, or a clearly wider spread.
+    /// Compares each column with a second walk that reaches further into the tails: see
+    /// [`crate::markov::Walk::tails`]. A column loses its error if that walk finds a heavy tail, or
+    /// a clearly wider spread.
     pub fn compare_tails(&mut self, tails: &[Diagnostics]) {
         for ((name, found), far) in self.observables.iter_mut().zip(tails) {
             if far.heavy_tailed && !found.heavy_tailed {
