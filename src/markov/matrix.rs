@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, require};
-use crate::formats::sheet::{Cells, Summaries};
+use crate::formats::table::{Content, Table};
 
 pub(super) const MAX_STATES: usize = 2000;
 /// The most text that 2000 × 2000 numbers could take.
@@ -69,24 +69,18 @@ pub fn read_matrix(path: &Path) -> Result<Matrix> {
         "{} is too large for a chain of at most {MAX_STATES} states",
         path.display()
     );
-    let mut table = Cells::read(path, Summaries::Sums)?;
-    let (width, count) = (table.width(), table.rows.len());
-    if table.labels == 0 && width > 1 {
-        let is_index = |column: usize| table.cell(0, column) == format!("{column}");
-        let tall = width == count + 1 || width == 2 && count > 2;
-        // Numbers that head the columns or label the rows show in the shape.
-        if count == width + 1 && (0..width).all(is_index) {
-            table.rows.remove(0);
-        } else if !table.header.is_empty() && count > 1 && tall && table.starts_with_labels() {
-            table.labels = 1;
-        }
-    }
+    let table = Table::load(path, Content::Square)?;
+    let (width, height) = (table.width(), table.rows.len());
+    // A first column of row numbers shows only in the shape: it is one column too many.
+    let has_spare_column = height > 1 && (width == height + 1 || width == 2 && height > 2);
+    let is_numbered =
+        has_spare_column && !table.header.cells.is_empty() && table.starts_with_labels();
+    let first = table.labels.max(usize::from(is_numbered));
     let row = |row: usize| {
-        (table.labels..table.rows[row].1.len())
-            .map(|column| table.finite(row, column, "entry"))
-            .collect()
+        let columns = first..table.rows[row].cells.len();
+        columns.map(|column| table.finite_at(row, column, "entry")).collect()
     };
-    (0..table.rows.len()).map(row).collect()
+    (0..height).map(row).collect()
 }
 
 /// The same for one row or one column.

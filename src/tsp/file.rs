@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::instance::{Cities, Metric, Rule};
 use super::{table, tsplib};
-use crate::error::{Result, require};
+use crate::error::{Result, invalid, require};
 use crate::message::METRIC;
 
 impl Cities {
@@ -25,6 +25,13 @@ impl Cities {
 
     /// Reads a tour of these cities: a TSPLIB tour, a list of numbers from 1, or our `tour.csv`.
     pub fn read_tour(&self, path: &Path) -> Result<Vec<usize>> {
-        tsplib::read_tour(path, self.count)
+        let read = if tsplib::is_tsplib(path)? { tsplib::read_tour } else { table::read_tour };
+        let mut numbers = read(path)?;
+        numbers.truncate(numbers.iter().take_while(|&&number| number != -1.0).count());
+        if numbers.len() == self.count + 1 && numbers.first() == numbers.last() {
+            numbers.pop();
+        }
+        tsplib::permutation(&numbers, self.count)
+            .map_err(|cause| invalid!("{} is no tour: {cause}", path.display()))
     }
 }

@@ -1,10 +1,11 @@
-//! Reads plain tables of coordinates, and cost matrices.
+//! Reads plain tables of coordinates, cost matrices and tours.
 
 use std::path::Path;
 
 use super::instance::{Cities, MAX_MATRIX_CITIES, Metric, Rule};
 use crate::error::Result;
-use crate::formats::sheet::{Cells, Summaries, parse_number};
+use crate::formats::numbers::parse_number;
+use crate::formats::table::{Content, Table};
 
 const X: &[&str] = &["x", "easting"];
 const Y: &[&str] = &["y", "northing"];
@@ -23,7 +24,7 @@ fn words(name: &str) -> Vec<String> {
 }
 
 /// The column that is called one of `names`, or else has one of them in its name.
-fn axis(table: &Cells, header: &[Vec<String>], names: &[&str]) -> Result<Option<usize>> {
+fn axis(table: &Table, header: &[Vec<String>], names: &[&str]) -> Result<Option<usize>> {
     let has_name = |&column: &usize| header[column].iter().any(|word| names.contains(&&**word));
     let mut columns: Vec<usize> = (0..header.len()).filter(has_name).collect();
     if columns.iter().any(|&column| header[column].len() == 1) {
@@ -34,7 +35,7 @@ fn axis(table: &Cells, header: &[Vec<String>], names: &[&str]) -> Result<Option<
         columns.remove(0);
     }
     if let [a, b, ..] = columns[..] {
-        let [a, b] = [a, b].map(|column| &table.header[column]);
+        let [a, b] = [a, b].map(|column| &table.header.cells[column]);
         return Err(
             table.error(0, format_args!("both `{a}` and `{b}` could be {}; rename one", names[0]))
         );
@@ -50,119 +51,120 @@ fn is_axis(name: &str) -> bool {
     is_one_of(name, &[X, Y, LONGITUDE, LATITUDE, &["z"]])
 }
 
-/// A comment that names the coordinates. Any unusual word makes it prose, as `# x y pairs` is.
-fn commented_header(table: &Cells) -> Option<Vec<String>> {
+/// A comment that names the coordinates. All its words must be usual names of columns, so that
+/// prose such as `# x y pairs` is not taken for one.
+fn commented_header(table: &Table) -> Option<Vec<String>> {
     let is_header = |names: &Vec<String>| {
         names.iter().filter(|name| is_axis(name)).count() >= 2
             && names.iter().all(|name| is_axis(name) || is_one_of(name, &[NAMES, OTHERS]))
     };
     let widths = [table.width(), table.width() - usize::from(table.starts_with_labels())];
-    widths
-        .into_iter()
-        .flat_map(|width| table.sheet.commented_headers(width))
-        .flatten()
-        .find(is_header)
+    widths.into_iter().flat_map(|width| table.commented_headers(width)).flatten().find(is_header)
 }
 
-/// R leaves the first column without a name, and people the last.
-fn align_header(table: &mut Cells) -> Result<()> {
-    let names = &table.header;
+/// Mends a header that is one name short. R leaves the first column without a name, but people the
+/// last, so the coordinates must show which it is.
+fn align_header(table: &mut Table) -> Result<()> {
+    let names = &table.header.cells;
     let axes: Vec<_> = (0..names.len()).filter(|&column| is_axis(&names[column])).collect();
     let fits =
         |shift: usize| axes.iter().all(|at| parse_number(table.cell(0, at + shift)).is_some());
-    if axes.len() >= 2 && table.rows.iter().all(|row| row.1.len() == names.len() + 1) && fits(1) {
+    if axes.len() >= 2 && table.rows.iter().all(|row| row.cells.len() == names.len() + 1) && fits(1)
+    {
         if fits(0) && !(axes[0] == 0 && table.starts_with_labels()) {
             return Err(table.error(0, "the header has one name too few; name every column"));
         }
-        table.header.insert(0, String::new());
+        table.header.cells.insert(0, String::new());
     }
     Ok(())
 }
 
 pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
-    let mut table = Cells::read(path, Summaries::SumsAndMeans)?;
-    let (first, numbers) = (table.labels, table.width() - table.labels);
+    let mut table = Table::load(path, Content::Numbers)?;
+    let numbers = table.width() - table.labels;
     let square = numbers == table.rows.len();
     let like_matrix = square && has_empty_diagonal(&table);
     if like_matrix && numbers > 3 {
         return matrix(&table);
     } else if !like_matrix {
-        if !table.header.iter().any(|name| is_axis(name))
+        if !table.header.cells.iter().any(|name| is_axis(name))
             && let Some(names) = commented_header(&table)
         {
-            table.header = names;
+            table.header.cells = names;
         }
         align_header(&mut table)?;
     }
-    let header: Vec<_> = table.header.iter().map(|name| words(name)).collect();
-    let pair = |x, y| Ok(axis(&table, &header, x)?.zip(axis(&table, &header, y)?));
-    let in_plane: Result<_> = pair(X, Y);
-    let on_sphere = pair(LONGITUDE, LATITUDE);
-    let (in_plane, on_sphere) = (in_plane?, on_sphere?);
-    let axes: Vec<usize> = match in_plane.or(on_sphere) {
+    let (axes, implied) = match named_axes(&table)? {
+        Some((axes, implied)) => (axes, Some(implied)),
         None if like_matrix || square && numbers > 3 => return matrix(&table),
-        Some((x, y)) => {
-            let like_x = |name: &Vec<String>| {
-                name.iter().map(|word| if word == "z" { "x" } else { word }).eq(&header[x])
-            };
-            let z = header.iter().position(|name| name.contains(&"z".into()) && like_x(name));
-            [x, y].into_iter().chain(z).collect()
-        }
-        None if numbers == 2 => vec![first, first + 1],
-        None if numbers == 3 && table.counts_up(first) => vec![first + 1, first + 2],
-        None if table.width() == 3
-            && table
-                .rows
-                .iter()
-                .any(|row| row.1.get(2).is_some_and(|cell| parse_number(cell).is_none())) =>
-        {
-            vec![0, 1]
-        }
-        None => {
-            let rows = table.rows.len();
-            return Err(table.error(0, format_args!("{rows} rows of {numbers} numbers are neither x and y nor a square matrix; name the coordinates x, y (and z), or lat and lon, in a header")));
-        }
+        None => (unnamed_axes(&table)?, None),
     };
     let mut points = vec![[0.0; 3]; table.rows.len()];
     for (row, point) in points.iter_mut().enumerate() {
         for (value, &column) in point.iter_mut().zip(&axes) {
-            *value = table.finite(row, column, "coordinate")?;
+            *value = table.finite_at(row, column, "coordinate")?;
         }
     }
-    let metric = metric.unwrap_or(if in_plane.is_none() && on_sphere.is_some() {
-        Metric::GreatCircle
-    } else {
-        Metric::Euclidean
-    });
-    let unnamed = in_plane.or(on_sphere).is_none();
-    if metric == Metric::GreatCircle && unnamed && points.iter().all(|point| point[0].abs() <= 90.0)
-    {
-        return Err(table.error(
-            0,
+    let metric = metric.or(implied).unwrap_or(Metric::Euclidean);
+    let may_be_swapped = implied.is_none() && points.iter().all(|point| point[0].abs() <= 90.0);
+    if metric == Metric::GreatCircle && may_be_swapped {
+        return Err(table.error(0,
             "the first coordinate could be the latitude; name every column in a header, with `lat` and `lon`",
         ));
     }
-    let others = || (0..table.width()).filter(|column| !axes.contains(column));
-    let is_name = |word: &String| NAMES.contains(&&**word);
-    let names = header
-        .iter()
-        .position(|name| name.iter().any(is_name))
-        .or_else(|| others().find(|&column| table.cell(0, column).contains(char::is_alphabetic)))
-        .or_else(|| others().next());
-    let cities = Cities::new(Rule::Plain(metric), points, Vec::new())
-        .map_err(|cause| table.error(0, cause))?;
-    Ok(Cities { names: names.map_or(Vec::new(), |column| table.column(column)), ..cities })
+    let cities = Cities::new(Rule::Plain(metric), points, Vec::new());
+    Ok(Cities { names: names(&table, &axes), ..cities.map_err(|cause| table.error(0, cause))? })
 }
 
-/// That tells a matrix from coordinates that happen to fill a square.
-fn has_empty_diagonal(table: &Cells) -> bool {
+/// The columns that the header calls coordinates, and the metric that their names imply.
+fn named_axes(table: &Table) -> Result<Option<(Vec<usize>, Metric)>> {
+    let header: Vec<_> = table.header.cells.iter().map(|name| words(name)).collect();
+    let column = |names| axis(table, &header, names);
+    let (in_plane, on_sphere) =
+        (column(X)?.zip(column(Y)?), column(LONGITUDE)?.zip(column(LATITUDE)?));
+    let Some((x, y)) = in_plane.or(on_sphere) else { return Ok(None) };
+    // `pos_z` goes with `pos_x`, but `z_score` does not go with `x`.
+    let like_x = |name: &Vec<String>| {
+        name.iter().map(|word| if word == "z" { "x" } else { word }).eq(&header[x])
+    };
+    let z = header.iter().position(|name| name.contains(&"z".into()) && like_x(name));
+    let metric = if in_plane.is_some() { Metric::Euclidean } else { Metric::GreatCircle };
+    Ok(Some(([x, y].into_iter().chain(z).collect(), metric)))
+}
+
+/// The columns of x and y, which may have a label or a row number before them, or a name after.
+fn unnamed_axes(table: &Table) -> Result<Vec<usize>> {
+    let (first, rows) = (table.labels, table.rows.len());
+    let is_name = |cell: &str| !cell.is_empty() && parse_number(cell).is_none();
+    match table.width() - first {
+        2 => Ok(vec![first, first + 1]),
+        3 if table.counts_up(first) => Ok(vec![first + 1, first + 2]),
+        3 if first == 0 && table.column(2).any(is_name) => Ok(vec![0, 1]),
+        numbers => Err(table.error(0, format_args!(
+            "{rows} rows of {numbers} numbers are neither x and y nor a square matrix; name the \
+             coordinates x, y (and z), or lat and lon, in a header"
+        ))),
+    }
+}
+
+/// From the column that the header says holds names, or else the first with letters, or any other.
+fn names(table: &Table, axes: &[usize]) -> Vec<String> {
+    let others = || (0..table.width()).filter(|column| !axes.contains(column));
+    let column = (table.header.cells.iter().position(|name| is_one_of(name, &[NAMES])))
+        .or_else(|| others().find(|&column| table.cell(0, column).contains(char::is_alphabetic)))
+        .or_else(|| others().next());
+    column.map_or(Vec::new(), |column| table.column(column).map(String::from).collect())
+}
+
+/// A diagonal without costs tells a matrix from coordinates that happen to fill a square.
+fn has_empty_diagonal(table: &Table) -> bool {
     (0..table.rows.len()).all(|row| {
         parse_number(table.cell(row, table.labels + row))
             .is_none_or(|cost| cost == 0.0 || !cost.is_finite())
     })
 }
 
-fn matrix(table: &Cells) -> Result<Cities> {
+fn matrix(table: &Table) -> Result<Cities> {
     let (count, first) = (table.rows.len(), table.labels);
     if count > MAX_MATRIX_CITIES {
         return Err(
@@ -173,7 +175,7 @@ fn matrix(table: &Cells) -> Result<Cities> {
         if pair / count == pair % count {
             Ok(0.0)
         } else {
-            table.finite(pair / count, first + pair % count, "cost")
+            table.finite_at(pair / count, first + pair % count, "cost")
         }
     };
     let matrix: Vec<f64> = (0..count * count).map(cost).collect::<Result<_>>()?;
@@ -186,12 +188,29 @@ fn matrix(table: &Cells) -> Result<Cities> {
         ));
     }
     let names = if first > 0 {
-        table.column(0)
+        table.column(0).map(String::from).collect()
     } else {
-        table.header.iter().filter(|_| table.header.len() == count).cloned().collect()
+        table.header.cells.iter().filter(|_| table.header.cells.len() == count).cloned().collect()
     };
     Ok(Cities {
         names,
         ..Cities::new(Rule::Matrix, Vec::new(), matrix).map_err(|cause| table.error(0, cause))?
     })
+}
+
+/// The numbers in the column `city`, or without one all numbers.
+pub(super) fn read_tour(path: &Path) -> Result<Vec<f64>> {
+    let (mut table, mut numbers) = (Table::open(path, Content::Numbers)?, Vec::new());
+    let column = table.header.cells.iter().position(|name| name.eq_ignore_ascii_case("city"));
+    table.for_rows(|table, line, cells| {
+        // Solvers put remarks such as `Length: 7542` above a tour.
+        if numbers.is_empty() && column.is_none() && parse_number(cells[0]).is_none() {
+            return Ok(());
+        }
+        for cell in column.map_or(cells, |column| cells.get(column..=column).unwrap_or(&[""])) {
+            numbers.push(table.finite(line, cell, "city")?);
+        }
+        Ok(())
+    })?;
+    Ok(numbers)
 }

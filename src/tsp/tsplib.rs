@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::instance::{Cities, MAX_CITIES, MAX_MATRIX_CITIES, MAX_VALUE, Rule};
 use crate::error::Result;
-use crate::formats::sheet::{Lines, Sheet, parse_number};
+use crate::formats::lines::Lines;
+use crate::formats::numbers::parse_number;
 
 const KEYS: [&str; 5] =
     ["TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "NODE_COORD_SECTION", "TOUR_SECTION"];
@@ -27,7 +28,8 @@ pub(super) fn is_tsplib(path: &Path) -> Result<bool> {
     Ok(false)
 }
 
-/// The keywords of a file, and the numbers of each section. Nothing is sized by the header.
+/// The keywords of a file, and the numbers of each section. These grow as they are read, so a
+/// wrong DIMENSION cannot exhaust the memory.
 struct Parsed {
     lines: Lines,
     values: HashMap<String, String>,
@@ -187,25 +189,25 @@ fn problem(file: &Parsed) -> Result<Cities> {
         points.iter_mut().filter(|_| rule == Rule::Geo).for_each(|point| point.swap(0, 1));
         Cities::new(rule, points, Vec::new())?
     };
-    let ends = file
-        .sections
-        .get("FIXED_EDGES_SECTION")
-        .into_iter()
-        .flatten()
-        .take_while(|&&end| end != -1.0);
-    let ends: Result<Vec<_>, _> = ends.map(|&end| city(end, count)).collect();
-    match ends.as_ref().map(|ends| ends.as_chunks()) {
-        Ok((edges, [])) => cities.fixed.extend(edges.iter().map(|&[a, b]| (a as u32, b as u32))),
-        _ => return file.fail("FIXED_EDGES_SECTION must hold pairs of cities".into()),
-    }
-    cities
-        .fixed
-        .iter_mut()
-        .filter(|_| cities.symmetric)
-        .for_each(|edge| *edge = (edge.0.min(edge.1), edge.0.max(edge.1)));
-    cities.fixed.sort_unstable();
-    cities.fixed.dedup();
+    cities.fixed = fixed_edges(file, &cities)?;
     Ok(cities)
+}
+
+/// Sorted, for the binary search in [`Cities::is_fixed`].
+fn fixed_edges(file: &Parsed, cities: &Cities) -> Result<Vec<(u32, u32)>> {
+    let numbers = file.sections.get("FIXED_EDGES_SECTION").into_iter().flatten();
+    let ends: Result<Vec<_>, _> =
+        numbers.take_while(|&&end| end != -1.0).map(|&end| city(end, cities.count)).collect();
+    let Ok((pairs, [])) = ends.as_ref().map(|ends| ends.as_chunks()) else {
+        return file.fail("FIXED_EDGES_SECTION must hold pairs of cities".into());
+    };
+    let edge = |&[a, b]: &[usize; 2]| {
+        if cities.symmetric && b < a { (b as u32, a as u32) } else { (a as u32, b as u32) }
+    };
+    let mut edges: Vec<_> = pairs.iter().map(edge).collect();
+    edges.sort_unstable();
+    edges.dedup();
+    Ok(edges)
 }
 
 fn city(number: f64, count: usize) -> Result<usize, String> {
@@ -217,7 +219,7 @@ fn city(number: f64, count: usize) -> Result<usize, String> {
     }
 }
 
-fn permutation(numbers: &[f64], count: usize) -> Result<Vec<usize>, String> {
+pub(super) fn permutation(numbers: &[f64], count: usize) -> Result<Vec<usize>, String> {
     if numbers.len() != count {
         return Err(format!("there are {} cities, not {count}", numbers.len()));
     }
@@ -231,27 +233,6 @@ fn permutation(numbers: &[f64], count: usize) -> Result<Vec<usize>, String> {
     numbers.iter().map(once).collect()
 }
 
-pub(super) fn read_tour(path: &Path, count: usize) -> Result<Vec<usize>> {
-    let mut numbers = Vec::new();
-    if is_tsplib(path)? {
-        numbers = Parsed::read(path)?.sections.remove("TOUR_SECTION").unwrap_or_default();
-    } else {
-        let mut column = None;
-        Sheet::open(path)?.for_rows(|sheet, line, cells| {
-            if numbers.is_empty() && parse_number(cells[0]).is_none() {
-                column = cells.iter().position(|cell| cell.eq_ignore_ascii_case("city"));
-                return Ok(());
-            }
-            let cells = column.map_or(cells, |column| cells.get(column..=column).unwrap_or(&[""]));
-            cells.iter().try_for_each(|cell| {
-                sheet.finite(line, cell, "city").map(|number| numbers.push(number))
-            })
-        })?;
-    }
-    numbers.truncate(numbers.iter().position(|&number| number == -1.0).unwrap_or(numbers.len()));
-    if numbers.len() == count + 1 && numbers.first() == numbers.last() {
-        numbers.pop();
-    }
-    permutation(&numbers, count)
-        .map_err(|cause| crate::error::invalid!("{} is no tour: {cause}", path.display()))
+pub(super) fn read_tour(path: &Path) -> Result<Vec<f64>> {
+    Ok(Parsed::read(path)?.sections.remove("TOUR_SECTION").unwrap_or_default())
 }

@@ -111,3 +111,17 @@ fn a_transient_is_pointed_out_and_can_be_dropped() {
     let found = &sandbox.json("analyze draws.csv --burn-in auto")["observables"]["value"];
     assert!(found["mean"].as_f64().unwrap().abs() < 3.0 * found["error"].as_f64().unwrap());
 }
+
+#[test]
+fn names_that_look_like_numbers_still_head_their_columns() {
+    let sandbox = Sandbox::new();
+    for (text, name) in [
+        ("theta.1\n3\n1\n4\n2\n", "theta.1"),
+        (",0\n5,3\n6,1\n7,4\n8,2\n", "0"),
+        (",2.27\n0,3\n1,1\n2,4\n3,2\n", "2.27"),
+        ("My run 5\nstep energy\n1 3\n2 1\n3 4\n4 2\n", "energy"),
+    ] {
+        sandbox.write("draws.csv", text);
+        assert_eq!(sandbox.json("analyze draws.csv")["observables"][name]["mean"], 2.5, "{text}");
+    }
+}

@@ -48,6 +48,11 @@ fn every_usual_way_to_write_a_graph_gives_the_same_model() {
 }
 
 #[test]
+fn a_row_of_units_below_the_header_is_no_edge() {
+    assert_eq!(read("u,v\n(id),(id)\n1,2\n2,3\n").unwrap().vertices(), 3);
+}
+
+#[test]
 fn a_bad_graph_is_refused_with_the_cause_and_the_line() {
     for (text, message) in [
         ("1 2 1\n2 3 1\n2 1 -1\n", "line 3: the edge 2 1 is repeated from line 1"),

@@ -145,3 +145,59 @@ fn a_quoted_cell_keeps_its_separators_spaces_and_quotes() {
         assert_eq!([0, 1, 2, 3].map(|city| cities.name_of(city)), names, "{separator}");
     }
 }
+
+#[test]
+fn a_quoted_cell_may_take_twenty_lines() {
+    let sandbox = Sandbox::new();
+    let read = |lines: usize| {
+        let name = vec!["a; \"\"b\"\""; lines].join("\r\n");
+        let rows: String = (0..300).map(|x| format!("{x}, \"{name}\" ,1\n")).collect();
+        sandbox.write("cities.csv", format!("x,name,y\n{rows}"));
+        Cities::read(&sandbox.path("cities.csv"), None)
+    };
+    let cities = read(20).unwrap();
+    assert_eq!((cities.count(), cities.name_of(299)), (300, ["a; \"b\""; 20].join(" ")));
+    assert!(read(21).is_err());
+}
+
+#[test]
+fn every_kind_of_table_finds_its_header_below_the_same_titles() {
+    let sandbox = Sandbox::new();
+    let (path, rows) = (sandbox.path("table.csv"), "1,2,5\n2,3,7\n3,4,6\n4,1,9\n");
+    for title in ["", "Notes\n", "Notes of 2024,,\n,,\n", "Notes\nby me, at home\n", "2024\n"] {
+        sandbox.write("table.csv", format!("{title}x,y,Na\n{rows}"));
+        assert_eq!(Cities::read(&path, None).unwrap().cost(0, 1), 2f64.sqrt(), "{title}");
+        assert_eq!(read_matrix(&path).unwrap()[0], [1.0, 2.0, 5.0], "{title}");
+        let summary = Draws::read(&[&path]).unwrap().diagnose(0).unwrap();
+        assert_eq!((summary.draws, &*summary.observables[2].0), (4, "Na"), "{title}");
+        sandbox.write("table.csv", format!("{title}u,v,J\n{rows}"));
+        assert_eq!(Graph::read(&path).unwrap().vertices(), 4, "{title}");
+    }
+}
+
+#[test]
+fn a_row_that_may_be_a_header_or_data_is_refused() {
+    let sandbox = Sandbox::new();
+    let numbered: String = (0..300).map(|i| format!("{i} {}\n", i + 1)).collect();
+    let named: String = (0..400).map(|i| format!("a{i} b{i}\n")).collect();
+    for (command, text, cause) in [
+        ("tsp", "name,x,y\n,0,1\nB,3,4\nC,5,6\n", "line 2: this may be a header, or data"),
+        ("analyze", ",5\n3,2\n1,4\n2,2\n7,1\n", "line 1: this may be a header, or a draw"),
+        ("analyze", "a,5\nb,oops\nc,4\nd,2\ne,1\nf,3\n", "line 1: this may be a title or a draw"),
+        ("analyze", "None\n1\n2\n3\n4\n", "line 1: `None` is not a finite number"),
+        ("markov build --target", "w\nO.5\n3\n2\n", "line 2: `O.5` may be a mistyped number"),
+        ("anneal --graph", "u v\n1 2 5\n", "line 2: the header names no column for `5`"),
+        ("anneal --graph", &("word\n".repeat(300) + "u v\na b\n"), "line 301: this may be an edge"),
+        ("anneal --graph", &format!("a b\n{numbered}{named}"), "line 1: this may be a title or"),
+    ] {
+        sandbox.write("table", text);
+        sandbox.refuses(&format!("{command} table"), cause);
+    }
+}
+
+#[test]
+fn a_first_row_0_1_below_an_empty_corner_is_data() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m.csv", ",weight\n0,1\n1,2\n2,6\n");
+    assert_eq!(read_matrix(&sandbox.path("m.csv")).unwrap(), [[1.0], [2.0], [6.0]]);
+}

@@ -1,14 +1,16 @@
 //! Reads draws from text tables and NumPy arrays.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
 use super::{Column, Draws};
 use crate::error::{Result, invalid, require};
+use crate::formats::lines::Lines;
 use crate::formats::npy;
-use crate::formats::sheet::{Lines, Sheet, is_missing, parse_number};
+use crate::formats::numbers::{is_word, parse_number};
+use crate::formats::table::{Content, Row, Table};
 use crate::message::message;
 
 /// Columns that count the draws.
@@ -96,31 +98,21 @@ impl Draws {
     }
 
     fn read_table(path: &Path) -> Result<Self> {
-        let (mut draws, mut header, mut chains) =
-            (Self::default(), Vec::<String>::new(), HashMap::new());
         let first_draw = end_of_warm_up(path)?;
-        // The cell of each column, and that of the chain.
-        let (mut places, mut chain_place, mut width) = (Vec::new(), None, 0);
-        let mut sheet = Sheet::open(path)?;
-        sheet.for_rows(|sheet, line, cells| {
-            if width == 0 {
-                if cells.iter().all(|cell| parse_number(cell).is_none())
-                    && !cells.iter().all(|cell| is_missing(cell))
-                    || header.is_empty() && cells.len() > 1 && cells[0].is_empty()
-                {
-                    header = cells.iter().map(|&cell| cell.to_owned()).collect();
-                    return Ok(());
-                }
-                (places, chain_place, width) = draws
-                    .lay_out(&header, sheet.commented_headers(cells.len()).next().flatten(), cells)
-                    .map_err(|cause| sheet.lines.error(line, cause))?;
-            }
-            if line < first_draw || cells == header {
+        let mut table = Table::open(path, Content::Series)?;
+        let Some(first) = table.rows.first() else { return Ok(Self::default()) };
+        let names = column_names(&table, first)?;
+        let (places, chain_place) =
+            choose_columns(&names, &first.cells).map_err(|cause| table.error(first.line, cause))?;
+        let mut draws = Self::new(places.iter().map(|&place| (names[place].clone(), Vec::new())));
+        let mut chains = HashMap::new();
+        table.for_rows(|table, line, cells| {
+            // Files that were joined repeat their header.
+            if line < first_draw || cells == table.header.cells {
                 return Ok(());
-            } else if cells.len() > width {
-                return Err(sheet
-                    .lines
-                    .error(line, format_args!("it has {} cells, not {width}", cells.len())));
+            } else if cells.len() > names.len() {
+                let cause = format!("it has {} cells, not {}", cells.len(), names.len());
+                return Err(table.error(line, cause));
             }
             let cell = |place: usize| cells.get(place).copied().unwrap_or("");
             let name = chain_place.map_or("", cell);
@@ -129,71 +121,81 @@ impl Draws {
                 chains.insert(name.to_owned(), chains.len());
                 chains.len() - 1
             });
-            for (column, &place) in draws.columns.iter_mut().zip(&places) {
-                let value = sheet.number(line, cell(place))?.filter(|value| value.is_finite());
-                if value.is_none() && column.problem.is_none() {
-                    column.problem = Some(
-                        sheet
-                            .lines
-                            .error(line, format_args!("`{}` is not a finite number", cell(place)))
-                            .to_string(),
-                    );
-                }
-                column.chains[chain].push(value.unwrap_or(f64::NAN));
-            }
-            Ok(())
+            let mut columns = draws.columns.iter_mut().zip(&places);
+            columns.try_for_each(|(column, &place)| column.push(chain, table, line, cell(place)))
         })?;
-        places.iter().try_for_each(|&place| sheet.require_clear(place))?;
-        draws
-            .notes
-            .extend((first_draw > 0).then(|| "CmdStan's warm-up draws were left out.".into()));
+        places.iter().try_for_each(|&place| table.require_clear(place))?;
+        if first_draw > 0 {
+            draws.notes.push("CmdStan's warm-up draws were left out.".into());
+        }
         draws.columns.iter_mut().flat_map(|column| &mut column.chains).for_each(Vec::shrink_to_fit);
         Ok(draws)
     }
+}
 
-    /// Makes the columns, and returns their places, that of the chain, and the width of the table.
-    fn lay_out(
-        &mut self,
-        header: &[String],
-        comment: Option<Vec<String>>,
-        first: &[&str],
-    ) -> Result<(Vec<usize>, Option<usize>, usize), String> {
-        let names: Vec<String> = match header {
-            [] => comment.filter(|names| names.len() > 1).unwrap_or_else(|| {
-                (0..first.len()).map(|column| unnamed(column, first.len())).collect()
-            }),
-            _ if header.len() < first.len() => {
-                return Err(format!(
-                    "it has {} cells, but the header `{}` has {}",
-                    first.len(),
-                    header.join(" | "),
-                    header.len()
-                ));
-            }
-            _ => header.to_vec(),
-        };
-        if names.len() > MAX_COLUMNS {
-            return Err(format!("it has more than {MAX_COLUMNS} columns"));
+impl Column {
+    /// Adds the number in `cell` to a chain, or NaN if there is no finite one.
+    fn push(&mut self, chain: usize, table: &Table, line: usize, cell: &str) -> Result<()> {
+        let value = table.number(line, cell)?.filter(|value| value.is_finite());
+        if value.is_none() && self.problem.is_none() {
+            let problem = table.error(line, format_args!("`{cell}` is not a finite number"));
+            self.problem = Some(problem.to_string());
         }
-        let plain = |name: &str| name.trim_start_matches('.').trim_end_matches("__").to_lowercase();
-        let chain =
-            names.iter().position(|name| ["chain", "chain_id", "chains"].contains(&&*plain(name)));
-        let (mut places, mut seen) = (Vec::new(), std::collections::HashSet::new());
-        for (place, name) in names.iter().enumerate() {
-            let sampler = name.ends_with("__") && name != "lp__";
-            let value = first.get(place).and_then(|cell| parse_number(cell));
-            let counter =
-                COUNTERS.contains(&&*plain(name)) && value.is_none_or(|x| x.fract() == 0.0);
-            if Some(place) != chain && !sampler && !counter {
-                if !seen.insert(name) {
-                    return Err(format!("the header has two columns called `{name}`"));
-                }
-                self.columns.push(Column { name: name.clone(), chains: Vec::new(), problem: None });
-                places.push(place);
-            }
-        }
-        Ok((places, chain, names.len()))
+        self.chains[chain].push(value.unwrap_or(f64::NAN));
+        Ok(())
     }
+}
+
+/// From the header, or else from the last comment, or else by number.
+fn column_names(table: &Table, first: &Row) -> Result<Vec<String>> {
+    let (header, width) = (&table.header.cells, first.cells.len());
+    let is_like_draw =
+        |row: &&Row| row.cells.len() == width && !row.cells.iter().all(|cell| is_word(cell));
+    if let Some(row) = table.title.iter().find(is_like_draw) {
+        return Err(table.error(row.line, "this may be a title or a draw; start a title with `#`"));
+    }
+    let cause = match header.len() {
+        0 if first.cells[0].is_empty() => {
+            "this may be a header, or a draw with a gap; name every column in a header".into()
+        }
+        0 => {
+            let comment = table.commented_headers(width).next().flatten().filter(|_| width > 1);
+            return Ok(comment.unwrap_or_else(|| (0..width).map(|at| unnamed(at, width)).collect()));
+        }
+        names if names >= width => return Ok(header.clone()),
+        names => {
+            format!("it has {width} cells, but the header `{}` has {names}", header.join(" | "))
+        }
+    };
+    Err(table.error(first.line, cause))
+}
+
+/// The places of the columns of draws, and that of the column which names the chain.
+fn choose_columns(
+    names: &[String],
+    first: &[String],
+) -> Result<(Vec<usize>, Option<usize>), String> {
+    if names.len() > MAX_COLUMNS {
+        return Err(format!("it has more than {MAX_COLUMNS} columns"));
+    }
+    let plain = |name: &str| name.trim_start_matches('.').trim_end_matches("__").to_lowercase();
+    let chain =
+        names.iter().position(|name| ["chain", "chain_id", "chains"].contains(&&*plain(name)));
+    let (mut places, mut seen) = (Vec::new(), HashSet::new());
+    for (place, name) in names.iter().enumerate() {
+        // CmdStan marks the state of its sampler with `__`, and so the log density too.
+        let is_sampler = name.ends_with("__") && name != "lp__";
+        let value = first.get(place).and_then(|cell| parse_number(cell));
+        let is_counter =
+            COUNTERS.contains(&&*plain(name)) && value.is_none_or(|x| x.fract() == 0.0);
+        if Some(place) != chain && !is_sampler && !is_counter {
+            if !seen.insert(name) {
+                return Err(format!("the header has two columns called `{name}`"));
+            }
+            places.push(place);
+        }
+    }
+    Ok((places, chain))
 }
 
 fn unnamed(column: usize, columns: usize) -> String {
