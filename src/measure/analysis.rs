@@ -210,7 +210,7 @@ impl<'a> Analysis<'a> {
             })
         };
         let groups: Vec<Averages> = (0..groups).map(group).collect();
-        leave_one_out(&groups, |a, b| a.pooled(&b))
+        leave_one_out(&groups, Averages::pooled)
     }
 
     /// Whether no chain has changed its energy or its order since the burn-in.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kinds::LatticeKind;
 use super::network::Network;
-pub(super) use super::scale::validate_energy;
+use super::scale::validate_energy;
 use super::{Exact, Graph, Lattice, Shape, kaufman};
 use crate::error::{Result, invalid};
 

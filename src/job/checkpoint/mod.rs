@@ -151,7 +151,7 @@ impl Reader {
     }
 
     pub(crate) fn item<T: DeserializeOwned>(&mut self) -> Result<T> {
-        ciborium::from_reader(&mut self.file).map_err(|cause| self.damaged(cause))
+        decode(&mut self.file).map_err(|cause| self.damaged(cause))
     }
 
     /// The item that holds a job's settings and measurements.
@@ -170,7 +170,7 @@ impl Reader {
         from_version_1(&mut item);
         ciborium::into_writer(&item, &mut bytes).map_err(|cause| self.damaged(cause))?;
         drop(item);
-        ciborium::from_reader(&bytes[..]).map_err(|cause| self.damaged(cause))
+        decode(&mut &bytes[..]).map_err(|cause| self.damaged(cause))
     }
 
     pub(crate) fn spins(
@@ -191,4 +191,9 @@ impl Reader {
         simulation.set_cluster_counts(&cluster_counts);
         Ok(simulation)
     }
+}
+
+/// One type of reader, so that each item's decoder is compiled only once.
+fn decode<T: DeserializeOwned>(from: &mut dyn Read) -> Result<T, ciborium::de::Error<io::Error>> {
+    ciborium::from_reader(from)
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::formats::lines::Lines;
 use crate::formats::numbers::{parse_number, whole_number};
 use crate::formats::table::{Content, Table, is_comment};
-use crate::model::ising::validate_energy;
+use crate::model::scale::validate_energy;
 
 const SOURCES: [&str; 10] =
     ["source", "from", "u", "src", "node1", "nodea", "vertex1", "v1", "tail", "i"];

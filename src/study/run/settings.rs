@@ -19,7 +19,7 @@ pub enum Length {
     Ess(f64),
 }
 
-/// What a [`Run`] is to do.
+/// What a [`super::Run`] is to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunSettings {
     /// The chains.
