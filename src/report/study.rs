@@ -169,7 +169,7 @@ fn mark(point: &Point) -> String {
     if point.converged { "" } else { "not converged" }.into()
 }
 
-/// A point as one flat row, with the same columns as every other point of its study.
+/// A point as one flat row.
 fn flat(point: &Point, summary: &StudySummary) -> Map<String, Value> {
     let Point {
         size,

@@ -28,11 +28,16 @@ pub(super) fn as_text(text: &str) -> String {
     if formula { format!("'{text}") } else { text.to_owned() }
 }
 
-/// Writes structures as a CSV file with a column for each field.
+/// Writes structures as a CSV file with a column for each field that any of them has.
 pub fn write_rows(folder: &Folder, name: &str, rows: &[impl Serialize]) -> Result<()> {
     let fields = |row| serde_json::from_value(serde_json::to_value(row).ok()?).ok();
     let rows: Vec<serde_json::Map<_, _>> = rows.iter().filter_map(fields).collect();
-    let header: Vec<&String> = rows.iter().take(1).flat_map(|row| row.keys()).collect();
+    // A point that an earlier version finished lacks the observables that have been added since.
+    let fullest = rows.iter().max_by_key(|row| row.len());
+    let mut header: Vec<&String> =
+        fullest.into_iter().chain(&rows).flat_map(|row| row.keys()).collect();
+    let mut seen = std::collections::HashSet::new();
+    header.retain(|&name| seen.insert(name));
     let cell = |value: &Value| match value {
         Value::Null => String::new(),
         Value::String(text) => as_text(text),
@@ -43,6 +48,6 @@ pub fn write_rows(folder: &Folder, name: &str, rows: &[impl Serialize]) -> Resul
         folder,
         name,
         &header,
-        rows.iter().map(|row| row.values().map(cell).collect::<Vec<_>>()),
+        rows.iter().map(|row| Vec::from_iter(header.iter().map(|&name| row.get(name).map(cell)))),
     )
 }
