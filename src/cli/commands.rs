@@ -41,7 +41,7 @@ enum Command {
     Scan(study::Scan),
     /// Autocorrelation times against size, and the dynamic exponent z
     Slowing(study::Slowing),
-    /// Join the shares of a scan or slowing study
+    /// Join the shards of a scan or slowing study
     Merge(study::Merge),
     /// Diagnose tables of draws from any sampler
     Analyze(analyze::Options),

@@ -31,8 +31,8 @@ struct Common {
     /// Leave smaller sizes out of the fits
     #[arg(long, value_name = "L", default_value_t = 0, hide_default_value = true, value_parser = values::count::<usize>, help_heading = "Study")]
     fit_from: usize,
-    /// Do only share I of N, counted from 0, for `merge` to join
-    #[arg(long, value_name = "I/N", value_parser = values::share, requires_all = ["seed", "out"], help_heading = "Study")]
+    /// Do only shard I of N, counted from 0, for `merge` to join
+    #[arg(long, value_name = "I/N", value_parser = values::shard, requires_all = ["seed", "out"], help_heading = "Study")]
     shard: Option<(usize, usize)>,
     #[command(flatten)]
     job: JobOptions,
@@ -172,7 +172,7 @@ impl Presented for Study {
 
 #[derive(Args)]
 pub struct Merge {
-    /// The folders of all shares
+    /// The folders of all shards
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! Scans, slowing down, shares and reports.
+//! Scans, slowing down, shards and reports.
 
 use isinglass::study::StudySummary;
 use isinglass::{
@@ -185,8 +185,8 @@ fn numbers(mut summary: serde_json::Value) -> serde_json::Value {
 fn merged_shares_and_a_resumed_study_equal_the_whole() {
     let sandbox = Sandbox::new();
     let whole = numbers(sandbox.json(&format!("{SCAN} --out whole")));
-    for share in 0..3 {
-        sandbox.json(&format!("{SCAN} --shard {share}/3 --threads {} --out s{share}", share + 1));
+    for shard in 0..3 {
+        sandbox.json(&format!("{SCAN} --shard {shard}/3 --threads {} --out s{shard}", shard + 1));
     }
     assert_eq!(numbers(sandbox.json("merge s2 s0 s1 --out merged")), whole);
     for name in ["scan.csv", "reweighted.csv", "binder.svg"] {
@@ -203,7 +203,7 @@ fn merged_shares_and_a_resumed_study_equal_the_whole() {
         ("s0 s1 s2 s1", "repeated"),
         ("s0 other s2", "different studies"),
         ("s0 cut s2", "not finished"),
-        ("whole", "not a share"),
+        ("whole", "not a shard"),
     ] {
         sandbox.refuses(&format!("merge {folders} --out bad"), cause);
     }

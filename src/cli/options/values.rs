@@ -102,9 +102,9 @@ pub fn grid(text: &str) -> Parsed<Grid> {
 }
 
 /// `I/N`.
-pub fn share(text: &str) -> Parsed<(usize, usize)> {
-    let (share, shares) = text.split_once('/').ok_or("expected I/N, such as 0/8")?;
-    Ok((count(share)?, count(shares)?))
+pub fn shard(text: &str) -> Parsed<(usize, usize)> {
+    let (shard, shards) = text.split_once('/').ok_or("expected I/N, such as 0/8")?;
+    Ok((count(shard)?, count(shards)?))
 }
 
 /// `FROM:TO`, or one number for both.

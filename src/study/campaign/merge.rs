@@ -22,37 +22,37 @@ impl Study {
             let study = Self::load(&mut reader, &hardware)?;
             require!(
                 study.is_finished(),
-                "the share in {name} has not finished; run `{RESUME} {name}`"
+                "the shard in {name} has not finished; run `{RESUME} {name}`"
             );
             let StudyState { settings, mut done } = study.state;
-            let (share, shares) = settings
+            let (shard, shards) = settings
                 .shard
-                .ok_or_else(|| invalid!("{name} holds a whole study, not a share"))?;
+                .ok_or_else(|| invalid!("{name} holds a whole study, not a shard"))?;
             let settings = StudySettings { shard: None, ..settings };
             let (whole, count) = whole.get_or_insert_with(|| {
-                (StudyState { settings: settings.clone(), done: BTreeMap::new() }, shares)
+                (StudyState { settings: settings.clone(), done: BTreeMap::new() }, shards)
             });
-            let same = *count == shares
+            let same = *count == shards
                 && whole.settings
                     == StudySettings { command: whole.settings.command.clone(), ..settings };
             require!(
                 same,
-                "{name} and {} are shares of different studies",
+                "{name} and {} are shards of different studies",
                 folders[0].as_ref().display()
             );
-            if let Some(first) = seen.insert(share, folder) {
+            if let Some(first) = seen.insert(shard, folder) {
                 return Err(invalid!(
-                    "share {share} is repeated: it is in {} and in {name}",
+                    "shard {shard} is repeated: it is in {} and in {name}",
                     first.display()
                 ));
             }
             whole.done.append(&mut done);
         }
-        let (mut state, shares) = whole.ok_or_else(|| invalid!("there is nothing to merge"))?;
+        let (mut state, shards) = whole.ok_or_else(|| invalid!("there is nothing to merge"))?;
         let missing: Vec<_> =
-            (0..shares).filter(|share| !seen.contains_key(share)).take(20).collect();
-        require!(missing.is_empty(), "of {shares} shares, these are missing: {missing:?}");
-        state.settings.command += &format!("\n# and the other shares, {shares} in all, merged");
+            (0..shards).filter(|shard| !seen.contains_key(shard)).take(20).collect();
+        require!(missing.is_empty(), "of {shards} shards, these are missing: {missing:?}");
+        state.settings.command += &format!("\n# and the other shards, {shards} in all, merged");
         Ok(Self::assemble(state, &hardware))
     }
 }

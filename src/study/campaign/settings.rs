@@ -89,10 +89,10 @@ impl StudySettings {
             (1..=MAX_POINTS).contains(&count),
             "a study must have from 1 to {MAX_POINTS} points, not {count}"
         );
-        if let Some((share, shares)) = self.shard {
+        if let Some((shard, shards)) = self.shard {
             require!(
-                share < shares,
-                "there is no share {share} of {shares}; they are numbered from 0"
+                shard < shards,
+                "there is no shard {shard} of {shards}; they are numbered from 0"
             );
         }
         match self.aim {
@@ -180,8 +180,8 @@ impl StudySettings {
         let costs: Vec<f64> = runs.iter().map(|run| expected_cost(&run.setup)).collect();
         let mut order: Vec<usize> = (0..costs.len()).collect();
         order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
-        let (share, shares) = self.shard.unwrap_or((0, 1));
-        order.into_iter().skip(share).step_by(shares).collect()
+        let (shard, shards) = self.shard.unwrap_or((0, 1));
+        order.into_iter().skip(shard).step_by(shards).collect()
     }
 }
 

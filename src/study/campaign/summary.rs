@@ -51,8 +51,8 @@ impl Study {
             (points.iter().filter(|point| !point.converged).count(), self.waiting().len());
         let (mut notes, mut scaling, mut fits) = (Vec::new(), None, Vec::new());
         match (&settings.aim, settings.shard) {
-            (_, Some((share, shares))) => notes.push(message!(
-                "This is share {share} of {shares}; `{MERGE}` joins them and makes the fits."
+            (_, Some((shard, shards))) => notes.push(message!(
+                "This is shard {shard} of {shards}; `{MERGE}` joins them and makes the fits."
             )),
             _ if !fitted => notes.push("The fits are left to `resume` or `render`.".into()),
             (Aim::Slowing { .. }, _) => {
