@@ -107,6 +107,7 @@ mod tests {
     fn every_row_has_what_the_engines_assume() {
         for (kind, cell) in LatticeKind::ALL.iter().map(|kind| (kind, kind.cell())) {
             let Colouring { colours, steps, sites } = cell.colouring;
+            assert_eq!(cell.shells.len(), 1, "{kind}: no engine reads further neighbours");
             assert!(cell.sites() <= MAX_CELL_SITES, "{kind}");
             assert!(
                 !cell.is_hypercubic() || cell.bonds() == &[X, Y, Z][..cell.dimension],
