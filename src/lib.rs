@@ -60,6 +60,8 @@ pub use anneal::{Annealer, Cooling, CoolingShape, Problem};
 pub use choice::Choice;
 pub use engine::{Backend, Hardware, Setup, Simulation};
 pub use error::{Error, Result};
+pub use formats::reading::Reading;
+pub use formats::table::Header;
 pub use job::{Budget, Driver, Folder, Job, Report};
 pub use markov::{MarkovChain, Metropolis, Regeneration, Target, WalkSettings, regenerate};
 pub use measure::Observable;

@@ -139,6 +139,7 @@ names! {
         FIT_FROM = "fit_from",
         FORCE = "force",
         FRAME_PIXELS = "frame_pixels",
+        HEADER = "header",
         MAGNETIZATION = "magnetization",
         MAGNIFY = "magnify",
         MEASURE_EVERY = "measure_every",

@@ -5,9 +5,16 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use super::numbers::parse_number;
 use crate::error::{Error, Result, invalid, require};
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
+
+/// An error in a file, at `line` unless that is 0.
+pub(crate) fn error_at(path: &Path, line: usize, cause: impl Display) -> Error {
+    let place = if line > 0 { format!(", line {line}") } else { String::new() };
+    invalid!("{}{place}: {cause}", path.display())
+}
 
 /// The lines of a text file, numbered from 1, whatever its byte-order mark and line ends.
 pub(crate) struct Lines {
@@ -44,10 +51,36 @@ impl Lines {
         Self::open(path)
     }
 
-    /// An error in the file, at `line` unless that is 0.
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Calls `visit(lines, number, text)` for each line that is neither blank nor a comment, with
+    /// its text trimmed. Returns the number of comments.
+    pub(crate) fn for_each(
+        &mut self,
+        is_comment: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&Self, usize, &str) -> Result<()>,
+    ) -> Result<usize> {
+        let (mut line, mut comments) = (String::new(), 0);
+        while let Some(number) = self.next(&mut line)? {
+            match line.trim() {
+                "" => {}
+                text if is_comment(text) => comments += 1,
+                text => visit(self, number, text)?,
+            }
+        }
+        Ok(comments)
+    }
+
     pub(crate) fn error(&self, line: usize, cause: impl Display) -> Error {
-        let place = if line > 0 { format!(", line {line}") } else { String::new() };
-        invalid!("{}{place}: {cause}", self.path.display())
+        error_at(&self.path, line, cause)
+    }
+
+    /// The finite number that `word` spells as programs do, with a decimal point.
+    pub(crate) fn finite(&self, line: usize, word: &str) -> Result<f64> {
+        let value = parse_number(word).filter(|value| value.is_finite() && !word.contains(','));
+        value.ok_or_else(|| self.error(line, format_args!("`{word}` is not a finite number")))
     }
 
     /// Replaces `line` with the next one, and returns its number.

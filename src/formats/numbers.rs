@@ -15,9 +15,10 @@ pub(crate) fn parse_number(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(respelled)
 }
 
-/// A whole number from 0 up, however it is spelled.
+/// A whole number from 0 up, however it is spelled. Long identifiers keep all their digits.
 pub(crate) fn whole_number(cell: &str) -> Option<usize> {
-    parse_number(cell).filter(|x| x.fract() == 0.0 && *x >= 0.0).map(|x| x as usize)
+    let is_exact = |x: &f64| x.fract() == 0.0 && (0.0..9e15).contains(x);
+    cell.parse().ok().or_else(|| parse_number(cell).filter(is_exact).map(|x| x as usize))
 }
 
 /// The value of a cell such as `1/3`.

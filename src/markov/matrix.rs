@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, require};
-use crate::formats::table::{Content, Table};
+use crate::formats::table::{Content, Header, Table};
 
 pub(super) const MAX_STATES: usize = 2000;
 /// The most text that 2000 × 2000 numbers could take.
@@ -69,7 +69,7 @@ pub fn read_matrix(path: &Path) -> Result<Matrix> {
         "{} is too large for a chain of at most {MAX_STATES} states",
         path.display()
     );
-    let table = Table::load(path, Content::Square)?;
+    let table = Table::load(path, Content::Square, Header::Found)?;
     let (width, height) = (table.width(), table.rows.len());
     // A first column of row numbers shows only in the shape: it is one column too many.
     let has_spare_column = height > 1 && (width == height + 1 || width == 2 && height > 2);

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::instance::{Cities, MAX_MATRIX_CITIES, Metric, Rule};
 use crate::error::Result;
 use crate::formats::numbers::parse_number;
-use crate::formats::table::{Content, Table};
+use crate::formats::table::{Content, Header, Table};
 
 const X: &[&str] = &["x", "easting"];
 const Y: &[&str] = &["y", "northing"];
@@ -80,7 +80,7 @@ fn align_header(table: &mut Table) -> Result<()> {
 }
 
 pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
-    let mut table = Table::load(path, Content::Numbers)?;
+    let mut table = Table::load(path, Content::Numbers, Header::Found)?;
     let numbers = table.width() - table.labels;
     let square = numbers == table.rows.len();
     let like_matrix = square && has_empty_diagonal(&table);
@@ -200,7 +200,8 @@ fn matrix(table: &Table) -> Result<Cities> {
 
 /// The numbers in the column `city`, or without one all numbers.
 pub(super) fn read_tour(path: &Path) -> Result<Vec<f64>> {
-    let (mut table, mut numbers) = (Table::open(path, Content::Numbers)?, Vec::new());
+    let (mut table, mut numbers) =
+        (Table::open(path, Content::Numbers, Header::Found)?, Vec::new());
     let column = table.header.cells.iter().position(|name| name.eq_ignore_ascii_case("city"));
     table.for_rows(|table, line, cells| {
         // Solvers put remarks such as `Length: 7542` above a tour.

@@ -11,6 +11,18 @@ pub(crate) struct Row {
     pub cells: Vec<String>,
 }
 
+/// Where the header of a table is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Header {
+    /// Found from the rows. A file that leaves a doubt is refused.
+    #[default]
+    Found,
+    /// There is none, and no title.
+    None,
+    /// In this line, counted from 1. The lines above it are skipped.
+    Line(usize),
+}
+
 /// What the caller knows of the data.
 #[derive(Clone, Copy)]
 pub(crate) enum Content {

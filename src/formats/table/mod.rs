@@ -6,18 +6,22 @@ mod quotes;
 mod records;
 mod whole;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use self::dialect::is_comment;
 use self::dialect::{Dialect, is_numbered, uncommented};
+pub use self::header::Header;
 use self::header::counts_from_0;
 pub(crate) use self::header::{Content, Row};
 use self::records::Records;
+use super::foreign;
 use super::lines::Lines;
 use super::numbers::{Marks, parse_number};
+use super::reading::{Reading, listed};
 use crate::error::{Error, Result};
+use crate::message::HEADER;
 
 /// The rows from which the dialect and the header are found, unless they are very long.
 const SAMPLE: usize = 200;
@@ -35,6 +39,9 @@ pub(crate) struct Table {
     pub rows: Vec<Row>,
     /// After [`Self::load`]: 1 if the first column labels the rows, and otherwise 0.
     pub labels: usize,
+    /// What was left out besides the title and the comments.
+    pub skipped: Vec<String>,
+    skipped_comments: usize,
     /// The text of each comment above the numbers.
     comments: Vec<String>,
     /// What was read to find the dialect, and has not been split yet.
@@ -46,25 +53,49 @@ pub(crate) struct Table {
 
 impl Table {
     /// Reads enough to know the header. [`Self::for_rows`] gives the data.
-    pub(crate) fn open(path: &Path, content: Content) -> Result<Self> {
+    pub(crate) fn open(path: &Path, content: Content, header: Header) -> Result<Self> {
         // A few rows will do if they are so wide that many would fill the memory.
-        Self::read(path, content, |rows| {
+        Self::read(path, content, header, |rows| {
             rows.len() > 8 && rows.len() >= SAMPLE.min(50_000 / rows[rows.len() - 1].cells.len())
         })
     }
 
-    fn read(path: &Path, content: Content, are_enough: fn(&[Row]) -> bool) -> Result<Self> {
+    fn read(
+        path: &Path,
+        content: Content,
+        header: Header,
+        are_enough: fn(&[Row]) -> bool,
+    ) -> Result<Self> {
         let mut records = Records::new(Lines::open(path)?);
+        let title = take_title(&mut records, header)?;
         let mut sample = sample(&mut records)?;
         let texts = sample.iter().map(|record| record.1.trim_matches(' '));
         let (mut numbered, rows): (Vec<_>, Vec<_>) = texts.partition(|text| is_comment(text));
         numbered.retain(|text| is_numbered(text));
-        let (dialect, has_unnamed_columns) = (Dialect::new(&rows, &numbered), is_unnamed(&rows));
+        let (dialect, mut skipped) = (Dialect::new(&rows, &numbered), Vec::from_iter(title));
+        if header == Header::Found && is_unnamed(&rows) {
+            let numbers = sample.iter().position(|record| !is_comment(&record.1));
+            let numbers = numbers.and_then(|place| sample.remove(place));
+            skipped.extend(numbers.map(|(line, _)| format!("the column numbers in line {line}")));
+        }
+        if !matches!(header, Header::Line(_)) {
+            foreign::refuse(&records.lines, sample.iter())?;
+        }
+        let records_read = sample.len();
         let comments = take_comments(&mut sample, &dialect);
-        sample.drain(..usize::from(has_unnamed_columns));
-        let (marks, (title, header, rows)) = (Marks::new(dialect.separator), Default::default());
-        let mut table =
-            Self { title, header, rows, labels: 0, comments, sample, records, dialect, marks };
+        let mut table = Self {
+            title: Vec::new(),
+            header: Row::default(),
+            rows: Vec::new(),
+            labels: 0,
+            skipped,
+            skipped_comments: records_read - sample.len(),
+            comments,
+            sample,
+            records,
+            marks: Marks::new(dialect.separator),
+            dialect,
+        };
         let mut text = String::new();
         while !are_enough(&table.rows)
             && let Some(line) = table.next_row(&mut text)?
@@ -73,12 +104,18 @@ impl Table {
             table.marks.note(line, &cells);
             table.rows.extend((!cells.is_empty()).then_some(Row { line, cells }));
         }
-        table.take_header(content)?;
+        table.take_header(content, header)?;
         Ok(table)
     }
 
-    fn take_header(&mut self, content: Content) -> Result<()> {
-        let Some(top) = header::find(&self.rows, content) else { return Ok(()) };
+    fn take_header(&mut self, content: Content, header: Header) -> Result<()> {
+        let top = match header {
+            Header::Found => header::find(&self.rows, content),
+            Header::None => None,
+            Header::Line(line) if self.rows.first().is_some_and(|row| row.line == line) => Some(0),
+            Header::Line(line) => return Err(self.error(line, "there is no header here")),
+        };
+        let Some(top) = top else { return Ok(()) };
         self.title = self.rows.drain(..top).collect();
         self.header = self.rows.remove(0);
         let Row { line, cells } = &self.header;
@@ -86,8 +123,7 @@ impl Table {
         let has_rival = !matches!(content, Content::Square)
             && self.title.iter().any(|row| row.cells.len() >= cells.len());
         if has_rival && cells[0].is_empty() && counts_from_0(&cells[1..]) {
-            let cause = "this may be a header, or data below another; remove one, or fill the gap";
-            return Err(self.error(*line, cause));
+            return Err(self.unclear(*line, "a header, or data below another"));
         }
         Ok(())
     }
@@ -103,6 +139,7 @@ impl Table {
             if line.is_none() || !self.dialect.skips(text) {
                 return Ok(line);
             }
+            self.skipped_comments += 1;
         }
     }
 
@@ -145,6 +182,11 @@ impl Table {
         cells?.into_iter().next()
     }
 
+    /// Whether white space separates the cells, so that a name cannot have any.
+    pub(crate) fn is_spaced(&self) -> bool {
+        self.dialect.separator.is_none()
+    }
+
     /// After the last row: whether the file ends within a line, as one that was cut short does.
     pub(crate) fn ends_within_line(&self) -> bool {
         !self.records.lines.ended
@@ -169,10 +211,51 @@ impl Table {
         })
     }
 
+    /// After the last row: the account of a table of which these columns were `used`.
+    pub(crate) fn reading(&self, format: &str, counts: impl Display, used: &[usize]) -> Reading {
+        let header = &self.header.cells;
+        let name = |&at: &usize| match header.get(at).filter(|name| !name.is_empty()) {
+            Some(name) => format!("`{name}`"),
+            None => (at + 1).to_string(),
+        };
+        let mut reading = Reading::new(self.records.lines.path(), format, counts);
+        reading.columns = used.iter().map(name).collect();
+        let title: Vec<_> = self.title.iter().map(|row| row.line.to_string()).collect();
+        if !title.is_empty() {
+            reading.skipped.push(format!("the title in line(s) {}", listed(&title)));
+        }
+        if !header.is_empty() && self.header.line > 0 {
+            reading.skipped.push(format!("the header in line {}", self.header.line));
+        }
+        reading.skipped.extend(self.skipped.iter().cloned());
+        let used: HashSet<_> = used.iter().collect();
+        let width = header.len().max(self.width());
+        let unused: Vec<_> =
+            (0..width).filter(|at| !used.contains(at)).map(|at| name(&at)).collect();
+        reading.skip(self.skipped_comments, "comment(s)");
+        if !used.is_empty() && !unused.is_empty() {
+            reading.skipped.push(format!("column(s) {}", listed(&unused)));
+        }
+        reading
+    }
+
+    /// The refusal of a line that has two `readings`, which the place of the header settles.
+    pub(crate) fn unclear(&self, line: usize, readings: &str) -> Error {
+        let remedy = format!("start a title with `#`, or give `{HEADER} LINE` or `{HEADER} none`");
+        self.error(line, format_args!("this may be {readings}; {remedy}"))
+    }
+
     /// An error in the file, at `line` unless that is 0.
     pub(crate) fn error(&self, line: usize, cause: impl Display) -> Error {
         self.records.lines.error(line, cause)
     }
+}
+
+/// Passes over the lines above a header whose place is given, and says so if there are any.
+fn take_title(records: &mut Records, header: Header) -> Result<Option<String>> {
+    let Header::Line(top @ 2..) = header else { return Ok(None) };
+    while records.lines.next(&mut String::new())?.is_some_and(|line| line + 1 < top) {}
+    Ok(Some(format!("all above line {top}")))
 }
 
 /// The first records that are not blank.
@@ -217,7 +300,8 @@ fn take_comments(sample: &mut Sample, dialect: &Dialect) -> Vec<String> {
 /// no names. A lone `0` is more often data, so it takes more rows to show that it is not.
 fn is_unnamed(lines: &[&str]) -> bool {
     let [first, rest @ ..] = lines else { return false };
-    rest.len() >= if first.contains(',') { 8 } else { SAMPLE - 1 }
+    rest.len()
+        >= if first.contains(',') { first.split(',').count().clamp(3, 8) } else { SAMPLE - 1 }
         && counts_from_0(first.split(','))
         && rest.iter().flat_map(|line| line.split(',')).all(|cell| cell.contains(['.', 'e']))
 }

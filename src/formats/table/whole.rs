@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Table;
-use super::header::{Content, Row, named_columns};
+use super::header::{Content, Header, Row, named_columns};
 use crate::error::Result;
-use crate::formats::numbers::{fraction, is_missing, is_word, parse_number};
+use crate::formats::numbers::{fraction, is_missing, is_word, parse_number, whole_number};
 
 /// Whether this word is more likely a mistyped number than a name, as `O.5` is.
 fn is_mistyped(cell: &str) -> bool {
@@ -38,8 +38,21 @@ fn drop_summaries(table: &mut Table, content: Content) -> Result<()> {
             let cause = format!("`{name}` is not that of the rows above; {advice}");
             return Err(table.error(summary.line, cause));
         }
+        table.skipped.push(format!("`{}` in line {}", summary.cells[0], summary.line));
     }
     Ok(())
+}
+
+/// Removes a first line that holds only the number of the wider rows below it.
+fn drop_count(table: &mut Table) {
+    if let [first, second, ..] = &table.rows[..]
+        && let [count] = &first.cells[..]
+        && second.cells.len() > 1
+        && whole_number(count) == Some(table.rows.len() - 1)
+    {
+        let line = table.rows.remove(0).line;
+        table.skipped.push(format!("the count in line {line}"));
+    }
 }
 
 /// Whether the header repeats the row labels. If so, the columns are put in the order of the rows.
@@ -60,9 +73,10 @@ fn sort_named_columns(table: &mut Table) -> bool {
 
 impl Table {
     /// Reads all rows into memory, and finds out whether the first column labels them.
-    pub(crate) fn load(path: &Path, content: Content) -> Result<Self> {
-        let mut table = Self::read(path, content, |_| false)?;
+    pub(crate) fn load(path: &Path, content: Content, header: Header) -> Result<Self> {
+        let mut table = Self::read(path, content, header, |_| false)?;
         drop_summaries(&mut table, content)?;
+        drop_count(&mut table);
         let (header, rows) = (&table.header.cells, &table.rows);
         if let [name] = &header[..]
             && is_mistyped(name)
@@ -95,6 +109,29 @@ impl Table {
     /// Whether the first column holds names, or row numbers in order.
     pub(crate) fn starts_with_labels(&self) -> bool {
         self.labels > 0 || self.counts_up(0) && self.column(0).filter_map(parse_number).is_sorted()
+    }
+
+    /// The first column of a matrix's entries. Row numbers before it show only in the shape: they
+    /// are one column too many.
+    pub(crate) fn first_entry(&self) -> usize {
+        let (width, height) = (self.width(), self.rows.len());
+        let has_spare_column = height > 1 && (width == height + 1 || width == 2 && height > 2);
+        let is_numbered =
+            has_spare_column && !self.header.cells.is_empty() && self.starts_with_labels();
+        self.labels.max(usize::from(is_numbered))
+    }
+
+    /// The names of a matrix's `count` rows, from their labels or else from the header, or none.
+    pub(crate) fn names(&self, count: usize) -> Vec<String> {
+        match &self.header.cells[..] {
+            _ if self.first_entry() > 0 && self.rows.len() == count => {
+                self.column(0).map(String::from).collect()
+            }
+            names if names.len() == self.first_entry() + count => {
+                names[names.len() - count..].into()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The number of cells in the longest row.

@@ -7,7 +7,7 @@ use super::{Graph, Listing, MAX_VERTICES};
 use crate::error::Result;
 use crate::formats::lines::Lines;
 use crate::formats::numbers::{parse_number, whole_number};
-use crate::formats::table::{Content, Table, is_comment};
+use crate::formats::table::{Content, Header, Table, is_comment};
 use crate::model::scale::validate_energy;
 
 const SOURCES: [&str; 10] =
@@ -45,7 +45,7 @@ impl Graph {
                 "MatrixMarket files are not understood; remove the banner and the line of sizes",
             ));
         }
-        let mut table = Table::open(path, Content::Pairs { is_header })?;
+        let mut table = Table::open(path, Content::Pairs { is_header }, Header::Found)?;
         let columns =
             columns(&table.header.cells).map_err(|cause| table.error(table.header.line, cause))?;
         let mut entries = Entries::default();

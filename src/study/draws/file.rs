@@ -10,7 +10,7 @@ use crate::error::{Result, invalid, require};
 use crate::formats::lines::Lines;
 use crate::formats::npy;
 use crate::formats::numbers::{is_word, parse_number};
-use crate::formats::table::{Content, Row, Table};
+use crate::formats::table::{Content, Header, Row, Table};
 use crate::message::message;
 
 /// Columns that count the draws.
@@ -99,7 +99,7 @@ impl Draws {
 
     fn read_table(path: &Path) -> Result<Self> {
         let first_draw = end_of_warm_up(path)?;
-        let mut table = Table::open(path, Content::Series)?;
+        let mut table = Table::open(path, Content::Series, Header::Found)?;
         let Some(first) = table.rows.first() else { return Ok(Self::default()) };
         let names = column_names(&table, first)?;
         let (places, chain_place) =
