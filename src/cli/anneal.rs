@@ -9,11 +9,15 @@ use clap::Args;
 
 use super::Exit;
 use super::job::{Presented, SearchOptions};
-use super::options::{ModelOptions, PictureOptions, values};
+use super::options::{ModelOptions, PictureOptions, bad, values};
 use crate::anneal::CoolingShape;
 use crate::job::{Searching, Style};
+use crate::model::{Contents, GraphFile, GraphFormat};
 use crate::report::number;
 use crate::study::{GroundState, Restarts};
+
+/// More are left to the files.
+const VARIABLES_PRINTED: usize = 200;
 
 #[derive(Args)]
 #[command(
@@ -57,10 +61,20 @@ pub struct Options {
 
 impl Options {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let usual = AnnealSettings::new(
-            self.model.model(&Start::Random)?,
-            self.seed.unwrap_or_else(fresh_seed),
-        );
+        let seed = self.seed.unwrap_or_else(fresh_seed);
+        let usual = match self.model.graph_file()? {
+            Some(GraphFile { contents: Contents::Qubo(qubo), .. }) => {
+                let model = self.model.with_energies(qubo.graph().clone());
+                AnnealSettings { model, ..AnnealSettings::for_qubo(qubo, seed) }
+            }
+            Some(file) if self.max_cut && file.format == GraphFormat::CooSpin => {
+                return Err(bad!(
+                    "dimod's spins set their own energy, so `--max-cut` does not apply"
+                ));
+            }
+            Some(file) => AnnealSettings::new(self.model.with_energies(file.graph()?), seed),
+            None => AnnealSettings::new(self.model.model(&Start::Random)?, seed),
+        };
         let sweeps = self.sweeps.or(usual.budget.steps.filter(|_| self.time_limit.is_none()));
         let settings = AnnealSettings {
             max_cut: self.max_cut,
@@ -89,10 +103,27 @@ fn text(best: &GroundState) -> String {
     let cut =
         best.cut.map_or(String::new(), |cut| format!("Largest cut found: {}\n", number(cut, 12)));
     let stopped = if best.interrupted { " The search was interrupted." } else { "" };
+    let energy = number(best.energy, 12);
+    let lowest = match (&best.assignment, &best.names) {
+        (Some(values), Some(names)) => {
+            let ones = names.iter().zip(values).filter(|(_, value)| **value == 1);
+            let ones: Vec<_> = ones.map(|(name, _)| name.escape_debug().to_string()).collect();
+            let ones = match ones.len() {
+                0 => "none".into(),
+                1..=VARIABLES_PRINTED => ones.join(", "),
+                count => format!("{count}, which `--out` and `--json` list"),
+            };
+            format!("Variables that are 1: {ones}\nLowest objective found: {energy}")
+        }
+        _ => {
+            let per_site = number(best.energy / best.spins.len() as f64, 7);
+            format!("Lowest energy found: {energy} ({per_site} per site)")
+        }
+    };
     format!(
         "{}\n{} restart(s) of {} sweeps, β from {} to {}, seed {}: {} s at {} updates/ns\n\n\
-         {cut}Lowest energy found: {} ({} per site)\n{} restart(s) reached it. That is no proof that it is the best.{stopped}",
-        best.model,
+         {cut}{lowest}\n{} restart(s) reached it. That is no proof that it is the best.{stopped}",
+        best.problem(),
         best.restarts.len(),
         best.restarts[0].sweeps,
         number(best.beta.from, 3),
@@ -100,8 +131,6 @@ fn text(best: &GroundState) -> String {
         best.seed,
         number(best.seconds, 3),
         number(best.updates_per_ns, 3),
-        number(best.energy, 12),
-        number(best.energy / best.spins.len() as f64, 7),
         best.hits,
     )
 }

@@ -17,7 +17,9 @@ const RESTARTS_DRAWN: usize = 6;
 
 impl Report for Searching<Restarts> {
     fn files(&self, style: &Style) -> Files {
-        Files::new(&["spins.csv", "convergence.csv"]).and_figures(&["convergence"]).and_final(style)
+        Files::new(&["spins.csv", "convergence.csv"])
+            .and_figures(&["convergence"])
+            .and_final(&self.search().model, style)
     }
 
     fn write_files(
@@ -31,23 +33,32 @@ impl Report for Searching<Restarts> {
 }
 
 impl GroundState {
+    /// What was minimised, for a heading.
+    pub(crate) fn problem(&self) -> String {
+        match self.model.graph().filter(|_| self.assignment.is_some()) {
+            Some(graph) => format!("The QUBO {graph}"),
+            None => self.model.to_string(),
+        }
+    }
+
     fn write_files(&self, folder: &Folder, style: &Style) -> Result<()> {
         let name = |site: usize| {
             self.model.graph().map_or_else(|| site.to_string(), |graph| as_text(&graph.name(site)))
         };
-        write_csv(
-            folder,
-            "spins.csv",
-            &["vertex", "spin"],
-            self.spins.iter().enumerate().map(|(site, spin)| (name(site), spin)),
-        )?;
+        let rows = self.spins.iter().enumerate().map(|(site, spin)| (name(site), spin));
+        match &self.assignment {
+            Some(values) => {
+                write_csv(folder, "spins.csv", &["vertex", "spin", "assignment"], rows.zip(values))?
+            }
+            None => write_csv(folder, "spins.csv", &["vertex", "spin"], rows)?,
+        }
         let restarts = self.restarts.iter().enumerate();
         let rows = restarts
             .clone()
             .flat_map(|(index, restart)| restart.history.iter().map(move |point| (index, point)));
         write_csv(folder, "convergence.csv", &["restart", "sweep", "energy", "best_energy"], rows)?;
 
-        let model = self.model.to_string();
+        let model = self.problem();
         let provenance = Provenance::new(
             &json!({"command": "anneal", "model": model, "seed": self.seed, "beta": self.beta}),
         );
@@ -73,6 +84,8 @@ impl GroundState {
         };
         let labels = if self.cut.is_some() {
             ["cut", "largest cut so far"]
+        } else if self.assignment.is_some() {
+            ["objective", "lowest objective so far"]
         } else {
             ["energy H", "lowest H so far"]
         };

@@ -19,7 +19,7 @@ impl Report for Searching<Sampler> {
         let keep_all = self.search().settings.keep_all;
         Files::new(&["series.csv"])
             .and_figures(&["coalescence"])
-            .and_final(style)
+            .and_final(&self.search().settings.model, style)
             .and_if(keep_all, &[&format!("{SAMPLES}#.png")])
             .and_if(keep_all && style.npy, &[&format!("{SAMPLES}#.npy")])
     }

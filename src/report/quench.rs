@@ -51,7 +51,7 @@ impl Report for Quench {
             .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
             .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
             .and_if(settings.stop_at_magnetization.is_some(), &passage)
-            .and_final(style)
+            .and_final(&settings.setup.model, style)
     }
 }
 

@@ -36,7 +36,9 @@ impl Report for Run {
     }
 
     fn files(&self, style: &Style) -> Files {
-        Files::new(&["series.csv"]).and_figures(&["trace", "autocorrelation"]).and_final(style)
+        Files::new(&["series.csv"])
+            .and_figures(&["trace", "autocorrelation"])
+            .and_final(&self.settings().setup.model, style)
     }
 }
 

@@ -5,10 +5,12 @@ use std::io::{self, Write};
 use npyz::WriterBuilder;
 
 use super::png::Provenance;
+use super::table::{as_text, write_csv};
 use crate::Result;
 use crate::engine::{Simulation, Window};
 use crate::job::{Files, Folder, Style};
 use crate::model::Lattice;
+use crate::model::Model;
 
 /// Turns rows of levels into the rows of an indexed PNG.
 pub(super) struct Painter {
@@ -75,18 +77,24 @@ impl Painter {
 
 impl Files {
     /// With those of [`write_final`].
-    pub(super) fn and_final(self, style: &Style) -> Self {
-        self.and(&["final.png"]).and_if(style.npy, &["final.npy"])
+    pub(super) fn and_final(self, model: &Model, style: &Style) -> Self {
+        let files = self.and(&["final.png"]).and_if(style.npy, &["final.npy"]);
+        files.and_if(model.graph().is_some(), &["vertices.csv"])
     }
 }
 
-/// Writes chain 0 as `final.png` and, if the style asks for it, as `final.npy`.
+/// Writes chain 0 as `final.png` and, if the style asks for it, as `final.npy`. For a graph,
+/// `vertices.csv` names the spins of both in turn.
 pub(super) fn write_final(
     folder: &Folder,
     simulation: &mut Simulation,
     style: &Style,
     provenance: &Provenance,
 ) -> Result<()> {
+    if let Some(graph) = simulation.setup().model.graph() {
+        let rows = graph.names().map(|name| as_text(&name)).enumerate();
+        write_csv(folder, "vertices.csv", &["index", "vertex"], rows)?;
+    }
     // An earlier array must not pass for the present one.
     let style = Style { npy: style.npy || folder.holds("final.npy"), ..*style };
     write_spins(folder, "final", simulation, &style, provenance)

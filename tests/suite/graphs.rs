@@ -55,7 +55,9 @@ fn a_row_of_units_below_the_header_is_no_edge() {
 #[test]
 fn a_bad_graph_is_refused_with_the_cause_and_the_line() {
     for (text, message) in [
-        ("1 2 1\n2 3 1\n2 1 -1\n", "line 3: the edge 2 1 is repeated from line 1"),
+        ("1 2 1\n2 3 1\n2 1 -1\n", "line 3: the edge 2 1 is repeated from line 1 with another"),
+        ("1 2\n2 1\n2 1\n", "line 3: the edge 2 1 is repeated from line 1"),
+        ("1 2\n1 2\n", "line 2: the edge 1 2 is repeated from line 1"),
         ("1 2 1\n2 3 NaN\n", "line 2: the weight `NaN` is not a finite number"),
         (
             "3 3\n1 2 1\n2 3 1\n",
@@ -68,14 +70,14 @@ fn a_bad_graph_is_refused_with_the_cause_and_the_line() {
         ("1 2\n2 3\n3 4O\n", "line 3: a vertex is not a whole number"),
         ("1 2\n2 2\n", "line 2: a vertex cannot be its own neighbour"),
         ("1 2 3 4\n", "line 1: expected `u v J`"),
-        ("1 99999999999\n", "number them without gaps"),
+        ("99999999999 1\n1 2 1\n", "it promises 99999999999 vertices"),
         ("1;2;1,000\n2;3;0.5\n", "may group thousands"),
         ("a b\nb c\nc d NA\n", "line 3: the weight `NA`"),
         ("a b 5\n1 2 1\n2 3 1\n", "line 1: a vertex is not a whole number"),
         ("u v\nv w\nw u\n", "line 2: `v` is both a vertex and a name in the header"),
         ("source,target,weight\n1,2,3\n2,3,\n", "line 3: the weight `` is not"),
         ("u,v,J,h\n1,2,1,1\n", "a column of fields"),
-        ("%%MatrixMarket matrix\n2 2 1\n2 1 1\n", "MatrixMarket"),
+        ("%%MatrixMarket matrix\n2 2 1\n2 1 1\n", "line 1: a Matrix Market file must hold"),
         ("# nothing\n", "no vertices"),
         ("a,#b,1\n#b,c,2\nc,a,1\n", "line 2: `#b` is a vertex, but also starts a comment"),
     ] {

@@ -13,6 +13,7 @@ mod dynamics;
 mod equilibrium;
 mod exact;
 mod folders;
+mod graph_formats;
 mod graphs;
 mod markov;
 mod options;

@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 use crate::Choice;
 use crate::anneal::CoolingShape;
 use crate::engine::Backend;
-use crate::model::{Algorithm, Boundary, LatticeKind, Order, Ties};
+use crate::model::{Algorithm, Boundary, GraphFormat, LatticeKind, Order, Ties};
 use crate::study::Route;
 use crate::tsp::{Metric, Move};
 
@@ -31,4 +31,5 @@ macro_rules! offer {
     )+};
 }
 
+offer!(GraphFormat);
 offer!(Algorithm, Backend, Boundary, CoolingShape, LatticeKind, Metric, Move, Order, Route, Ties);

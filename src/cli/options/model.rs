@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Graph, Lattice, Model, Start};
+use crate::cli::terminal::note;
+use crate::model::{Geometry, GraphFile, GraphFormat};
+use crate::{Header, Lattice, Model, Start};
 use anyhow::Result;
 use clap::Args;
 
@@ -22,9 +24,15 @@ pub struct ModelOptions {
     /// What lies beyond the edges
     #[arg(long, value_enum, default_value_t, value_name = "KIND")]
     boundary: Boundary,
-    /// Any graph instead: lines `u v J` or `u v`, and `v v h` for a field; CSV; or a Gset file
+    /// Any graph instead: lines `u v J` or `u v`, and `v v h` for a field, or another --format
     #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "lattice", "boundary"])]
     graph: Option<PathBuf>,
+    /// The format of that file; only `anneal` takes a QUBO [default: from its marks or extension]
+    #[arg(long, value_enum, value_name = "NAME", requires = "graph")]
+    format: Option<GraphFormat>,
+    /// The line of its header, or `none` [default: found from the rows]
+    #[arg(long, value_name = "LINE", value_parser = values::header, requires = "graph")]
+    header: Option<Header>,
     /// J in H = −J Σ s s − h Σ s; negative for an antiferromagnet. It multiplies a graph's weights
     #[arg(long, value_name = "J", default_value_t = 1.0, value_parser = values::finite)]
     coupling: f64,
@@ -48,10 +56,20 @@ impl ModelOptions {
         }
     }
 
+    /// Reads the file of `--graph`, and says how.
+    pub fn graph_file(&self) -> Result<Option<GraphFile>> {
+        let read = |path| GraphFile::read(path, self.format, self.header.unwrap_or_default());
+        let file = self.graph.as_deref().map(read).transpose()?;
+        Ok(file.inspect(|file| note!("{}", file.reading)))
+    }
+
+    pub fn with_energies(&self, geometry: impl Into<Geometry>) -> Model {
+        Model { coupling: self.coupling, field: self.field, ..Model::new(geometry) }
+    }
+
     fn sized(&self, size: Option<&Size>, start: &Start) -> Result<Model> {
-        let with_energies = |model| Model { coupling: self.coupling, field: self.field, ..model };
-        if let Some(path) = &self.graph {
-            return Ok(with_energies(Model::new(Graph::read(path)?)));
+        if let Some(file) = self.graph_file()? {
+            return Ok(self.with_energies(file.graph()?));
         }
         let (sides, one_side) = match (size, start) {
             (Some(size), _) => (&size.0[..], LatticeKind::Square),
@@ -63,7 +81,7 @@ impl ModelOptions {
         let kind = self
             .lattice
             .unwrap_or([one_side, LatticeKind::Square, LatticeKind::Cubic][sides.len() - 1]);
-        Ok(with_energies(Model::new(Lattice::new(kind, sides, self.boundary)?)))
+        Ok(self.with_energies(Lattice::new(kind, sides, self.boundary)?))
     }
 }
 
@@ -140,7 +158,11 @@ impl ChainOptions {
             "up" => Start::Up,
             "down" => Start::Down,
             "random" => Start::Random,
-            _ if Path::new(text).exists() => Start::File(SpinFile::open(text.as_ref())?),
+            _ if Path::new(text).exists() => {
+                let file = SpinFile::open(text.as_ref())?;
+                note!("{}", file.reading());
+                Start::File(file)
+            }
             _ => {
                 return Err(bad!(
                     "`--start {text}` is not mixed, up, down or random, and there is no such file"

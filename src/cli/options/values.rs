@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::Header;
+
 use crate::engine::Crop;
 use crate::model::Schedule;
 
@@ -148,6 +150,15 @@ pub fn colours(text: &str) -> Parsed<[[u8; 3]; 2]> {
     let (up, down) =
         text.split_once(',').ok_or("expected UP,DOWN, such as gold,navy or '#ffd700,#000080'")?;
     Ok([colour(up)?, colour(down)?])
+}
+
+/// The line of a table's header, or `none`.
+pub fn header(text: &str) -> Result<Header, String> {
+    match text.parse() {
+        Ok(line @ 1..) => Ok(Header::Line(line)),
+        _ if text.eq_ignore_ascii_case("none") => Ok(Header::None),
+        _ => Err("expected the number of a line, from 1, or `none`".into()),
+    }
 }
 
 #[cfg(test)]

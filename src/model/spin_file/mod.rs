@@ -15,6 +15,7 @@ pub(crate) use self::png::SOFTWARE;
 use super::Shape;
 use crate::error::{Error, Result, invalid, require};
 use crate::formats::checksum;
+use crate::formats::reading::Reading;
 
 /// A state on disk: a PNG whose lighter pixels are up, or an `.npy` array of ±1 or of 0 and 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +45,7 @@ impl From<Checksum> for Option<u32> {
     }
 }
 
-/// An unknown checksum fits any, so that shares of both versions merge.
+/// An unknown checksum fits any, so that shards of both versions merge.
 impl PartialEq for Checksum {
     fn eq(&self, other: &Self) -> bool {
         self.0.get().zip(other.0.get()).is_none_or(|(own, other)| own == other)
@@ -74,6 +75,12 @@ impl SpinFile {
         Ok(())
     }
 
+    /// The account for the user.
+    pub fn reading(&self) -> Reading {
+        let sides: Vec<_> = self.sides.iter().map(usize::to_string).collect();
+        Reading::new(&self.path, "a start", format_args!("{} spins", sides.join("x")))
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
@@ -90,7 +97,11 @@ impl SpinFile {
 
     pub(super) fn reader(&self) -> Result<SpinReader> {
         let (sides, spins) = open(&self.path)?;
-        require!(sides == self.sides, "{} changed while it was being read", self.path.display());
+        require!(
+            Shape::new(&sides) == self.shape(),
+            "{} changed while it was being read",
+            self.path.display()
+        );
         Ok(SpinReader {
             file: self.clone(),
             spins: spins().map_err(|cause| unusable(&self.path, cause))?,

@@ -23,7 +23,7 @@ const RECOUNT_EVERY: u64 = 256;
 pub struct Restarts {
     settings: AnnealSettings,
     /// The Hamiltonian that is minimised.
-    model: Model,
+    pub(crate) model: Model,
     landscape: Landscape,
     cooling: Cooling,
     started: Instant,
@@ -89,10 +89,14 @@ impl Restarts {
         index: usize,
         spins: Vec<i8>,
         sweeps: u64,
-        history: Vec<(u64, f64, f64)>,
+        mut history: Vec<(u64, f64, f64)>,
     ) -> Finished {
-        let (energy, cut) =
+        let (ising, cut) =
             with_network!(self.model, network => recount(&self.model, &network, &spins));
+        let energy = self.settings.qubo.as_ref().map_or(ising, |qubo| qubo.objective(&spins));
+        for (_, now, best) in &mut history {
+            (*now, *best) = (*now + (energy - ising), *best + (energy - ising));
+        }
         let restart =
             Restart { energy, cut: self.settings.max_cut.then_some(cut), sweeps, history };
         Finished { restarts: vec![(index, restart)], best: (energy, index), spins }
@@ -122,6 +126,9 @@ impl Restarts {
             seconds,
             updates_per_ns: sweeps * self.model.sites() as f64 / seconds / 1e9,
             restarts,
+            assignment: (self.settings.qubo.as_ref())
+                .map(|_| spins.iter().map(|&spin| u8::from(spin > 0)).collect()),
+            names: self.model.graph().map(|graph| graph.names().collect()),
             spins,
         }
     }

@@ -17,7 +17,7 @@ pub struct GroundState {
     pub seed: u64,
     /// The schedule.
     pub beta: Cooling,
-    /// H of the best state, recounted from the model.
+    /// H of the best state, recounted from the model. For a QUBO it is the objective.
     pub energy: f64,
     /// For Max-Cut, the weight of the edges between up and down spins.
     pub cut: Option<f64>,
@@ -35,6 +35,12 @@ pub struct GroundState {
     pub restarts: Vec<Restart>,
     /// The best state, as ±1 in the order of the vertices.
     pub spins: Vec<i8>,
+    /// For a QUBO, the same as values of 0 and 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignment: Option<Vec<u8>>,
+    /// For a graph, what its file calls the vertices.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub names: Option<Vec<String>>,
 }
 
 /// One anneal from a random state.

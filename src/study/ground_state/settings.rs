@@ -4,8 +4,8 @@ use crate::anneal::{Cooling, CoolingShape};
 use crate::error::{Result, require};
 use crate::job::Budget;
 use crate::memory::require_memory;
-use crate::message::{FIELD, RESTARTS};
-use crate::model::Model;
+use crate::message::{COUPLING, FIELD, MAX_CUT, RESTARTS};
+use crate::model::{Model, Qubo};
 use crate::rng::MAX_CHAINS;
 
 const MAX_SITES: usize = 1 << 28;
@@ -17,6 +17,8 @@ pub struct AnnealSettings {
     pub model: Model,
     /// Read the couplings as the weights w = −J of a Max-Cut problem.
     pub max_cut: bool,
+    /// The problem that the model stands for, in whose objective the result is then given.
+    pub qubo: Option<Qubo>,
     /// Independent anneals, of which the best counts. Each thread runs eight at a time.
     pub restarts: usize,
     /// The steps are the sweeps of each restart, and the time is that of all together.
@@ -35,12 +37,19 @@ impl AnnealSettings {
         Self {
             model,
             max_cut: false,
+            qubo: None,
             restarts: 16,
             budget: Budget::new(Some(10_000), None),
             beta: None,
             shape: CoolingShape::Geometric,
             seed,
         }
+    }
+
+    /// The same for a QUBO.
+    pub fn for_qubo(qubo: Qubo, seed: u64) -> Self {
+        let model = Model::new(qubo.graph().clone());
+        Self { qubo: Some(qubo), ..Self::new(model, seed) }
     }
 
     /// Checks the settings and the memory.
@@ -55,6 +64,12 @@ impl AnnealSettings {
             "`{RESTARTS}` must be from 1 to {MAX_CHAINS}"
         );
         require!(self.model.sites() <= MAX_SITES, "annealing is limited to 2^28 sites");
+        let is_model =
+            |qubo: &Qubo| !self.max_cut && self.model == Model::new(qubo.graph().clone());
+        require!(
+            self.qubo.as_ref().is_none_or(is_model),
+            "a QUBO sets its own objective, so `{MAX_CUT}`, `{COUPLING}` and `{FIELD}` do not apply"
+        );
         require!(
             !self.max_cut || self.model.is_unbiased(),
             "Max-Cut has no fields; remove `{FIELD}` and lines `v v h`"

@@ -1,7 +1,5 @@
 //! Any finite graph, with a coupling on each edge and a field at each vertex.
 
-mod file;
-
 use std::fmt;
 use std::sync::Arc;
 
@@ -31,13 +29,13 @@ pub struct Graph(Arc<Adjacency>);
 
 /// A graph as checkpoints hold it.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Listing {
-    file: Option<String>,
-    /// As the file calls the vertices, unless it numbers them.
-    names: Vec<String>,
-    first_number: usize,
-    edges: Vec<(u32, u32, f64)>,
-    fields: Vec<f64>,
+pub(super) struct Listing {
+    pub file: Option<String>,
+    /// As the file calls the vertices, unless it numbers them without gaps.
+    pub names: Vec<String>,
+    pub first_number: usize,
+    pub edges: Vec<(u32, u32, f64)>,
+    pub fields: Vec<f64>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -127,6 +125,11 @@ impl Graph {
     pub fn name(&self, vertex: usize) -> String {
         let Listing { names, first_number, .. } = &self.0.listing;
         names.get(vertex).cloned().unwrap_or_else(|| (first_number + vertex).to_string())
+    }
+
+    /// The same for each vertex in turn.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        (0..self.vertices()).map(|vertex| self.name(vertex))
     }
 
     pub(super) fn file(&self) -> Option<&str> {
