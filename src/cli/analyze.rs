@@ -1,5 +1,6 @@
 //! `isinglass analyze`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,10 +8,11 @@ use clap::Args;
 
 use super::Exit;
 use super::options::{OutputOptions, values};
-use super::terminal::{show, write_results};
+use super::terminal::{note, show, write_results};
+use crate::Header;
 use crate::job::Files;
 use crate::message::Message;
-use crate::study::{Draws, DrawsSummary};
+use crate::study::{Axis, Draws, DrawsFormat, DrawsSummary, Layout};
 
 #[derive(Args)]
 pub struct Options {
@@ -20,14 +22,39 @@ pub struct Options {
     /// Draws to drop from the start of each chain, or `auto` to find them from the data
     #[arg(long, value_name = "N", default_value = "0", value_parser = values::auto_count)]
     burn_in: values::Auto<u64>,
+    /// The format of the files [default: from the extension and the header]
+    #[arg(long, value_enum, value_name = "NAME", help_heading = "Layout")]
+    format: Option<DrawsFormat>,
+    /// The line of the header, or `none` [default: found from the rows]
+    #[arg(long, value_name = "LINE", value_parser = values::header, help_heading = "Layout")]
+    header: Option<Header>,
+    /// The columns to analyse [default: all but counters]
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', help_heading = "Layout")]
+    columns: Vec<String>,
+    /// The columns that tell the chains apart [default: chain and walker]
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',', help_heading = "Layout")]
+    chain_column: Vec<String>,
+    /// So many chains take turns from row to row, as in emcee's flat chain
+    #[arg(long, value_name = "N", help_heading = "Layout")]
+    interleaved: Option<NonZeroUsize>,
+    /// The column that says how often each row was repeated
+    #[arg(long, value_name = "NAME", help_heading = "Layout")]
+    weights: Option<String>,
+    /// The axes of an array, such as emcee's draw,chain,column [default: from the shape]
+    #[arg(long, value_enum, value_name = "AXIS,…", value_delimiter = ',', help_heading = "Layout")]
+    axes: Vec<Axis>,
     #[command(flatten)]
     output: OutputOptions,
 }
 
 impl Options {
     pub fn execute(self, json: bool) -> Result<Exit> {
+        let Self { format, columns, chain_column, weights, axes, .. } = self;
+        let (header, interleaved) =
+            (self.header.unwrap_or_default(), self.interleaved.map(usize::from));
+        let layout = Layout { format, header, columns, chain_column, weights, axes, interleaved };
         let (draws, folder) = (
-            Draws::read(&self.files)?,
+            Draws::read_as(&self.files, &layout, |reading| note!("{reading}"))?,
             self.output.folder(&Files::new(&[]).and_draws(), &self.files)?,
         );
         let summary = draws.diagnose(

@@ -14,7 +14,7 @@ pub use campaign::{
     Aim, Crossing, CurvePoint, Fit, Point, Scaling, Study, StudySettings, StudySummary,
 };
 pub(crate) use campaign::{Outcome, size_of};
-pub use draws::{Draws, DrawsSummary};
+pub use draws::{Axis, Draws, DrawsFormat, DrawsSummary, Layout};
 pub use exact::Sampler;
 pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};
 pub use ground_state::Restarts;

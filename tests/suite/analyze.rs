@@ -1,7 +1,5 @@
 //! Tables of draws in all their forms.
 
-use npyz::WriterBuilder;
-
 use crate::support::{Sandbox, data, table};
 
 #[test]
@@ -33,15 +31,7 @@ fn every_form_of_the_same_draws_gives_arvizs_diagnostics() {
             format!("{head}{}# \n#  Elapsed Time: 1 s\n", draws.concat()),
         );
     }
-    let file = std::fs::File::create(sandbox.path("draws.npy")).unwrap();
-    let mut writer = npyz::WriteOptions::new()
-        .default_dtype()
-        .shape(&[4, 1000])
-        .writer(file)
-        .begin_nd()
-        .unwrap();
-    writer.extend(values.iter().copied()).unwrap();
-    writer.finish().unwrap();
+    sandbox.write_array("draws.npy", &[4, 1000], &values);
     for files in [
         "ours.csv --out figures",
         "sheet.csv",

@@ -9,6 +9,7 @@ mod cli;
 mod convergence;
 mod diagnostics;
 mod docs;
+mod draw_layouts;
 mod dynamics;
 mod equilibrium;
 mod exact;

@@ -155,6 +155,15 @@ impl Sandbox {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn write_array(&self, name: &str, shape: &[u64], values: &[f64]) {
+        use npyz::WriterBuilder;
+        let file = std::fs::File::create(self.path(name)).unwrap();
+        let options = npyz::WriteOptions::new().default_dtype().shape(shape);
+        let mut writer = options.writer(file).begin_nd().unwrap();
+        writer.extend(values.iter().copied()).unwrap();
+        writer.finish().unwrap();
+    }
+
     pub fn command(&self, line: &str) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_isinglass"));
         command.args(line.split_whitespace()).current_dir(self.0.path());

@@ -7,7 +7,7 @@ use crate::Choice;
 use crate::anneal::CoolingShape;
 use crate::engine::Backend;
 use crate::model::{Algorithm, Boundary, GraphFormat, LatticeKind, Order, Ties};
-use crate::study::Route;
+use crate::study::{Axis, DrawsFormat, Route};
 use crate::tsp::{Metric, Move};
 
 fn possible_value(choice: impl Choice) -> PossibleValue {
@@ -31,5 +31,5 @@ macro_rules! offer {
     )+};
 }
 
-offer!(GraphFormat);
+offer!(Axis, DrawsFormat, GraphFormat);
 offer!(Algorithm, Backend, Boundary, CoolingShape, LatticeKind, Metric, Move, Order, Route, Ties);

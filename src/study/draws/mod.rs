@@ -1,16 +1,23 @@
 //! Draws from any sampler.
 
+mod array;
+mod cmdstan;
+mod counter;
 mod file;
+mod layout;
+mod sheet;
 mod summary;
+mod table;
 
+pub use self::layout::{Axis, DrawsFormat, Layout};
 pub use self::summary::DrawsSummary;
-use crate::message::Message;
 
 /// Named columns of draws, each in the same chains.
 #[derive(Debug, Default)]
 pub struct Draws {
     columns: Vec<Column>,
-    notes: Vec<Message>,
+    /// Then the chains may be other than the layout says.
+    is_from_files: bool,
 }
 
 #[derive(Debug)]
@@ -26,7 +33,7 @@ impl Draws {
     pub fn new(columns: impl IntoIterator<Item = (String, Vec<Vec<f64>>)>) -> Self {
         let columns =
             columns.into_iter().map(|(name, chains)| Column { name, chains, problem: None });
-        Self { columns: columns.collect(), notes: Vec::new() }
+        Self { columns: columns.collect(), is_from_files: false }
     }
 
     /// The name and the chains of each column.

@@ -4,8 +4,11 @@ use serde::Serialize;
 
 use super::{Column, Draws};
 use crate::error::{Result, require};
-use crate::message::{BURN_IN, Message, message};
-use crate::stats::{Diagnostics, Moments, diagnose, transient_of};
+use crate::message::{AXES, BURN_IN, CHAIN_COLUMN, INTERLEAVED, Message, message};
+use crate::stats::{
+    Diagnostics, Moments, diagnose, has_hidden_correlation, interleaving, move_together,
+    transient_of,
+};
 
 /// A standard deviation this many times as large is no chance: at the ESS of 400 that convergence
 /// needs, two samples of one law hardly ever differ so much.
@@ -61,7 +64,8 @@ impl Draws {
             draws >= 4,
             "the shortest chain has {draws} draw(s) after burn-in, and diagnostics need at least 4"
         );
-        let (mut notes, mut observables) = (self.notes.clone(), Vec::new());
+        let (mut notes, mut observables) = (Vec::new(), Vec::new());
+        let mut disorder = None;
         if shortest < longest {
             notes.push(message!("The chains have from {shortest} to {longest} draws; only the last {draws} of each were used."));
         }
@@ -73,12 +77,23 @@ impl Draws {
                     "`{name}` was left out: {}.",
                     problem.clone().unwrap_or(cause.to_string())
                 )),
-                Ok(diagnostics) => {
+                Ok(mut diagnostics) => {
+                    if self.is_from_files {
+                        disorder = disorder.or_else(|| layout_note(name, &kept, &diagnostics));
+                        if disorder.is_none() && has_hidden_correlation(&kept, &diagnostics) {
+                            notes.push(message!("`{name}` has no error: the means of long batches scatter more than its ESS allows. If the rows mix chains, give `{CHAIN_COLUMN}` or `{INTERLEAVED}`."));
+                            withhold(&mut diagnostics);
+                        }
+                    }
                     notes.extend(spread_note(name, &kept, diagnostics.sd));
                     notes.extend(diagnostics.heavy_tailed.then(|| heavy_note(name, &diagnostics)));
                     observables.push((name.clone(), diagnostics));
                 }
             }
+        }
+        if let Some(note) = disorder {
+            notes.push(note);
+            observables.iter_mut().for_each(|(_, found)| withhold(found));
         }
         require!(
             !observables.is_empty(),
@@ -100,6 +115,24 @@ impl Draws {
             observables,
         })
     }
+}
+
+/// Says why no column can have an error, if this one shows that the chains are not what they seem.
+fn layout_note(name: &str, chains: &[&[f64]], found: &Diagnostics) -> Option<Message> {
+    if let Some(period) = interleaving(chains, found) {
+        return Some(message!(
+            "There are no errors: in `{name}`, draws {period} apart are far more alike than neighbours, as if {period} chains took turns. If so, give `{INTERLEAVED} {period}`."
+        ));
+    }
+    move_together(chains, found).then(|| message!(
+        "There are no errors: in `{name}` the chains move together, so they are not independent. They may be copies, or share a seed or a transient, or chains and draws are swapped, which `{AXES}` mends."
+    ))
+}
+
+/// Removes all that rests on the order of the draws.
+fn withhold(found: &mut Diagnostics) {
+    let Diagnostics { error, tau_int, ess, ess_bulk, ess_tail, converged, .. } = found;
+    (*error, *tau_int, *ess, *ess_bulk, *ess_tail, *converged) = Default::default();
 }
 
 /// Points out a constant column, or one whose first tenth adds much to its spread.
