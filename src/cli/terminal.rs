@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use super::exit::Exit;
-use crate::Folder;
 use crate::job::Progress;
+use crate::{Folder, Reading};
 use anyhow::{Context, Result};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -49,6 +49,12 @@ fn is_hangup(_: &io::Error) -> bool {
 /// Prints `summary` as JSON, or else `text`.
 pub fn show(json: bool, summary: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
     print(if json { serde_json::to_string_pretty(summary)? } else { text() })
+}
+
+/// Says how a file was read, and returns what it held.
+pub fn told<T>((contents, reading): (T, Reading)) -> T {
+    note!("{reading}");
+    contents
 }
 
 /// Says where the results are.

@@ -4,18 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::{Budget, Cities, TspSettings, fresh_seed};
+use crate::{Budget, Cities, Header, TspSettings, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 
 use super::Exit;
 use super::job::{Presented, SearchOptions};
 use super::options::values;
-use super::terminal::note;
+use super::terminal::{note, told};
 use crate::anneal::CoolingShape;
 use crate::job::{Searching, Style};
 use crate::report::{Table, number};
-use crate::tsp::{Metric, Move, Solution, TourSearch, Trip};
+use crate::tsp::{CityFormat, Metric, Move, Solution, TourSearch, Trip};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,6 +31,12 @@ pub struct Options {
     /// A TSPLIB file, a table of coordinates with optional names, or a cost matrix
     #[arg(value_name = "FILE", required_unless_present = "random")]
     file: Option<PathBuf>,
+    /// The format of that file [default: from its marks and its shape]
+    #[arg(long, value_enum, value_name = "NAME", conflicts_with = "random")]
+    format: Option<CityFormat>,
+    /// The line of its header, or `none` [default: found from the rows]
+    #[arg(long, value_name = "LINE", value_parser = values::header, conflicts_with = "random")]
+    header: Option<Header>,
     /// This many random cities in the unit square instead
     #[arg(long, value_name = "N", value_parser = values::count::<usize>, conflicts_with = "file")]
     random: Option<usize>,
@@ -75,14 +81,20 @@ impl Options {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let (started, seed) = (Instant::now(), self.seed.unwrap_or_else(fresh_seed));
         let cities = match &self.file {
-            Some(path) => Cities::read(path, self.metric)?,
+            Some(path) => told(Cities::read_as(
+                path,
+                self.metric,
+                self.format,
+                self.header.unwrap_or_default(),
+            )?),
             None => Cities::random(
                 self.random.unwrap_or(0),
                 self.metric.unwrap_or(Metric::Euclidean),
                 seed,
             )?,
         };
-        let given = self.evaluate.as_deref().map(|path| cities.read_tour(path)).transpose()?;
+        let given =
+            self.evaluate.as_deref().map(|path| cities.read_tour(path).map(told)).transpose()?;
         let budget = Budget::new(
             self.steps,
             self.time_limit.map(|limit| limit.saturating_sub(started.elapsed())),

@@ -15,6 +15,18 @@ pub(super) const MAX_VALUE: f64 = 1e15;
 const TABULATED_CITIES: usize = 2500;
 
 choices! {
+    /// How a file lists cities.
+    pub enum CityFormat {
+        /// A problem of the type TSP or ATSP.
+        Tsplib = "tsplib",
+        /// A table with a row for each city.
+        Coordinates = "coordinates",
+        /// A square table of costs.
+        Matrix = "matrix",
+    }
+}
+
+choices! {
     /// The cost between two points.
     pub enum Metric {
         /// The distance.

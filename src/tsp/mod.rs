@@ -20,7 +20,7 @@ mod trip;
 mod tsplib;
 
 pub use classic::{ClassicChain, Move};
-pub use instance::{Cities, Metric};
+pub use instance::{Cities, CityFormat, Metric};
 pub use settings::TspSettings;
 pub use solution::{Attempt, Solution};
 pub use trip::{TourSearch, Trip};

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::instance::{Cities, MAX_MATRIX_CITIES, Metric, Rule};
+use super::instance::{Cities, CityFormat, MAX_MATRIX_CITIES, Metric, Rule};
 use crate::error::Result;
 use crate::formats::numbers::parse_number;
+use crate::formats::reading::Reading;
 use crate::formats::table::{Content, Header, Table};
+use crate::message::FORMAT;
 
 const X: &[&str] = &["x", "easting"];
 const Y: &[&str] = &["y", "northing"];
@@ -79,16 +81,21 @@ fn align_header(table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
-    let mut table = Table::load(path, Content::Numbers, Header::Found)?;
+pub(super) fn read(
+    path: &Path,
+    metric: Option<Metric>,
+    format: Option<CityFormat>,
+    header: Header,
+) -> Result<(Cities, Reading)> {
+    let mut table = Table::load(path, Content::Numbers, header)?;
     let numbers = table.width() - table.labels;
-    let square = numbers == table.rows.len();
+    let square = numbers == table.rows.len() && format != Some(CityFormat::Coordinates);
     let like_matrix = square && has_empty_diagonal(&table);
-    if like_matrix && numbers > 3 {
+    if like_matrix && numbers > 3 || format == Some(CityFormat::Matrix) {
         return matrix(&table);
     } else if !like_matrix {
         if !table.header.cells.iter().any(|name| is_axis(name))
-            && let Some(names) = commented_header(&table)
+            && let Some(names) = commented_header(&table).filter(|_| header == Header::Found)
         {
             table.header.cells = names;
         }
@@ -97,7 +104,7 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
     let (axes, implied) = match named_axes(&table)? {
         Some((axes, implied)) => (axes, Some(implied)),
         None if like_matrix || square && numbers > 3 => return matrix(&table),
-        None => (unnamed_axes(&table)?, None),
+        None => (unnamed_axes(&table, format)?, None),
     };
     let mut points = vec![[0.0; 3]; table.rows.len()];
     for (row, point) in points.iter_mut().enumerate() {
@@ -113,7 +120,17 @@ pub(super) fn read(path: &Path, metric: Option<Metric>) -> Result<Cities> {
         ));
     }
     let cities = Cities::new(Rule::Plain(metric), points, Vec::new());
-    Ok(Cities { names: names(&table, &axes), ..cities.map_err(|cause| table.error(0, cause))? })
+    let (cities, label) = (cities.map_err(|cause| table.error(0, cause))?, label(&table, &axes));
+    let names = label.map_or(Vec::new(), |column| table.column(column).map(String::from).collect());
+    let roles = if metric == Metric::GreatCircle {
+        "longitude, latitude"
+    } else {
+        ["x, y", "x, y, z"][axes.len() - 2]
+    };
+    let format = format!("coordinates ({roles}{})", if label.is_some() { ", name" } else { "" });
+    let used: Vec<_> = axes.into_iter().chain(label).collect();
+    let reading = table.reading(&format, format_args!("{} cities", cities.count), &used);
+    Ok((Cities { names, ..cities }, reading))
 }
 
 /// The columns that the header calls coordinates, and the metric that their names imply.
@@ -133,27 +150,27 @@ fn named_axes(table: &Table) -> Result<Option<(Vec<usize>, Metric)>> {
 }
 
 /// The columns of x and y, which may have a label or a row number before them, or a name after.
-fn unnamed_axes(table: &Table) -> Result<Vec<usize>> {
+fn unnamed_axes(table: &Table, format: Option<CityFormat>) -> Result<Vec<usize>> {
     let (first, rows) = (table.labels, table.rows.len());
     let is_name = |cell: &str| !cell.is_empty() && parse_number(cell).is_none();
     match table.width() - first {
         2 => Ok(vec![first, first + 1]),
         3 if table.counts_up(first) => Ok(vec![first + 1, first + 2]),
         3 if first == 0 && table.column(2).any(is_name) => Ok(vec![0, 1]),
+        3 if format.is_some() => Ok(vec![first, first + 1, first + 2]),
         numbers => Err(table.error(0, format_args!(
             "{rows} rows of {numbers} numbers are neither x and y nor a square matrix; name the \
-             coordinates x, y (and z), or lat and lon, in a header"
+             coordinates x, y (and z), or lat and lon, in a header, or give the `{FORMAT}`"
         ))),
     }
 }
 
-/// From the column that the header says holds names, or else the first with letters, or any other.
-fn names(table: &Table, axes: &[usize]) -> Vec<String> {
+/// The column that the header says holds names, or else the first with letters, or any other.
+fn label(table: &Table, axes: &[usize]) -> Option<usize> {
     let others = || (0..table.width()).filter(|column| !axes.contains(column));
-    let column = (table.header.cells.iter().position(|name| is_one_of(name, &[NAMES])))
+    (table.header.cells.iter().position(|name| is_one_of(name, &[NAMES])))
         .or_else(|| others().find(|&column| table.cell(0, column).contains(char::is_alphabetic)))
-        .or_else(|| others().next());
-    column.map_or(Vec::new(), |column| table.column(column).map(String::from).collect())
+        .or_else(|| others().next())
 }
 
 /// A diagonal without costs tells a matrix from coordinates that happen to fill a square.
@@ -164,9 +181,11 @@ fn has_empty_diagonal(table: &Table) -> bool {
     })
 }
 
-fn matrix(table: &Table) -> Result<Cities> {
-    let (count, first) = (table.rows.len(), table.labels);
-    if count > MAX_MATRIX_CITIES {
+fn matrix(table: &Table) -> Result<(Cities, Reading)> {
+    let (count, first) = (table.rows.len(), table.first_entry());
+    if table.width() > first + count {
+        return Err(table.error(0, format_args!("a matrix of {count} rows needs as many columns")));
+    } else if count > MAX_MATRIX_CITIES {
         return Err(
             table.error(0, format_args!("a matrix can have at most {MAX_MATRIX_CITIES} cities"))
         );
@@ -187,25 +206,22 @@ fn matrix(table: &Table) -> Result<Cities> {
             "one triangle of the matrix is all 0, which makes those edges free; fill in both",
         ));
     }
-    let names = if first > 0 {
-        table.column(0).map(String::from).collect()
-    } else {
-        table.header.cells.iter().filter(|_| table.header.cells.len() == count).cloned().collect()
-    };
-    Ok(Cities {
-        names,
-        ..Cities::new(Rule::Matrix, Vec::new(), matrix).map_err(|cause| table.error(0, cause))?
-    })
+    let cities =
+        Cities::new(Rule::Matrix, Vec::new(), matrix).map_err(|cause| table.error(0, cause))?;
+    let mut reading = table.reading("a matrix of costs", format_args!("{count} cities"), &[]);
+    reading.skipped.extend((!has_empty_diagonal(table)).then(|| "the diagonal".into()));
+    Ok((Cities { names: table.names(count), ..cities }, reading))
 }
 
-/// The numbers in the column `city`, or without one all numbers.
-pub(super) fn read_tour(path: &Path) -> Result<Vec<f64>> {
-    let (mut table, mut numbers) =
-        (Table::open(path, Content::Numbers, Header::Found)?, Vec::new());
+/// The numbers in the column `city`, or without one all numbers, and what was skipped.
+pub(super) fn read_tour(path: &Path) -> Result<(Vec<f64>, Vec<String>)> {
+    let mut table = Table::open(path, Content::Numbers, Header::Found)?;
     let column = table.header.cells.iter().position(|name| name.eq_ignore_ascii_case("city"));
+    let (mut numbers, mut remarks) = (Vec::new(), 0);
     table.for_rows(|table, line, cells| {
         // Solvers put remarks such as `Length: 7542` above a tour.
         if numbers.is_empty() && column.is_none() && parse_number(cells[0]).is_none() {
+            remarks += 1;
             return Ok(());
         }
         for cell in column.map_or(cells, |column| cells.get(column..=column).unwrap_or(&[""])) {
@@ -213,5 +229,7 @@ pub(super) fn read_tour(path: &Path) -> Result<Vec<f64>> {
         }
         Ok(())
     })?;
-    Ok(numbers)
+    let mut reading = table.reading("", "", column.as_slice());
+    reading.skip(remarks, "remark(s)");
+    Ok((numbers, reading.skipped))
 }

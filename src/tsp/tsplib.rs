@@ -7,9 +7,13 @@ use super::instance::{Cities, MAX_CITIES, MAX_MATRIX_CITIES, MAX_VALUE, Rule};
 use crate::error::Result;
 use crate::formats::lines::Lines;
 use crate::formats::numbers::parse_number;
+use crate::formats::reading::Reading;
 
 const KEYS: [&str; 5] =
     ["TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "NODE_COORD_SECTION", "TOUR_SECTION"];
+
+/// The sections that can give a matrix its map.
+const MAPS: [&str; 2] = ["DISPLAY_DATA_SECTION", "NODE_COORD_SECTION"];
 
 /// `KEY : value` or `KEY value`, with the key in capitals.
 fn keyword(line: &str) -> (String, &str) {
@@ -99,7 +103,7 @@ impl Parsed {
 
     fn points(&self, name: &str, count: usize, axes: usize) -> Result<Vec<[f64; 3]>> {
         let rows = self.section(name, count * (axes + 1))?.chunks(axes + 1);
-        let order = permutation(&rows.clone().map(|row| row[0]).collect::<Vec<_>>(), count)
+        let order = permutation(&rows.clone().map(|row| row[0]).collect::<Vec<_>>(), 1, count)
             .or_else(|cause| self.fail(format!("in {name}, {cause}")))?;
         let mut points = vec![[0.0; 3]; count];
         order
@@ -144,7 +148,7 @@ impl Parsed {
     }
 }
 
-pub(super) fn read(path: &Path) -> Result<Cities> {
+pub(super) fn read(path: &Path) -> Result<(Cities, Reading)> {
     let file = Parsed::read(path)?;
     let cities = problem(&file)?;
     if !file.lines.ended {
@@ -152,12 +156,34 @@ pub(super) fn read(path: &Path) -> Result<Cities> {
             "it ends within a line, so it may be truncated; if not, add a line `EOF`".into(),
         );
     }
-    Ok(cities)
+    let mut counts = format!("{} cities, {}", cities.count, file.value("EDGE_WEIGHT_TYPE"));
+    if !cities.fixed.is_empty() {
+        counts += &format!(", {} fixed edges", cities.fixed.len());
+    }
+    let mut reading = Reading::new(path, "TSPLIB", counts);
+    let costs =
+        if cities.rule == Rule::Matrix { "EDGE_WEIGHT_SECTION" } else { "NODE_COORD_SECTION" };
+    let is_drawn = |name: &str| {
+        cities.rule == Rule::Matrix && !cities.points.is_empty() && MAPS.contains(&name)
+    };
+    let is_used = |name: &str| name == costs || name == "FIXED_EDGES_SECTION" || is_drawn(name);
+    reading.skipped = file.sections.keys().filter(|name| !is_used(name)).cloned().collect();
+    reading.skipped.sort();
+    Ok((cities, reading))
 }
 
 fn problem(file: &Parsed) -> Result<Cities> {
     let (kind, weights) = (file.value("TYPE"), file.value("EDGE_WEIGHT_TYPE"));
-    if !["TSP", "ATSP", ""].contains(&kind) {
+    if kind.contains("VRP") || file.sections.contains_key("DEMAND_SECTION") {
+        return file.fail(
+            "this is a vehicle routing problem (CVRP), whose answer is several routes within a capacity; \
+             for one tour, set `TYPE: TSP` and remove the DEMAND_SECTION"
+                .into(),
+        );
+    } else if file.sections.contains_key("EDGE_DATA_SECTION") {
+        return file
+            .fail("an EDGE_DATA_SECTION, which forbids all other edges, is not supported".into());
+    } else if !["TSP", "ATSP", ""].contains(&kind) {
         return file.fail(format!("the TYPE {kind} is not supported, only TSP and ATSP"));
     }
     let Some(count) =
@@ -179,9 +205,7 @@ fn problem(file: &Parsed) -> Result<Cities> {
         _ => return file.fail(format!("the EDGE_WEIGHT_TYPE `{weights}` is not supported")),
     };
     let mut cities = if rule == Rule::Matrix {
-        let drawn = ["DISPLAY_DATA_SECTION", "NODE_COORD_SECTION"]
-            .iter()
-            .find_map(|name| file.points(name, count, 2).ok());
+        let drawn = MAPS.iter().find_map(|name| file.points(name, count, 2).ok());
         Cities::new(rule, drawn.unwrap_or_default(), file.matrix(count)?)?
     } else {
         let mut points =
@@ -197,7 +221,7 @@ fn problem(file: &Parsed) -> Result<Cities> {
 fn fixed_edges(file: &Parsed, cities: &Cities) -> Result<Vec<(u32, u32)>> {
     let numbers = file.sections.get("FIXED_EDGES_SECTION").into_iter().flatten();
     let ends: Result<Vec<_>, _> =
-        numbers.take_while(|&&end| end != -1.0).map(|&end| city(end, cities.count)).collect();
+        numbers.take_while(|&&end| end != -1.0).map(|&end| city(end, 1, cities.count)).collect();
     let Ok((pairs, [])) = ends.as_ref().map(|ends| ends.as_chunks()) else {
         return file.fail("FIXED_EDGES_SECTION must hold pairs of cities".into());
     };
@@ -210,21 +234,25 @@ fn fixed_edges(file: &Parsed, cities: &Cities) -> Result<Vec<(u32, u32)>> {
     Ok(edges)
 }
 
-fn city(number: f64, count: usize) -> Result<usize, String> {
-    let valid = number.fract() == 0.0 && (1.0..=count as f64).contains(&number);
-    if valid {
-        Ok(number as usize - 1)
+/// The place of a city among `count` that are numbered from `first`.
+fn city(number: f64, first: usize, count: usize) -> Result<usize, String> {
+    if number.fract() == 0.0 && (first as f64..(first + count) as f64).contains(&number) {
+        Ok(number as usize - first)
     } else {
-        Err(format!("{number} is not a city from 1 to {count}"))
+        Err(format!("{number} is not a city from {first} to {}", first + count - 1))
     }
 }
 
-pub(super) fn permutation(numbers: &[f64], count: usize) -> Result<Vec<usize>, String> {
+pub(super) fn permutation(
+    numbers: &[f64],
+    first: usize,
+    count: usize,
+) -> Result<Vec<usize>, String> {
     if numbers.len() != count {
         return Err(format!("there are {} cities, not {count}", numbers.len()));
     }
     let mut seen = vec![false; count];
-    let once = |&number: &f64| match city(number, count)? {
+    let once = |&number: &f64| match city(number, first, count)? {
         city if std::mem::replace(&mut seen[city], true) => {
             Err(format!("city {number} is listed twice"))
         }
@@ -233,6 +261,8 @@ pub(super) fn permutation(numbers: &[f64], count: usize) -> Result<Vec<usize>, S
     numbers.iter().map(once).collect()
 }
 
-pub(super) fn read_tour(path: &Path) -> Result<Vec<f64>> {
-    Ok(Parsed::read(path)?.sections.remove("TOUR_SECTION").unwrap_or_default())
+/// The numbers of the tour, and what was skipped.
+pub(super) fn read_tour(path: &Path) -> Result<(Vec<f64>, Vec<String>)> {
+    let mut sections = Parsed::read(path)?.sections;
+    Ok((sections.remove("TOUR_SECTION").unwrap_or_default(), sections.into_keys().collect()))
 }

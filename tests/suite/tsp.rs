@@ -164,7 +164,7 @@ fn tsplib_files_give_their_canonical_lengths_and_optima() {
         let (name, optimum) = (row.text("name"), row.get("optimum"));
         let (cities, tour) = (read(name), folder.join(format!("{name}.opt.tour")));
         assert!(
-            !tour.exists() || cities.length(&cities.read_tour(&tour).unwrap()) == optimum,
+            !tour.exists() || cities.length(&cities.read_tour(&tour).unwrap().0) == optimum,
             "{name}"
         );
         if cities.count() <= 1002 {
@@ -447,4 +447,29 @@ fn many_cities_get_a_fair_tour_without_any_time_and_a_good_one_without_any_steps
         found.tour.sort_unstable();
         assert!(found.tour.into_iter().eq(0..40_000));
     }
+}
+
+#[test]
+fn the_files_of_pandas_and_concorde_are_read_and_vehicle_routing_is_refused() {
+    let (sandbox, rows) = (Sandbox::new(), "0.0,0.0\n0.0,1.5\n2.0,1.5\n2.0,0.0\n");
+    for (top, skipped) in [("0,1", "the column numbers in line 1"), ("4", "the count in line 1")] {
+        sandbox.write("cities.csv", format!("{top}\n{rows}"));
+        assert_eq!(sandbox.json("tsp cities.csv")["length"], 7.0);
+        let [_, account] = sandbox.output("tsp cities.csv", 0);
+        assert!(
+            account.contains("4 cities; used column(s) 1, 2") && account.contains(skipped),
+            "{account}"
+        );
+    }
+    for tour in ["4\n0 2 1 3 \n", "0 2 1 3", "4\n1 3 2 4\n", "4 2 3 1 4"] {
+        sandbox.write("tour.sol", tour);
+        assert_eq!(sandbox.json("tsp cities.csv --evaluate tour.sol")["length"], 9.0, "{tour}");
+    }
+    sandbox.write("cities.csv", format!("0,1\n{rows}"));
+    assert_eq!(sandbox.json("tsp cities.csv --header none")["tour"].as_array().unwrap().len(), 5);
+    let square = "0 1 9\n9 0 2\n4 9 0\n";
+    assert_eq!(length_of(square, "--format matrix"), 7.0);
+    assert_eq!(length_of(square, "--format coordinates --metric manhattan"), 54.0);
+    sandbox.write("depot.vrp", "TYPE : CVRP\nDIMENSION : 1\nNODE_COORD_SECTION\n1 0 0\nEOF\n");
+    sandbox.refuses("tsp depot.vrp", "vehicle routing");
 }

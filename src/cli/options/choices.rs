@@ -8,7 +8,7 @@ use crate::anneal::CoolingShape;
 use crate::engine::Backend;
 use crate::model::{Algorithm, Boundary, GraphFormat, LatticeKind, Order, Ties};
 use crate::study::{Axis, DrawsFormat, Route};
-use crate::tsp::{Metric, Move};
+use crate::tsp::{CityFormat, Metric, Move};
 
 fn possible_value(choice: impl Choice) -> PossibleValue {
     let aliases = (choice.name() == Algorithm::SwendsenWang.name()).then_some("sw");
@@ -31,5 +31,5 @@ macro_rules! offer {
     )+};
 }
 
-offer!(Axis, DrawsFormat, GraphFormat);
+offer!(Axis, CityFormat, DrawsFormat, GraphFormat);
 offer!(Algorithm, Backend, Boundary, CoolingShape, LatticeKind, Metric, Move, Order, Route, Ties);
