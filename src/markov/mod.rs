@@ -2,6 +2,7 @@
 
 mod chain;
 mod expression;
+mod file;
 mod formula;
 mod kernels;
 mod matrix;
@@ -10,9 +11,10 @@ mod properties;
 mod regeneration;
 
 pub use chain::MarkovChain;
+pub use file::States;
 pub use formula::LogDensity;
 pub use kernels::Target;
-pub use matrix::{Matrix, read_matrix, read_vector};
+pub use matrix::Matrix;
 pub use metropolis::{Metropolis, Walk, WalkSettings};
 pub use properties::Properties;
 pub use regeneration::{Regeneration, regenerate};

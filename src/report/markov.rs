@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
-use super::table::write_csv;
+use super::table::{as_text, write_csv};
 use crate::Result;
 use crate::job::{Files, Folder};
 use crate::markov::{MarkovChain, Properties};
@@ -31,9 +31,10 @@ impl Files {
 pub(crate) fn write_kernels(
     folder: &Folder,
     kernels: &[(String, MarkovChain, Properties)],
+    states: &[String],
 ) -> Result<()> {
     if let Some((_, chain, _)) = kernels.first() {
-        let header: Vec<_> = (1..=chain.rows().len()).map(|state| format!("to_{state}")).collect();
+        let header: Vec<_> = states.iter().map(|state| format!("to_{state}")).collect();
         write_csv(folder, "kernel.csv", &header, chain.rows())?;
     }
     let rows = kernels.iter().flat_map(|(name, _, found)| {
@@ -56,7 +57,13 @@ pub(crate) fn write_kernels(
 }
 
 /// Writes how often each state came up, beside the invariant law.
-pub(crate) fn write_counts(folder: &Folder, counts: &[u64], law: &[f64], seed: u64) -> Result<()> {
+pub(crate) fn write_counts(
+    folder: &Folder,
+    states: &[String],
+    counts: &[u64],
+    law: &[f64],
+    seed: u64,
+) -> Result<()> {
     let total = counts.iter().sum::<u64>() as f64;
     let rows = (1..)
         .zip(counts)
@@ -65,8 +72,10 @@ pub(crate) fn write_counts(folder: &Folder, counts: &[u64], law: &[f64], seed: u
     write_csv(
         folder,
         "counts.csv",
-        &["state", "count", "frequency", "stationary"],
-        rows.clone().map(|row| (row.0 as u32, row.1, row.2, row.3)),
+        &["state", "count", "frequency", "stationary", "name"],
+        rows.clone()
+            .zip(states)
+            .map(|(row, name)| (row.0 as u32, row.1, row.2, row.3, as_text(name))),
     )?;
     let binomial = |share: f64| Measured::new(share, (share * (1.0 - share) / total).sqrt());
     let sampled =

@@ -1,5 +1,6 @@
 //! Kernels, regeneration and random walks.
 
+use isinglass::markov::States;
 use isinglass::markov::{LogDensity, Matrix};
 use isinglass::{MarkovChain, Metropolis, Philox, Regeneration, Target, WalkSettings, diagnose};
 use rand::{RngExt, SeedableRng};
@@ -246,7 +247,7 @@ fn labels_are_honoured_and_a_spoilt_first_value_is_no_header() {
     let sandbox = Sandbox::new();
     for text in [",b,a\na,0.8,0.2\nb,0.1,0.9\n", "0,1\n0.2,0.8\n0.9,0.1\n"] {
         sandbox.write("p.csv", text);
-        let matrix = isinglass::markov::read_matrix(&sandbox.path("p.csv")).unwrap();
+        let matrix = States::default().read_matrix(&sandbox.path("p.csv")).unwrap().0;
         assert_eq!(matrix, [[0.2, 0.8], [0.9, 0.1]], "{text}");
     }
     for text in [
@@ -256,7 +257,7 @@ fn labels_are_honoured_and_a_spoilt_first_value_is_no_header() {
         "w\n5\n3\n2",
     ] {
         sandbox.write("m.csv", text);
-        let vector = isinglass::markov::read_vector(&sandbox.path("m.csv")).unwrap();
+        let vector = States::default().read_vector(&sandbox.path("m.csv")).unwrap().0;
         assert_eq!(vector, [5.0, 3.0, 2.0], "{text}");
     }
     for text in ["#DIV/0!\n3\n2\n", "O.5\n3\n2\n", "n/a,3,2\n", "1,000\n250\n500\n"] {
@@ -285,4 +286,22 @@ fn a_missed_state_or_a_mode_off_the_axes_is_not_converged() {
         let walk = sandbox.json(&format!("markov walk --seed {seed} --log-density {modes}"));
         assert_eq!(walk["converged"], false, "seed {seed}");
     }
+}
+
+#[test]
+fn results_carry_the_names_of_the_states_and_files_are_matched_by_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m.csv", "state,weight\nsun,1\n=rain,3\n");
+    sandbox.write("q.csv", ",=rain,sun\n=rain,0.9,0.1\nsun,0.6,0.4\n");
+    sandbox.write("f.csv", "=rain,sun\n10,2\n");
+    let built = sandbox.json("markov build --target m.csv --proposal q.csv --out built");
+    assert_eq!(built["states"], serde_json::json!(["sun", "=rain"]));
+    // min(q_xy, m_y q_yx / m_x) is 0.3 from the sun, and 0.1 back.
+    assert!((built["kernel"][0][1].as_f64().unwrap() - 0.3).abs() < 1e-12);
+    let run = sandbox.json("markov run built/kernel.csv --observable f.csv --seed 1 --out run");
+    assert_eq!(run["states"], built["states"]);
+    assert!((run["exact_mean"].as_f64().unwrap() - 8.0).abs() < 1e-9);
+    assert!(String::from_utf8(sandbox.read("run/counts.csv")).unwrap().ends_with(",'=rain\n"));
+    sandbox.write("f.csv", "snow,sun\n10,2\n");
+    sandbox.refuses("markov run built/kernel.csv --observable f.csv", "`=rain` is not among them");
 }

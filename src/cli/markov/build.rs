@@ -10,8 +10,9 @@ use serde_json::json;
 use super::{Output, observable, summary};
 use crate::cli::Exit;
 use crate::cli::options::{OutputOptions, bad, values};
+use crate::cli::terminal::told;
 use crate::job::Files;
-use crate::markov::{read_matrix, read_vector};
+use crate::markov::States;
 use crate::report::{Table, number, write_kernels};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -75,11 +76,13 @@ impl Options {
     }
 
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let target = Target::new(&read_vector(&self.target)?)?;
+        let mut states = States::default();
+        let target = Target::new(&told(states.read_vector(&self.target)?))?;
         let [q, r, a] = [&self.proposal, &self.vorticity, &self.symmetric]
-            .map(|path| path.as_deref().map(read_matrix).transpose());
-        let (q, r, a, values) =
-            (q?, r?, a?, observable(self.observable.as_deref(), target.law().len())?);
+            .map(|path| path.as_deref().map(|path| states.read_matrix(path).map(told)).transpose());
+        let (q, r, a) = (q?, r?, a?);
+        let values = observable(self.observable.as_deref(), &mut states, target.law().len())?;
+        let names = states.names(target.law().len());
         let (kinds, mut chains) = (self.kinds()?, Vec::new());
         for &kind in &kinds {
             let name =
@@ -139,19 +142,22 @@ impl Options {
             );
         }
         let (name, chain, found) = &kernels[0];
-        let row =
-            |row: &Vec<f64>| row.iter().map(|p| format!("{p:10.6}")).collect::<String>() + "\n";
-        let matrix: String =
-            chain.rows().iter().filter(|row| row.len() <= STATES_PRINTED).map(row).collect();
+        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        let row = |(row, name): (&Vec<f64>, &String)| {
+            let entries: String = row.iter().map(|p| format!("{p:10.6}")).collect();
+            format!("{:width$}{entries}\n", name.escape_debug().to_string())
+        };
+        let rows = chain.rows().iter().filter(|row| row.len() <= STATES_PRINTED);
+        let matrix: String = rows.zip(&names).map(row).collect();
         let epsilon = kinds
             .contains(&Kind::HeatBath)
             .then(|| self.epsilon.unwrap_or(target.largest_epsilon()));
         let others = kernels[1..].iter().map(|(name, _, found)| json!({"name": name, "spectral_gap": found.spectral_gap, "asymptotic_variance": found.asymptotic_variance}));
-        let own = json!({"name": name, "epsilon": epsilon, "compared": others.collect::<Vec<_>>(), "kernel": chain.rows()});
+        let own = json!({"name": name, "epsilon": epsilon, "compared": others.collect::<Vec<_>>(), "states": names, "kernel": chain.rows()});
         output.conclude(
             &summary("build", &[json!(found), own]),
             format!("{matrix}\n{table}").trim_matches('\n').into(),
-            |folder| write_kernels(folder, &kernels),
+            |folder| write_kernels(folder, &kernels, &names),
         )
     }
 }

@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 
 use super::Exit;
 use super::options::OutputOptions;
-use super::terminal::{show, write_results};
+use super::terminal::{show, told, write_results};
 use crate::job::Files;
-use crate::markov::read_vector;
+use crate::markov::States;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -42,8 +42,11 @@ impl Command {
 }
 
 /// The values in a file, or else the number of each state.
-fn observable(path: Option<&Path>, states: usize) -> crate::Result<Vec<f64>> {
-    path.map_or_else(|| Ok((1..=states).map(|state| state as f64).collect()), read_vector)
+fn observable(path: Option<&Path>, states: &mut States, count: usize) -> crate::Result<Vec<f64>> {
+    match path {
+        Some(path) => states.read_vector(path).map(told),
+        None => Ok((1..=count).map(|state| state as f64).collect()),
+    }
 }
 
 /// The fields of `parts` in one object, the later taking precedence.

@@ -10,9 +10,10 @@ use serde_json::json;
 
 use super::{Output, observable, summary};
 use crate::cli::options::{OutputOptions, bad, values};
+use crate::cli::terminal::told;
 use crate::cli::{Exit, analyze};
 use crate::job::Files;
-use crate::markov::read_matrix;
+use crate::markov::States;
 use crate::report::{Table, number, write_counts};
 use crate::study::Draws;
 
@@ -33,8 +34,8 @@ struct Common {
 
 impl Common {
     /// The chain, its invariant law, and the seed.
-    fn read(&self) -> Result<(MarkovChain, Vec<f64>, u64)> {
-        let rows = read_matrix(&self.matrix)?;
+    fn read(&self, states: &mut States) -> Result<(MarkovChain, Vec<f64>, u64)> {
+        let rows = told(states.read_matrix(&self.matrix)?);
         let solved =
             MarkovChain::new(rows).and_then(|chain| chain.stationary().map(|law| (chain, law)));
         let (chain, law) = solved
@@ -43,14 +44,14 @@ impl Common {
     }
 }
 
-fn frequencies(counts: &[u64], law: &[f64]) -> Table {
+fn frequencies(names: &[String], counts: &[u64], law: &[f64]) -> Table {
     let (mut table, total) = (
         Table::new(&["state", "count", "frequency", "invariant law"]),
         counts.iter().sum::<u64>() as f64,
     );
     for (state, (&count, &law)) in counts.iter().zip(law).enumerate().take(STATES_PRINTED) {
         table.row([
-            (state + 1).to_string(),
+            names[state].escape_debug().to_string(),
             count.to_string(),
             number(count as f64 / total, 6),
             number(law, 6),
@@ -73,22 +74,24 @@ pub struct Exact {
 
 impl Exact {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let ((chain, law, seed), samples) = (self.common.read()?, self.samples);
+        let mut states = States::default();
+        let ((chain, law, seed), samples) = (self.common.read(&mut states)?, self.samples);
+        let names = states.names(law.len());
         let files = Files::new(&[]).and_counts();
         let output = Output::new(&self.common.output, files, [&self.common.matrix], json)?;
         let started = Instant::now();
         let sampler @ Regeneration { epsilon, power, lazy, .. } =
             &Regeneration::new(&chain, samples)?;
         let (counts, seconds) = (sampler.counts(samples, seed)?, started.elapsed().as_secs_f64());
-        let own = json!({"seed": seed, "samples": samples, "epsilon": epsilon, "power": power, "lazy": lazy, "seconds": seconds, "counts": counts, "stationary": law});
+        let own = json!({"seed": seed, "samples": samples, "epsilon": epsilon, "power": power, "lazy": lazy, "seconds": seconds, "states": names, "counts": counts, "stationary": law});
         let matrix = if *lazy { "((P + I) / 2)" } else { "P" };
         let text = format!(
             "{samples} exact samples from {matrix}^{power}, with ε = {}, seed {seed}\n\n{}",
             number(*epsilon, 6),
-            frequencies(&counts, &law)
+            frequencies(&names, &counts, &law)
         );
         output.conclude(&summary("exact", &[own]), text.trim_end().into(), |folder| {
-            write_counts(folder, &counts, &law, seed)
+            write_counts(folder, &names, &counts, &law, seed)
         })
     }
 }
@@ -113,8 +116,10 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let (chain, law, seed) = self.common.read()?;
-        let values = observable(self.observable.as_deref(), law.len())?;
+        let mut states = States::default();
+        let (chain, law, seed) = self.common.read(&mut states)?;
+        let values = observable(self.observable.as_deref(), &mut states, law.len())?;
+        let names = states.names(law.len());
         if values.len() != law.len() {
             return Err(bad!(
                 "the observable has {} values, and there are {} states",
@@ -149,9 +154,12 @@ impl Run {
             .for_each(|&state| counts[usize::from(state)] += 1);
         let exact: f64 = law.iter().zip(&values).map(|(m, f)| m * f).sum();
         found.compare_with(exact);
-        let text =
-            format!("{}\nSeed {seed}. {}", frequencies(&counts, &law), analyze::text(&found));
-        let own = json!({"seed": seed, "steps": self.steps, "exact_mean": exact, "counts": counts, "stationary": law});
+        let text = format!(
+            "{}\nSeed {seed}. {}",
+            frequencies(&names, &counts, &law),
+            analyze::text(&found)
+        );
+        let own = json!({"seed": seed, "steps": self.steps, "exact_mean": exact, "states": names, "counts": counts, "stationary": law});
         output.conclude(&summary("run", &[json!(found), own]), text, |folder| {
             draws.write_figures(
                 folder,
@@ -159,7 +167,7 @@ impl Run {
                 &self.common.matrix.display().to_string(),
                 Some(seed),
             )?;
-            write_counts(folder, &counts, &law, seed)
+            write_counts(folder, &names, &counts, &law, seed)
         })
     }
 }
