@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use isinglass::markov::{LogDensity, read_matrix};
-use isinglass::model::{Boundary, SpinFile};
+use isinglass::markov::{LogDensity, Matrix, States};
+use isinglass::model::{Boundary, GraphFile, SpinFile};
 use isinglass::study::{Draws, Saved};
-use isinglass::{Algorithm, Backend, Cities, Graph, MarkovChain, Setup, Simulation, Start};
+use isinglass::{Algorithm, Backend, Cities, Graph, Header, MarkovChain, Setup, Simulation, Start};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -27,6 +27,10 @@ const TOKENS: [&[u8]; 14] = [
     b"#",
     b"",
 ];
+
+fn read_matrix(path: &Path) -> isinglass::Result<Matrix> {
+    States::default().read_matrix(path).map(|(matrix, _)| matrix)
+}
 
 /// Each edit replaces up to 3 bytes with a token or any byte. The file may be cut short too.
 fn mutate(name: &str, original: &[u8], read: impl Fn(&Path)) {
@@ -50,8 +54,18 @@ fn mutate(name: &str, original: &[u8], read: impl Fn(&Path)) {
 
 #[test]
 fn graphs_survive_damage() {
-    for text in ["4 3\n1 2 1\n2 3 -1\n4 4 0.5\n", "title\nu,v,J\n\"a\",b,1\nb,c,2\nd\n"] {
-        mutate("graph", text.as_bytes(), |path| drop(Graph::read(path)));
+    for text in [
+        "4 3\n1 2 1\n2 3 -1\n4 4 0.5\n",
+        "title\nu,v,J\n\"a\",b,1\nb,c,2\nd\n",
+        ",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n",
+        "%%MatrixMarket matrix array real symmetric\n2 2\n0\n1\n0\n",
+        "%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n3 1\n",
+        "p qubo 0 3 1 1\n0 0 1\n0 2 -1\n",
+        "# vartype=SPIN\n0 0 1\n0 2 -1\n",
+        "(0, 1) 'a' {'weight': np.float64(2), 'b': [1, 2]}\n",
+        "# GMT\n0 1 2\n1 2\n2\n",
+    ] {
+        mutate("graph", text.as_bytes(), |path| drop(GraphFile::read(path, None, Header::Found)));
     }
 }
 
@@ -70,7 +84,7 @@ fn cities_tours_and_matrices_survive_damage() {
                         .length(
                             &cities
                                 .read_tour(path)
-                                .unwrap_or_else(|_| (0..cities.count()).collect())
+                                .map_or_else(|_| (0..cities.count()).collect(), |(tour, _)| tour)
                         )
                         .is_finite()
                 );
@@ -188,6 +202,17 @@ fn a_row_that_may_be_a_header_or_data_is_refused() {
         ("markov build --target", "w\nO.5\n3\n2\n", "line 2: `O.5` may be a mistyped number"),
         ("anneal --graph", "u v\n1 2 5\n", "line 2: the header names no column for `5`"),
         ("anneal --graph", &("word\n".repeat(300) + "u v\na b\n"), "line 301: this may be an edge"),
+        (
+            "anneal --graph",
+            "tree1,tree2\nash,elm\nelm,fir\n",
+            "line 1: this may be a title, a header",
+        ),
+        ("anneal --graph", "Trees of 2024\nash elm 1\nelm fir 2\n", "line 1: this may be a title"),
+        (
+            "anneal --graph",
+            "North Gate Mill 7\nMill Pond 2\n",
+            "line 1: this may be a title or an edge",
+        ),
         ("anneal --graph", &format!("a b\n{numbered}{named}"), "line 1: this may be a title or"),
     ] {
         sandbox.write("table", text);
@@ -200,4 +225,19 @@ fn a_first_row_0_1_below_an_empty_corner_is_data() {
     let sandbox = Sandbox::new();
     sandbox.write("m.csv", ",weight\n0,1\n1,2\n2,6\n");
     assert_eq!(read_matrix(&sandbox.path("m.csv")).unwrap(), [[1.0], [2.0], [6.0]]);
+}
+
+#[test]
+fn a_start_may_have_axes_of_length_one() {
+    let sandbox = Sandbox::new();
+    let spins: Vec<f64> = (0..48).map(|site| if site % 5 < 2 { 1.0 } else { -1.0 }).collect();
+    let series = |shape: &[u64]| {
+        sandbox.write_array("spins.npy", shape, &spins);
+        sandbox.json("run --start spins.npy -T 3 --sweeps 3 --seed 1 --out job --force");
+        sandbox.read("job/series.csv")
+    };
+    let plain = series(&[6, 8]);
+    for shape in [&[6, 8, 1][..], &[1, 6, 8], &[1, 6, 8, 1]] {
+        assert_eq!(series(shape), plain, "{shape:?}");
+    }
 }

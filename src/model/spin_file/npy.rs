@@ -11,7 +11,13 @@ use crate::model::Shape;
 
 pub(super) fn open(file: BufReader<File>) -> Result<Opened, String> {
     let array: NpyFile<_> = npy::open(file)?;
-    let sides: Vec<usize> = array.shape().iter().rev().map(|&side| side as usize).collect();
+    let mut sides: Vec<usize> = array.shape().iter().rev().map(|&side| side as usize).collect();
+    // Beyond the second axis, one of length 1 is a batch or a channel.
+    while sides.len() > 2
+        && let Some(axis) = sides.iter().rposition(|&side| side == 1)
+    {
+        sides.remove(axis);
+    }
     if !(1..=3).contains(&sides.len()) || !matches!(array.dtype(), DType::Plain(_)) {
         return Err("it must be a plain array of 1, 2 or 3 dimensions".into());
     }
