@@ -96,7 +96,7 @@ impl Draws {
             ));
             let rho = autocorrelation(
                 &kept,
-                (8.0 * found.tau_int.unwrap_or(0.0)).clamp(10.0, 1e5) as usize,
+                (8.0 * found.tau_int.unwrap_or(25.0)).clamp(10.0, 1e5) as usize,
             )
             .unwrap_or_default();
             decays.push(
