@@ -305,3 +305,19 @@ fn results_carry_the_names_of_the_states_and_files_are_matched_by_them() {
     sandbox.write("f.csv", "snow,sun\n10,2\n");
     sandbox.refuses("markov run built/kernel.csv --observable f.csv", "`=rain` is not among them");
 }
+
+#[test]
+fn labels_match_by_number_in_any_case_and_from_a_comment() {
+    let sandbox = Sandbox::new();
+    for (matrix, values) in [
+        (",0,1\n0,0.7,0.3\n1,0.1,0.9\n", ",0\n1,10\n0,2\n"),
+        ("0.7,0.3\n0.1,0.9\n", "state,f\n2,10\n1,2\n"),
+        ("from,to_rain,to_sun\nsun,0.3,0.7\nrain,0.9,0.1\n", "Rain,Sun\n10,2\n"),
+        ("from,RAIN,SUN\nsun,0.3,0.7\nrain,0.9,0.1\n", "# rain sun\n10 2\n"),
+    ] {
+        sandbox.write("p.csv", matrix);
+        sandbox.write("f.csv", values);
+        let run = sandbox.json("markov run p.csv --observable f.csv --seed 1");
+        assert!((run["exact_mean"].as_f64().unwrap() - 8.0).abs() < 1e-9, "{matrix}");
+    }
+}

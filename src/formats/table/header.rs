@@ -130,6 +130,16 @@ pub(super) fn counts_from_0(cells: impl IntoIterator<Item = impl AsRef<str>>) ->
 /// If `header` ends with the labels of `rows` in some order: the place of each among those names.
 pub(super) fn named_columns(header: &[String], rows: &[Row]) -> Option<Vec<usize>> {
     let corner = header.len().checked_sub(rows.len()).filter(|&corner| corner <= 1)?;
-    let mut columns: HashMap<&String, usize> = header[corner..].iter().zip(0..).collect();
-    rows.iter().map(|row| columns.remove(&row.cells[0])).collect()
+    places(&Vec::from_iter(rows.iter().map(|row| &row.cells[0])), &header[corner..])
+}
+
+/// The place of each of `wanted` among `names`, if each has its own. Failing an exact match, the
+/// letter case and a leading `to_` do not count.
+pub(crate) fn places(wanted: &[impl AsRef<str>], names: &[String]) -> Option<Vec<usize>> {
+    let loose = |name: &str| name.to_lowercase().trim_start_matches("to_").to_owned();
+    [str::to_owned, loose].into_iter().find_map(|key: fn(&str) -> String| {
+        let mut places: HashMap<String, usize> =
+            names.iter().map(|name| key(name)).zip(0..).collect();
+        wanted.iter().map(|name| places.remove(&key(name.as_ref()))).collect()
+    })
 }

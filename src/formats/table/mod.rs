@@ -14,7 +14,7 @@ pub(crate) use self::dialect::is_comment;
 use self::dialect::{Dialect, is_numbered, uncommented};
 pub use self::header::Header;
 use self::header::counts_from_0;
-pub(crate) use self::header::{Content, Row};
+pub(crate) use self::header::{Content, Row, places};
 use self::records::Records;
 use super::foreign;
 use super::lines::Lines;
