@@ -161,6 +161,7 @@ names! {
         SAMPLES = "samples",
         SCHEDULE = "schedule",
         SIZE = "size",
+        STACKED = "stacked",
         STAGGERED = "staggered",
         START = "start",
         STOP_AT_MAGNETIZATION = "stop_at_magnetization",

@@ -37,6 +37,9 @@ pub struct Options {
     /// So many chains take turns from row to row, as in emcee's flat chain
     #[arg(long, value_name = "N", help_heading = "Layout")]
     interleaved: Option<NonZeroUsize>,
+    /// Chains follow one another, and each restarts the counter, as after pandas.concat
+    #[arg(long, help_heading = "Layout")]
+    stacked: bool,
     /// The column that says how often each row was repeated
     #[arg(long, value_name = "NAME", help_heading = "Layout")]
     weights: Option<String>,
@@ -49,10 +52,11 @@ pub struct Options {
 
 impl Options {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let Self { format, columns, chain_column, weights, axes, .. } = self;
+        let Self { format, columns, chain_column, weights, axes, stacked, .. } = self;
         let (header, interleaved) =
             (self.header.unwrap_or_default(), self.interleaved.map(usize::from));
-        let layout = Layout { format, header, columns, chain_column, weights, axes, interleaved };
+        let layout =
+            Layout { format, header, columns, chain_column, weights, axes, interleaved, stacked };
         let (draws, folder) = (
             Draws::read_as(&self.files, &layout, |reading| note!("{reading}"))?,
             self.output.folder(&Files::new(&[]).and_draws(), &self.files)?,

@@ -26,7 +26,7 @@ pub(crate) fn interleaving(chains: &[&[f64]], found: &Diagnostics) -> Option<usi
         chain[..length].iter().map(|draw| draw - mean).collect()
     };
     let chains: Vec<Vec<f64>> = chains.iter().take(DRAWS_SEARCHED / length).map(centred).collect();
-    let rho = autocorrelation(&chains, length / 3)?;
+    let rho = autocorrelation(&chains, length / 2 + 2)?;
     // A period of 2 leaves the ESS right, since that sums the lags in pairs.
     let spike = |lag: usize| rho[lag] - rho[lag - 1].abs().max(rho[lag + 1].abs());
     let lag = (3..rho.len().saturating_sub(1)).max_by(|&a, &b| spike(a).total_cmp(&spike(b)))?;

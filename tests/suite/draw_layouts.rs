@@ -40,7 +40,11 @@ fn walkers_give_their_true_ess_once_named_and_no_error_before() {
     sandbox.write_array("steps.npy", &[400, 30, 1], &flat);
     sandbox.write("walker.csv", format!("step,walker,a\n{rows}"));
     sandbox.write("long.csv", format!("draw,dim,a\n{rows}"));
+    let block =
+        |chain: &Vec<f64>| String::from_iter((0..).zip(chain).map(|(t, x)| format!("{t},{x}\n")));
+    sandbox.write("concat.csv", format!(",a\n{}", String::from_iter(walkers.iter().map(block))));
     for named in [
+        "concat.csv --stacked",
         "flat.npy --interleaved 30",
         "steps.npy --axes draw,chain,column",
         "walker.csv",
@@ -100,7 +104,8 @@ fn a_counter_is_known_by_its_values() {
         let rows: String = (0..1000).map(|t| format!("{}\t{}\n", first(t), draws[t])).collect();
         sandbox.write("draws.txt", format!("{header}\n{rows}"));
     };
-    let counters: [(&str, &dyn Fn(usize) -> String); 4] = [
+    let counters: [(&str, &dyn Fn(usize) -> String); 5] = [
+        ("time\tx", &|t| format!("{:.2}", t as f64 / 30.0)),
         ("[ID: 1]\nGen\tLnL", &|t| (500 * t).to_string()),
         ("# TimeStep v_rho", &|t| (100 + t * t).to_string()),
         ("time\tx", &|t| format!("{:.3}", t as f64 / 3.0)),
@@ -113,6 +118,8 @@ fn a_counter_is_known_by_its_values() {
     }
     write("step\tx", &|t| (draws[999 - t] * 3.0).round().to_string());
     assert!(sandbox.json("analyze draws.txt")["observables"]["step"]["error"].is_f64());
+    write("n\tx", &|t| (t * 387 % 1000).to_string());
+    sandbox.refuses("analyze draws.txt", "`n` is out of order");
     for back in [1, 200, 600] {
         write("n\tx", &|t| (t - back * usize::from(t >= 600)).to_string());
         sandbox.refuses("analyze draws.txt", &format!("`n` repeats or restarts at {}", 600 - back));
@@ -148,6 +155,8 @@ fn cmdstans_warm_up_is_skipped_without_adaptation_too() {
             .contains("2 draws of warm-up, the sampler's `stepsize__`")
     );
     assert_eq!(sandbox.json("analyze stan.csv --format table")["draws"], 6);
+    sandbox.write("joined.csv", sandbox.read("stan.csv").repeat(2));
+    sandbox.refuses("analyze joined.csv", "another run starts here");
 }
 
 #[test]

@@ -44,4 +44,6 @@ pub struct Layout {
     pub axes: Vec<Axis>,
     /// The number of chains that take turns from row to row.
     pub interleaved: Option<usize>,
+    /// Whether a new chain starts wherever the counter goes back.
+    pub stacked: bool,
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::formats::lines::error_at;
 use crate::formats::reading::{Reading, listed};
 use crate::memory::require_memory;
-use crate::message::{CHAIN_COLUMN, COLUMNS, INTERLEAVED, WEIGHTS};
+use crate::message::{CHAIN_COLUMN, COLUMNS, INTERLEAVED, STACKED, WEIGHTS};
 
 pub(super) const MAX_COLUMNS: usize = 100_000;
 
@@ -69,6 +69,10 @@ impl Sheet<'_> {
         if let Some(chains) = layout.interleaved {
             self.split(|_, row| row % chains.max(1));
             how.push("interleaved".into());
+        }
+        if layout.stacked {
+            self.unstack()?;
+            how.push("stacked".into());
         }
         self.drop_counters(layout)?;
         let weights = self.take(|column| Some(&column.name) == layout.weights.as_ref()).pop();
@@ -129,26 +133,58 @@ impl Sheet<'_> {
         }
     }
 
+    /// Starts a new chain wherever the first counter that restarts does so.
+    fn unstack(&mut self) -> Result<()> {
+        let goes_back = |chain: &Vec<f64>| !chain.is_sorted();
+        let restarts = |Column { chains, .. }: &&Column| {
+            matches!(counter(chains), Some(Counter::Repeats(_))) && chains.iter().any(goes_back)
+        };
+        let Some(column) = self.columns.iter().find(restarts) else {
+            return Err(error_at(
+                self.path,
+                0,
+                format_args!("no counter restarts, so `{STACKED}` does not apply"),
+            ));
+        };
+        let blocks = |chain: &Vec<f64>| {
+            let blocks = chain.chunk_by(|a, b| a <= b).zip(0u32..);
+            Vec::from_iter(blocks.flat_map(|(rows, block)| std::iter::repeat_n(block, rows.len())))
+        };
+        let blocks: Vec<_> = column.chains.iter().map(blocks).collect();
+        self.split(|chain, row| blocks[chain][row]);
+        Ok(())
+    }
+
     fn drop_counters(&mut self, layout: &Layout) -> Result<()> {
         let mut counters = HashSet::new();
         let is_asked =
             |name| layout.columns.contains(name) || layout.weights.as_ref() == Some(name);
         for Column { name, chains, .. } in &self.columns {
-            match counter(chains).filter(|_| self.columns.len() > 1 && !is_asked(name)) {
-                Some(Counter::Repeats(value)) => {
-                    let name =
-                        if name.is_empty() { "of the rows".into() } else { format!("`{name}`") };
-                    let cause = format!(
-                        "the counter {name} repeats or restarts at {value}, so the rows are not one \
-                         chain. Say what tells chains apart with `{CHAIN_COLUMN}` or `{INTERLEAVED}`, \
-                         give each quantity its own column, or remove the repeated rows. If it is no \
-                         counter, list it in `{COLUMNS}`"
-                    );
-                    return Err(error_at(self.path, 0, cause));
+            let found = counter(chains).filter(|_| self.columns.len() > 1 && !is_asked(name));
+            let (called, otherwise) = match name.is_empty() {
+                true => ("of the rows".into(), String::new()),
+                false => {
+                    (format!("`{name}`"), format!(". If it is no counter, list it in `{COLUMNS}`"))
                 }
-                Some(Counter::Advances) => drop(counters.insert(name.clone())),
-                None => {}
-            }
+            };
+            let fault = match found {
+                Some(Counter::Repeats(value)) => format!(
+                    "repeats or restarts at {value}, so the rows are not one chain. Separate chains \
+                     with `{CHAIN_COLUMN}`, `{STACKED}` or `{INTERLEAVED}`, give each quantity its own \
+                     column, or remove the repeated rows"
+                ),
+                Some(Counter::Shuffled) => "is out of order; sort the rows by it".into(),
+                Some(Counter::Advances) => {
+                    counters.insert(name.clone());
+                    continue;
+                }
+                None => continue,
+            };
+            return Err(error_at(
+                self.path,
+                0,
+                format_args!("the counter {called} {fault}{otherwise}"),
+            ));
         }
         self.skip("the", |column| column.name.is_empty());
         self.skip("the counter(s)", |column| counters.contains(&column.name));

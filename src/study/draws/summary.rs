@@ -121,7 +121,7 @@ impl Draws {
 fn layout_note(name: &str, chains: &[&[f64]], found: &Diagnostics) -> Option<Message> {
     if let Some(period) = interleaving(chains, found) {
         return Some(message!(
-            "There are no errors: in `{name}`, draws {period} apart are far more alike than neighbours, as if {period} chains took turns. If so, give `{INTERLEAVED} {period}`."
+            "There are no errors: in `{name}`, draws {period} apart are far more alike than neighbours, as if {period} chains took turns, or one went round in a cycle. For the former, give `{INTERLEAVED} {period}`."
         ));
     }
     move_together(chains, found).then(|| message!(

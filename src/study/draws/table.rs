@@ -33,6 +33,11 @@ pub(super) fn read<'a>(path: &'a Path, layout: &Layout) -> Result<Sheet<'a>> {
         rows += 1;
         if rows <= warm_up {
             return Ok(());
+        } else if cells == table.header.cells && warm_up > 0 {
+            return Err(table.error(
+                line,
+                "another run starts here, with its own warm-up; give each as a file",
+            ));
         } else if cells == table.header.cells {
             // Files that were joined repeat their header.
             headers += 1;
