@@ -61,8 +61,11 @@ impl Cities {
         let first = if numbers.contains(&0.0) { 0 } else { 1 };
         let tour = tsplib::permutation(&numbers, first, self.count)
             .map_err(|cause| invalid!("{} is no tour: {cause}", path.display()))?;
-        let mut reading =
-            Reading::new(path, "a tour", format!("{} cities, numbered from {first}", self.count));
+        let mut reading = Reading::new(
+            path,
+            "a tour",
+            format!("{} cities, numbered from {first} in the order of their file", self.count),
+        );
         reading.skipped = skipped;
         Ok((tour, reading))
     }

@@ -196,6 +196,7 @@ fn a_row_that_may_be_a_header_or_data_is_refused() {
     let named: String = (0..400).map(|i| format!("a{i} b{i}\n")).collect();
     for (command, text, cause) in [
         ("tsp", "name,x,y\n,0,1\nB,3,4\nC,5,6\n", "line 2: this may be a header, or data"),
+        ("tsp", "0,1\n30,40\n35,41\n32,47\n", "line 1: this may be data, or pandas's"),
         ("analyze", ",5\n3,2\n1,4\n2,2\n7,1\n", "line 1: this may be a header, or a draw"),
         ("analyze", "a,5\nb,oops\nc,4\nd,2\ne,1\nf,3\n", "line 1: this may be a title or a draw"),
         ("analyze", "None\n1\n2\n3\n4\n", "line 1: `None` is not a finite number"),

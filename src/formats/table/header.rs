@@ -123,6 +123,17 @@ fn is_evident(rows: &[Row], top: usize, content: Content) -> bool {
     }
 }
 
+/// The line of a first row `0,1` whose numbers are all far below those in their columns.
+pub(super) fn stray_column_numbers(rows: &[Row]) -> Option<usize> {
+    let (first, rest) = rows.split_first().filter(|(first, _)| first.cells.len() > 1)?;
+    let is_above = |row: &Row| {
+        let mut cells = row.cells.iter().zip(0..);
+        cells.all(|(cell, column)| parse_number(cell).is_some_and(|x| x > f64::from(column + 1)))
+    };
+    (counts_from_0(&first.cells) && rest.len() >= 3 && rest.iter().all(is_above))
+        .then_some(first.line)
+}
+
 pub(super) fn counts_from_0(cells: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
     cells.into_iter().zip(0..).all(|(cell, number)| cell.as_ref() == format!("{number}"))
 }

@@ -115,7 +115,15 @@ impl Table {
             Header::Line(line) if self.rows.first().is_some_and(|row| row.line == line) => Some(0),
             Header::Line(line) => return Err(self.error(line, "there is no header here")),
         };
-        let Some(top) = top else { return Ok(()) };
+        let Some(top) = top else {
+            let may_be_numbered = matches!(content, Content::Numbers | Content::Series)
+                && header == Header::Found
+                && self.dialect.separator == Some(',');
+            return match header::stray_column_numbers(&self.rows).filter(|_| may_be_numbered) {
+                Some(line) => Err(self.unclear(line, "data, or pandas's numbers of the columns")),
+                None => Ok(()),
+            };
+        };
         self.title = self.rows.drain(..top).collect();
         self.header = self.rows.remove(0);
         let Row { line, cells } = &self.header;
