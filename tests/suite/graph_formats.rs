@@ -76,6 +76,10 @@ fn every_format_of_one_weighted_graph_gives_its_largest_cut() {
 fn every_format_of_one_unweighted_graph_gives_its_largest_cut() {
     for (name, text, options) in [
         ("g", "#make.py\n# GMT Mon Jan  1 00:00:00 2024\n# \n0 1 4\n1 2\n2 3\n3 4\n4\n", ""),
+        ("g.adjlist", "a,b,New York\nb,c\nc,d\nd,New York\nNew York\n", ""),
+        ("g", "c a {}\n# c x {}\nc b {} # note\nb d {}\nd e {}\ne a {}\n", ""),
+        ("g", "(0, 0) (0, 1)\n(0, 1) (1, 1) 1\n(1, 1) x\nx y\ny (0, 0)\n", ""),
+        ("g", "# GMT offsets\n1 2 1 # {a}\n2 3 1\n3 4 1\n4 5 1\n5 1 1\n", ""),
         ("g.adjlist", "0 1 4\n1 0 2\n2 1 3\n3 2 4\n4 0 3\n", ""),
         ("g", "0 1 4\n1 2\n2 3\n3 4\n", "--format adjacency-list"),
         (
@@ -100,6 +104,7 @@ fn every_format_of_one_qubo_gives_its_minimum_in_its_own_variables() {
         (&*format!("c made up\np qubo 0 3 3 2\n{terms}c end\n"), ""),
         (&format!("# vartype=BINARY\n{terms}"), ""),
         ("# vartype=BINARY\n0 0 -1\n1 1 -3\n1 1 1\n2 2 1\n0 1 3\n1 0 3\n0 2 -4\n", ""),
+        (&format!("c-----\np qubo 0 3 3 2\n{terms}"), ""),
         (terms, "--format coo-binary"),
         ("i,j,Q\na,a,-1\nb,b,-2\nc,c,1\na,b,6\nc,a,-4\n", "--format qubo"),
         ("-1 6 -4\n0 -2 0\n0 0 1\n", "--format qubo-matrix"),

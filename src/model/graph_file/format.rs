@@ -40,7 +40,7 @@ pub(super) fn marked(path: &Path) -> Result<Option<GraphFormat>> {
     let (mut lines, mut line) = (Lines::preview(path)?, String::new());
     while let Some(number) = lines.next(&mut line)? {
         let text = line.trim().to_lowercase();
-        let words: Vec<_> = text.split_whitespace().take(2).collect();
+        let words: Vec<_> = text.split_whitespace().take(8).collect();
         let vartype = text.split_once("vartype").filter(|_| text.starts_with('#'));
         let vartype = vartype.and_then(|(_, rest)| rest.trim_start().strip_prefix([':', '=']));
         return Ok(Some(match (&words[..], vartype) {
@@ -48,16 +48,24 @@ pub(super) fn marked(path: &Path) -> Result<Option<GraphFormat>> {
             (_, Some(kind)) if kind.contains("spin") => GraphFormat::CooSpin,
             (_, Some(_)) => return Err(lines.error(number, "the vartype must be SPIN or BINARY")),
             ([banner, ..], _) if banner.ends_with("%matrixmarket") => GraphFormat::MatrixMarket,
-            (["p", "qubo"], _) => GraphFormat::Qbsolv,
+            (["p", "qubo", ..], _) => GraphFormat::Qbsolv,
             // NetworkX puts the time above its adjacency lists, and above nothing else.
-            (["#", "gmt"], _) => GraphFormat::AdjacencyList,
-            ([] | ["c", ..], _) => continue,
-            _ if text.starts_with(['#', '%']) => continue,
-            _ if text.ends_with('}') && text.contains('{') => GraphFormat::Networkx,
+            (["#", "gmt", _, _, _, time, _], _) if time.contains(':') => GraphFormat::AdjacencyList,
+            _ if text.is_empty() || text.starts_with(['#', '%']) => continue,
+            _ if is_networkx(&text) => GraphFormat::Networkx,
+            // This may be a comment of qbsolv.
+            _ if text.starts_with('c') => continue,
             _ => break,
         }));
     }
     Ok(None)
+}
+
+/// Whether a line has a dictionary after its vertices, or has the tuples that name a grid's.
+fn is_networkx(line: &str) -> bool {
+    let line = line.split(" #").next().unwrap_or(line);
+    let has_dictionary = line.ends_with("{}") || line.ends_with('}') && line.contains("{'");
+    has_dictionary || line.starts_with('(') && line.contains(", ") && line.matches('(').count() > 1
 }
 
 /// The format of a file without marks, by its extension. `None` leaves it to the table.

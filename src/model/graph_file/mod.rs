@@ -45,9 +45,10 @@ impl GraphFile {
     pub fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> Result<Self> {
         use GraphFormat as F;
         let marked = format::marked(path)?;
+        let is_certain = !matches!(marked, Some(F::Networkx | F::AdjacencyList));
         let is_market = marked == Some(F::MatrixMarket);
         let holds_matrix = is_market && matches!(format, Some(F::Matrix | F::QuboMatrix));
-        if let Some((given, marked)) = format.zip(marked).filter(|_| !holds_matrix) {
+        if let Some((given, marked)) = format.zip(marked).filter(|_| is_certain && !holds_matrix) {
             require!(
                 given == marked,
                 "{} has the marks of the format {marked}; leave out `{FORMAT} {given}`",

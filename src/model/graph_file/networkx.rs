@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::formats::lines::Lines;
 use crate::formats::reading::listed;
 
-const DELIMITERS: [char; 5] = [' ', '\t', ',', ';', '|'];
+const DELIMITERS: [char; 4] = ['\t', ',', ';', '|'];
 
 /// Splits Python's text at the `marks` outside brackets and quotes, so that the vertex `(0, 1)` of a
 /// grid stays whole.
@@ -32,11 +32,27 @@ fn split<'a>(text: &'a str, marks: &[char]) -> Vec<&'a str> {
     text.split(is_mark).map(str::trim).filter(|part| !part.is_empty()).collect()
 }
 
-/// The cells of a line, which any but a space delimits if it has one.
-fn cells(text: &str) -> Vec<&str> {
-    Some(split(text, &DELIMITERS[1..]))
-        .filter(|cells| cells.len() > 1)
-        .unwrap_or_else(|| split(text, &[' ']))
+/// The delimiter of a file: a space, unless a line has another between its cells.
+fn delimiter(path: &Path) -> Result<char> {
+    let mut found = None;
+    Lines::open(path)?.for_each(is_comment, |_, _, text| {
+        let text = uncommented(text);
+        let delimits = |mark: &char| text.contains(*mark) && split(text, &[*mark]).len() > 1;
+        found = found.or_else(|| DELIMITERS.into_iter().find(delimits));
+        Ok(())
+    })?;
+    Ok(found.unwrap_or(' '))
+}
+
+/// Not `#a b {}`, which may be an edge of the vertex `#a`.
+fn is_comment(text: &str) -> bool {
+    text.starts_with("# ") || text.starts_with('#') && !text.ends_with('}')
+}
+
+/// A colour such as `'#ff0000'` starts no comment.
+fn uncommented(text: &str) -> &str {
+    let start = text.rfind('}').unwrap_or(0);
+    text[start..].find(" #").map_or(text, |comment| &text[..start + comment])
 }
 
 /// NumPy writes its scalars as `np.float64(0.5)`.
@@ -45,16 +61,25 @@ fn unwrapped(value: &str) -> &str {
     inner.map_or(value, |(_, number)| number)
 }
 
-/// Lines `u v {'weight': 2}`. As in NetworkX, an edge without a weight has the weight 1.
+/// Lines `u v {'weight': 2}`, `u v 2` or `u v`. As in NetworkX, an edge without a weight has the weight 1.
 pub(super) fn read_edges(path: &Path) -> Result<Terms> {
     let mut terms = Terms::new(path, GraphFormat::Networkx);
     let (mut used, mut unused) = (BTreeSet::new(), BTreeSet::new());
-    let is_comment = |text: &str| text.starts_with('#') && !text.ends_with('}');
+    let delimiter = delimiter(path)?;
     let comments = Lines::open(path)?.for_each(is_comment, |lines, line, text| {
         let expected = || lines.error(line, format_args!("expected `u v {{…}}`, not `{text}`"));
-        let [u, v, data] = cells(text)[..] else { return Err(expected()) };
-        let data =
-            data.strip_prefix('{').and_then(|data| data.strip_suffix('}')).ok_or_else(expected)?;
+        let (u, v, data) = match split(uncommented(text), &[delimiter])[..] {
+            _ if text.starts_with('#') => {
+                return Err(lines
+                    .error(line, "this may be a comment or an edge; start a comment with `# `"));
+            }
+            [u, v] if !v.starts_with('{') => return terms.add(line, &[u, v], None),
+            [u, v, weight] if !weight.starts_with('{') => {
+                return terms.add(line, &[u, v], Some(lines.finite(line, weight)?));
+            }
+            [u, v, data] => (u, v, data[1..].strip_suffix('}').ok_or_else(expected)?),
+            _ => return Err(expected()),
+        };
         let attribute = |entry| match split(entry, &[':'])[..] {
             [key, value] => Ok((key.trim_matches(['\'', '"']), unwrapped(value))),
             _ => Err(expected()),
@@ -85,10 +110,10 @@ pub(super) fn read_edges(path: &Path) -> Result<Terms> {
 
 /// Lines of a vertex and its neighbours.
 pub(super) fn read_adjacency(path: &Path) -> Result<Terms> {
-    let mut terms = Terms::new(path, GraphFormat::AdjacencyList);
+    let (mut terms, delimiter) = (Terms::new(path, GraphFormat::AdjacencyList), delimiter(path)?);
     let comments = Lines::open(path)?.for_each(
         |text| text.starts_with('#'),
-        |lines, line, text| match cells(text.split(" #").next().unwrap_or(text))[..] {
+        |lines, line, text| match split(uncommented(text), &[delimiter])[..] {
             [vertex, ref neighbours @ ..] if !text.contains('{') => {
                 terms.add(line, &[vertex], None)?;
                 neighbours.iter().try_for_each(|other| terms.add(line, &[vertex, other], None))
