@@ -25,6 +25,10 @@ fn every_format_of_one_weighted_graph_gives_its_largest_cut() {
             "",
             "left out are no spins",
         ),
+        ("g", "weight,a,b\n3,0,1\n1,1,2\n2,0,2\n4,2,3\n", "", "column(s) `a`, `b`, `weight`"),
+        ("g", "# weight source target\n3 0 1\n1 1 2\n2 0 2\n4 2 3\n", "", "`target`, `weight`"),
+        ("g", "s 0 3\n0 1\n1 s 2\n1 2 4\n", "--format edges", "(1 without a weight, taken as 1)"),
+        ("g", "x,u,v,w,h\nu,,3,2,\nv,3,,1,\nw,2,1,,4\nh,,,4,\n", "", "8 empty cell(s)"),
         ("g", "4 4\n1 2 3\n2 3 1\n1 3 2\n3 4 4\n", "", "as a Gset file: 4 vertices, 4 edges"),
         ("g", "0 3 2 0\n3 0 1 0\n2 1 0 4\n0 0 4 0\n", "", "as a matrix of couplings"),
         ("g", ",d,a,b,c\na,0,0,3,2\nb,0,0,0,1\nc,4,0,0,0\nd,0,0,0,0\n", "", "header in line 1"),
@@ -134,6 +138,7 @@ fn dimods_spins_keep_their_signs() {
 #[test]
 fn results_carry_the_names_and_only_a_stated_size_has_spins_in_its_gaps() {
     assert_eq!(anneal("g", "30 7\n7 12\n", "").0["names"], json!(["7", "12", "30"]));
+    assert_eq!(anneal("g", "002 001\n002 010\n", "").0["names"], json!(["001", "002", "010"]));
     assert_eq!(anneal("g", "4 1\n1 3 1\n", "").0["names"], json!(["1", "2", "3", "4"]));
     let sandbox = Sandbox::new();
     sandbox.write("g", "30 7\n7 12\n");
@@ -159,6 +164,13 @@ fn a_file_with_two_readings_or_a_broken_promise_is_refused_with_the_remedy() {
             "`--format matrix` or `--format qubo-matrix`",
         ),
         ("g", "0 1 1 0\n1 0 0 0\n0 0 0 1\n0 0 1 0\n", "", "line 1: couplings must be symmetric"),
+        ("g", "# i j Q\n0 1 2\n", "", "`--format qubo`"),
+        ("g", "2 2\n0 0 -1\n0 1 -2\n", "--format qubo", "line 1: this may state the size"),
+        ("g", "2 2 2\n1 1 -1\n1 2 -2\n", "--format qubo", "line 1: this may state the size"),
+        ("g", "0,1,2\n1,2,0.5\n", "", "line 1: this may be an edge, or pandas's"),
+        ("g", "source,target,key\n0,1,0\n", "", "which column holds the couplings"),
+        ("g", "a,b,c\n-1,2,0\n0,-1,2\n0,0,-1\n", "", "line 2: a vertex is not a whole number"),
+        ("g", "0 1 {}\n#1 2 {}\n", "", "line 2: this may be a comment or an edge"),
         ("g", "i,j,Q\n0,1,2\n", "", "`--format qubo`"),
         ("g.coo", "0 1 2\n", "", "`--format coo-binary` or `--format coo-spin`"),
         ("g.qubo", "0 1 2\n", "", "no line `p qubo`"),

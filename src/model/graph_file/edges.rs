@@ -16,19 +16,17 @@ const SOURCES: [&str; 10] =
 const TARGETS: [&str; 10] =
     ["target", "to", "v", "dst", "node2", "nodeb", "vertex2", "v2", "head", "j"];
 pub(super) const WEIGHTS: [&str; 6] = ["weight", "coupling", "w", "j", "strength", "value"];
+/// Columns of numbers that are no weights.
+const LABELS: [&str; 7] = ["key", "id", "index", "label", "type", "time", "timestamp"];
 
 /// Without a `format`, the table may turn out to be a matrix, or to start with its size.
 pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> Result<Terms> {
     let mut table = Table::open(path, Content::Pairs { is_header }, header)?;
-    let columns =
-        columns(&table.header.cells).map_err(|cause| table.error(table.header.line, cause))?;
-    if format.is_none() && columns.is_none() && matrix::is_one(&table)? {
+    let is_matrix = matrix::has_labelled_columns(&table) || !is_header(&table.header.cells);
+    if format.is_none() && is_matrix && matrix::is_one(&table)? {
         return matrix::read(path, None, header);
-    } else if format.is_none() && column_called(&table.header.cells, &["q", "qij"], None).is_some()
-    {
-        let cause = format!("Q may be a QUBO's; give `{FORMAT} qubo`, or `{FORMAT} edges`");
-        return Err(table.error(table.header.line, cause));
     }
+    let columns = find_columns(&mut table, format, header)?;
     let mut terms = Terms::new(path, format.unwrap_or(GraphFormat::Edges));
     table.for_rows(|table, line, cells| match &columns {
         Some(columns) => add(&mut terms, table, line, &pick(table, line, cells, columns)?),
@@ -39,18 +37,28 @@ pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> 
     used.iter().try_for_each(|&column| table.require_clear(column))?;
     require_no_row_is_lost(&terms, path, &table)?;
 
-    // The vertices are numbered if at least half of the rows number them, and otherwise named.
+    // The vertices are numbered if at least half of the rows have no word, and otherwise named.
     let numbers = terms.numbers();
+    let words: Vec<_> = terms.labels.iter().map(|label| parse_number(label).is_none()).collect();
     let has_name = |term: &&Term| term.ends.iter().any(|&end| numbers[end as usize].is_none());
-    if 2 * terms.list.iter().filter(has_name).count() <= terms.list.len() {
-        let is_word = |end: u32| parse_number(&terms.labels[end as usize]).is_none();
+    let named =
+        terms.list.iter().filter(|term| term.ends.iter().any(|&end| words[end as usize])).count();
+    let may_mix = matches!(format, Some(GraphFormat::Edges | GraphFormat::Qubo))
+        && terms.list.iter().any(|term| has_name(&term));
+    if terms.list.is_empty() && !table.header.cells.is_empty() {
+        let cause = "no row is `u v J`, `u v` or `v`, so it holds no vertices; quote names that have spaces";
+        return Err(table.error(0, cause));
+    } else if 2 * named <= terms.list.len() && !may_mix {
+        let is_word = |end: u32| words[end as usize];
         let is_units = |term: &&Term| term.cells < 3 && term.ends.map(is_word) == [true; 2];
         let units = terms.list.iter().take_while(is_units).count();
         table
             .skipped
             .extend(terms.list.drain(..units).map(|row| format!("the units in line {}", row.line)));
         if let Some(term) = terms.list.iter().find(has_name) {
-            let cause = "a vertex is not a whole number from 0 up, as in the other lines";
+            let cause = format!(
+                "a vertex is not a whole number from 0 up; if it is a name, give `{FORMAT} edges`"
+            );
             return Err(table.error(term.line, cause));
         }
         size_line::take(&mut terms, format)?;
@@ -62,6 +70,38 @@ pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> 
     require_whole(&terms, &table)?;
     terms.reading = table.reading("", "", &used);
     Ok(terms)
+}
+
+/// The columns of u, v and perhaps the weight, unless they are taken in that order.
+fn find_columns(
+    table: &mut Table,
+    format: Option<GraphFormat>,
+    header: Header,
+) -> Result<Option<Vec<usize>>> {
+    let is_open = header == Header::Found && table.header.cells.is_empty();
+    let comment = table.commented_headers(3).flatten().find(|names| is_open && is_header(names));
+    let names = comment.as_ref().unwrap_or(&table.header.cells);
+    if format.is_none() && column_called(names, &["q", "qij"], None).is_some() {
+        let cause = format!("Q may be a QUBO's; give `{FORMAT} qubo`, or `{FORMAT} edges`");
+        return Err(table.error(table.header.line, cause));
+    }
+    // A comment in the usual order changes nothing, and so rows may still leave out their weight.
+    if let Some(names) = comment.filter(|names| ends_named(names) != Some((0, 1))) {
+        table.header.cells = names;
+    }
+    let rest = table.rows.get(1..).unwrap_or_default();
+    let has_floats = rest.iter().all(|row| row.cells.get(2).is_some_and(|cell| cell.contains('.')));
+    if is_open
+        && !table.is_spaced()
+        && !rest.is_empty()
+        && has_floats
+        && table.rows[0].cells == ["0", "1", "2"]
+    {
+        return Err(
+            table.unclear(table.rows[0].line, "an edge, or pandas's numbers of the columns")
+        );
+    }
+    columns(&table.header.cells).map_err(|cause| table.error(table.header.line, cause))
 }
 
 /// The column other than `taken` that has the first of these names.
@@ -86,11 +126,17 @@ fn is_header(row: &[String]) -> bool {
 
 /// The columns of u, v and perhaps the weight, unless the header has other names than the usual.
 fn columns(header: &[String]) -> Result<Option<Vec<usize>>, &'static str> {
-    let Some((source, target)) = ends_named(header) else { return Ok(None) };
+    let Some((source, target)) = ends_named(header) else {
+        let weight =
+            column_called(header, &WEIGHTS[..2], None).filter(|&at| at < 2 && header.len() == 3);
+        return Ok(weight.map(|weight| vec![1 - weight, 2, weight]));
+    };
     let is_other = |&at: &usize| at != source && at != target && !header[at].is_empty();
     let others: Vec<usize> = (0..header.len()).filter(is_other).collect();
-    let weight = column_called(header, &WEIGHTS, Some(target))
-        .or(others.first().copied().filter(|_| others.len() == 1));
+    let weight = column_called(header, &WEIGHTS, Some(target)).or(others
+        .first()
+        .copied()
+        .filter(|_| others.len() == 1 && column_called(header, &LABELS, None).is_none()));
     if column_called(header, &["h", "field"], None).is_some() {
         Err("a column of fields is not understood; a row `v,v,h` sets the field of v")
     } else if weight.is_none() && !others.is_empty() {

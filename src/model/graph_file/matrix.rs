@@ -7,7 +7,7 @@ use super::format::GraphFormat;
 use super::terms::{Terms, Vertices};
 use crate::error::Result;
 use crate::formats::numbers::{is_word, parse_number};
-use crate::formats::table::{Content, Header, Table};
+use crate::formats::table::{Content, Header, Row, Table};
 use crate::memory::require_memory;
 use crate::message::FORMAT;
 
@@ -16,6 +16,14 @@ const BYTES_PER_BYTE: u64 = 48;
 /// The rows above a matrix, at most.
 const TITLE_ROWS: usize = 8;
 
+/// Whether the header repeats the labels of the first rows, in their order.
+pub(super) fn has_labelled_columns(table: &Table) -> bool {
+    let names = table.header.cells.iter().skip(1);
+    names.len() >= table.rows.len().max(2)
+        && table.rows.len() > 1
+        && names.zip(&table.rows).all(|(name, row)| *name == row.cells[0])
+}
+
 /// Whether the first rows of a table are those of a matrix, and not edges.
 pub(super) fn is_one(table: &Table) -> Result<bool> {
     // Labelled rows are too wide for edges, so they may have been taken for a title.
@@ -23,7 +31,7 @@ pub(super) fn is_one(table: &Table) -> Result<bool> {
     let (count, last) = (all.clone().count(), all.last().map_or(&[][..], |row| &row.cells));
     let (rows, header, width) = (&table.rows, &table.header.cells, table.width());
     let has_corner = header.first().is_some_and(String::is_empty) && header.len() == rows.len() + 1;
-    if last.len() > 3 || has_corner {
+    if last.len() > 3 || has_corner || has_labelled_columns(table) {
         let is_numeric = last.iter().skip(1).all(|cell| cell.is_empty() || !is_word(cell));
         return Ok(is_numeric && count <= last.len() + TITLE_ROWS);
     }
@@ -42,10 +50,14 @@ pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> 
     require_memory(BYTES_PER_BYTE * path.metadata().map_or(0, |file| file.len()))?;
     let table = Table::load(path, Content::Square, header)?;
     let (count, first) = (table.rows.len(), table.first_entry());
-    if let Some(row) = table.rows.iter().find(|row| row.cells.len() != first + count) {
+    // Empty cells are 0. A row may end at the diagonal, but a shorter one has lost its place.
+    let fewest = |row: usize| first + if table.is_spaced() { count } else { row };
+    let misfits =
+        |(index, row): &(usize, &Row)| !(fewest(*index)..=first + count).contains(&row.cells.len());
+    if let Some((_, row)) = table.rows.iter().enumerate().find(misfits) {
         let cause = format!(
-            "expected `u v J`, or the {count} entries of a square matrix, not {} cells; an adjacency list needs `{FORMAT} adjacency-list`",
-            row.cells.len()
+            "expected `u v J`, or the {count} entries of a square matrix, not {}; an adjacency list needs `{FORMAT} adjacency-list`",
+            row.cells.len() - first
         );
         return Err(table.error(row.line, cause));
     }
@@ -58,8 +70,11 @@ pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> 
     let mut terms = Terms::new(path, format.unwrap_or(GraphFormat::Matrix));
     terms.vertices = Vertices::Listed;
     names.iter().try_for_each(|name| terms.add(0, &[name], None))?;
+    let mut empty = 0;
     for (i, j) in (0..count).flat_map(|i| (0..count).map(move |j| (i, j))) {
-        let value = table.finite_at(i, first + j, "entry")?;
+        let is_empty = table.cell(i, first + j).is_empty();
+        let value = if is_empty { 0.0 } else { table.finite_at(i, first + j, "entry")? };
+        empty += usize::from(is_empty);
         if value != 0.0 {
             terms.add(table.rows[i].line, &[&names[i], &names[j]], Some(value))?;
         }
@@ -68,6 +83,7 @@ pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> 
         require_no_diagonal(&terms)?;
     }
     terms.reading = table.reading("", "", &[]);
+    terms.reading.skip(empty, "empty cell(s)");
     Ok(terms)
 }
 

@@ -8,7 +8,8 @@ use crate::message::FORMAT;
 /// Takes the line `n m` from numbered terms, if `format` or the rows below say that it is one.
 pub(super) fn take(terms: &mut Terms, format: Option<GraphFormat>) -> Result<()> {
     let is_gset = format == Some(GraphFormat::Gset);
-    let ([first, rest @ ..], true) = (&terms.list[..], is_gset || format.is_none()) else {
+    let is_qubo = format == Some(GraphFormat::Qubo);
+    let ([first, rest @ ..], true) = (&terms.list[..], format != Some(GraphFormat::Edges)) else {
         return Ok(());
     };
     let numbers = terms.numbers();
@@ -22,7 +23,14 @@ pub(super) fn take(terms: &mut Terms, format: Option<GraphFormat>) -> Result<()>
         && rest.iter().rev().skip(1).all(|term| term.cells == 3);
     let (edges_fit, vertices_fit) = (m == count, needed <= n && n > 0);
     let or_edges = format!("or `{FORMAT} edges`");
+    let is_size_of_matrix = n == m && vertices_fit && first.value == count as f64 && count > 0;
     let (line, cause) = match first.cells {
+        3 if is_qubo && !is_size_of_matrix => return Ok(()),
+        _ if is_qubo => {
+            let cause = "this may state the size; remove it, or if it is a term, move it down. \
+                         OR-Library's files are maximised and count each pair twice, so convert them first";
+            (first.line, cause.into())
+        }
         1 | 3 if is_gset => {
             (first.line, "expected the numbers of vertices and edges, `n m`".into())
         }
@@ -30,7 +38,7 @@ pub(super) fn take(terms: &mut Terms, format: Option<GraphFormat>) -> Result<()>
             first.line,
             format!("`{n}` may be a count or a vertex; remove it, or give `{FORMAT} edges`"),
         ),
-        3 if n == m && vertices_fit && first.value == count as f64 && count > 0 => (
+        3 if is_size_of_matrix => (
             first.line,
             format!(
                 "this may be a field or the size of a matrix; give `{FORMAT} matrix-market` {or_edges}"

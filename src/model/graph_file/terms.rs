@@ -46,6 +46,10 @@ pub(super) struct Terms {
     pub reading: Reading,
 }
 
+fn is_padded(label: &str) -> bool {
+    label.len() > 1 && label.starts_with('0') && label.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 impl Terms {
     pub(super) fn new(path: &Path, format: GraphFormat) -> Self {
         let (list, labels, places) = Default::default();
@@ -105,8 +109,13 @@ impl Terms {
                 all.dedup();
                 let rank = |at: usize| all.partition_point(|&number| Some(number) < numbers[at]);
                 used.iter().for_each(|&at| vertex[at] = rank(at) as u32);
-                let has_gaps = all[all.len() - 1] - all[0] >= all.len();
-                (all.iter().filter(|_| has_gaps).map(usize::to_string).collect(), all[0], all.len())
+                let mut names: Vec<_> = all.iter().map(usize::to_string).collect();
+                let mut are_plain = all[all.len() - 1] - all[0] < all.len();
+                // A code such as 007 keeps its zeros.
+                for &at in used.iter().filter(|&&at| is_padded(&self.labels[at])) {
+                    (names[vertex[at] as usize], are_plain) = (self.labels[at].clone(), false);
+                }
+                (if are_plain { Vec::new() } else { names }, all[0], all.len())
             }
             _ => (used.iter().map(|&at| self.labels[at].clone()).collect(), 0, used.len()),
         };
@@ -181,7 +190,7 @@ impl Terms {
 
     fn asymmetric(&self) -> String {
         format!(
-            "couplings must be symmetric, or fill one triangle; a QUBO needs `{FORMAT} qubo-matrix`"
+            "couplings must be symmetric, or give each pair once; a QUBO needs `{FORMAT} qubo-matrix`"
         )
     }
 
@@ -230,6 +239,10 @@ impl Terms {
             (0, _) => {}
             (_, true) => counts += &format!(" (with {repeats} repeated entries added)"),
             (_, false) => counts += &format!(" ({repeats} listed in both directions)"),
+        }
+        let unweighted = self.list.iter().filter(|term| term.cells == 2).count();
+        if unweighted > 0 && self.list.iter().any(|term| term.cells == 3) {
+            counts += &format!(" ({unweighted} without a weight, taken as 1)");
         }
         counts += &format!(", {} {fields}", listing.fields.iter().filter(|h| **h != 0.0).count());
         let mut reading = Reading::new(&self.path, format, counts);
