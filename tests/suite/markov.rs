@@ -311,7 +311,7 @@ fn labels_match_by_number_in_any_case_and_from_a_comment() {
     let sandbox = Sandbox::new();
     for (matrix, values) in [
         (",0,1\n0,0.7,0.3\n1,0.1,0.9\n", ",0\n1,10\n0,2\n"),
-        ("0.7,0.3\n0.1,0.9\n", "state,f\n2,10\n1,2\n"),
+        ("0.7,0.3\n0.1,0.9\n", ",f\n2,10\n1,2\n"),
         ("from,to_rain,to_sun\nsun,0.3,0.7\nrain,0.9,0.1\n", "Rain,Sun\n10,2\n"),
         ("from,RAIN,SUN\nsun,0.3,0.7\nrain,0.9,0.1\n", "# rain sun\n10 2\n"),
     ] {
