@@ -202,6 +202,12 @@ fn main(
     let chain = step.first_chain + group.z;
     origin = (step.skipped + group.z) * WORDS;
     first_label = group.z * (32u * WORDS + 1u);
+    if STAGE >= 2u {
+        if thread < 3u {
+            atomicStore(&sums[thread], 0u);
+        }
+        workgroupBarrier();
+    }
     if word < WORDS {
         if STAGE == 0u {
             draw_bonds(word, chain);

@@ -72,6 +72,10 @@ fn main(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
+    if thread == 0u {
+        atomicStore(&total, 0u);
+    }
+    workgroupBarrier();
     atomicAdd(&total, unlike_pairs(group.z, (group.y * groups.x + group.x) * WORKGROUP + thread));
     workgroupBarrier();
     if thread == 0u {

@@ -62,6 +62,9 @@ fn main(
     let index = group.x;
     let chain = chains[index];
     entries = chain.entries;
+    if thread < 3u {
+        atomicStore(&sums[thread], 0u);
+    }
     for (var quad = thread; quad < 2u * QUADS; quad += WORKGROUP) {
         spins[quad] = stored[2u * QUADS * index + quad];
     }

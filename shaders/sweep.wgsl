@@ -82,6 +82,13 @@ fn main(
 ) {
     let quad = (group.y * groups.x + group.x) * WORKGROUP * THREAD_QUADS + thread;
     let chain = step.part.first_chain + group.z;
+    if COUNT_SPINS {
+        if thread == 0u {
+            atomicStore(&up_and_flips, 0u);
+            atomicStore(&broken, 0u);
+        }
+        workgroupBarrier();
+    }
     var sums = visit(group.z, quad);
     if THREAD_QUADS == 2u {
         sums += visit(group.z, quad + WORKGROUP);
