@@ -144,7 +144,11 @@ fn join(one: u32, other: u32) {
         let roots = vec2(find(a), find(b));
         let higher = max(roots.x, roots.y);
         b = min(roots.x, roots.y);
-        let before = atomicMin(&labels[first_label + higher], b);
+        // Most bonds lie within one cluster, and their threads would all queue at its root.
+        var before = higher;
+        if higher != b {
+            before = atomicMin(&labels[first_label + higher], b);
+        }
         a = select(before, b, before == higher);
     }
     finished = finished && a == b;
