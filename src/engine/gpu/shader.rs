@@ -194,7 +194,7 @@ mod tests {
     use super::*;
     use crate::model::{Boundary, Lattice, LatticeKind};
 
-    fn translate(source: &str) {
+    fn translate(source: &str, shader_model: hlsl::ShaderModel) {
         let module = naga::front::wgsl::parse_str(source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
         let info = Validator::new(ValidationFlags::all(), Capabilities::SHADER_INT64)
@@ -206,10 +206,8 @@ mod tests {
         assert!(
             metal.contains("kernel void") && entries.entry_point_names.iter().all(Result::is_ok)
         );
-        let (mut direct, options) = (
-            String::new(),
-            hlsl::Options { shader_model: hlsl::ShaderModel::V6_0, ..Default::default() },
-        );
+        let (mut direct, options) =
+            (String::new(), hlsl::Options { shader_model, ..Default::default() });
         let entries = hlsl::Writer::new(&mut direct, &options, &Default::default())
             .write(&module, &info, None)
             .unwrap();
@@ -225,7 +223,12 @@ mod tests {
             Class { unlike: 1, edge: false, up: false },
             Class { unlike: 6, edge: true, up: true },
         ];
-        for variant in ShaderVariant::all(true) {
+        // Without DXC, DirectX 12 compiles for shader model 5.1, which has no 64-bit integers.
+        let models = [(true, hlsl::ShaderModel::V6_0), (false, hlsl::ShaderModel::V5_1)];
+        let builds = |(int64, model)| {
+            ShaderVariant::all(int64).into_iter().map(move |variant| (variant, model))
+        };
+        for (variant, model) in models.into_iter().flat_map(builds) {
             let sweeps = [Counting::Nothing, Counting::SpinsAndBonds]
                 .map(|counting| variant.sweep(&layout, &classes, counting));
             let others = [
@@ -241,7 +244,7 @@ mod tests {
                 .chain(others)
                 .chain(clusters)
                 .chain(ceilings)
-                .for_each(|source| translate(&source));
+                .for_each(|source| translate(&source, model));
         }
     }
 }
