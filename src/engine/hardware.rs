@@ -233,10 +233,10 @@ impl Placement {
         let (path, tuning, level) = (Path::of(setup), &self.tuning, self.tuning.vector_level());
         if let Some(adapter) = &self.adapter {
             let (kernel, lattice) = path.kernel(setup, tuning)?;
-            let device = Device::open(adapter, tuning.minimal_device)?;
+            let minimal = tuning.minimal_device;
             return match tuning.shader {
-                Some(variant) => kernel.open(device, setup, lattice, variant),
-                None => gpu::open_trusted(kernel, device, setup, lattice),
+                Some(variant) => kernel.open(Device::open(adapter, minimal)?, setup, lattice, variant),
+                None => gpu::open_trusted(kernel, adapter, minimal, setup, lattice),
             };
         }
         Ok(match (path, self.backend) {

@@ -45,13 +45,10 @@ impl Checkerboard {
         })
     }
 
-    /// Lets a long job find its fastest variant, among those that pass `veto`.
-    pub(super) fn tuned(self, veto: Veto) -> Self {
-        let variants = ShaderVariant::available(&self.device.adapter).into_iter();
-        Self {
-            tuner: Some((Tuner::new(variants.filter(|variant| !variant.checked)), veto)),
-            ..self
-        }
+    /// Lets a long job find its fastest variant, among the `variants` that pass `veto`.
+    pub(super) fn tuned(self, mut variants: Vec<ShaderVariant>, veto: Veto) -> Self {
+        variants.retain(|&variant| !variant.checked || variant == self.sweeps.variant);
+        Self { tuner: Some((Tuner::new(variants), veto)), ..self }
     }
 
     /// The device memory of the job, or an error if it cannot be split into bindings.

@@ -33,11 +33,23 @@ pub(super) const MAX_GROUPS: usize = 65_535;
 const KEPT_PIPELINES: usize = 64;
 
 impl Device {
-    /// Devices stay open until the process ends. A `minimal` one has only what WebGPU guarantees.
+    /// Devices stay open until the process ends, and one that has failed is replaced. A `minimal`
+    /// one has only what WebGPU guarantees.
     pub(crate) fn open(adapter: &Adapter, minimal: bool) -> Result<&'static Self> {
-        static OPEN: Mutex<BTreeMap<(usize, bool), &Device>> = Mutex::new(BTreeMap::new());
+        Self::open_as(adapter, minimal, false)
+    }
+
+    /// A second device, for shaders on trial. Under Vulkan, wgpu loses a device with all its buffers
+    /// when the driver fails to compile a shader.
+    pub(super) fn open_spare(adapter: &Adapter, minimal: bool) -> Result<&'static Self> {
+        Self::open_as(adapter, minimal, true)
+    }
+
+    fn open_as(adapter: &Adapter, minimal: bool, spare: bool) -> Result<&'static Self> {
+        static OPEN: Mutex<BTreeMap<(usize, bool, bool), &Device>> = Mutex::new(BTreeMap::new());
         let mut open = OPEN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        if let Some(device) = open.get(&(adapter.index, minimal)) {
+        let key = (adapter.index, minimal, spare);
+        if let Some(device) = open.get(&key).filter(|device| device.check().is_ok()) {
             return Ok(device);
         }
         let handle = &handles()[adapter.index];
@@ -69,7 +81,8 @@ impl Device {
             failure,
             pipelines: Mutex::default(),
         }));
-        Ok(*open.entry((device.adapter.index, minimal)).or_insert(device))
+        open.insert(key, device);
+        Ok(device)
     }
 
     pub(super) fn check(&self) -> Result<()> {

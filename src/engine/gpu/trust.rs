@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use super::adapters::Adapter;
 use super::checkerboard::Checkerboard;
 use super::device::Device;
 use super::kernel::Kernel;
@@ -12,25 +13,51 @@ use crate::engine::{Engine, Setup, VectorLevel};
 use crate::error::{Error, Result};
 use crate::model::{Dynamics, Lattice, Model};
 
-/// Opens `kernel` once it has passed the check. A checkerboard engine is also tuned, and checks
-/// each variant that it tries.
+/// Opens `kernel` with the first variant that passes the check. A checkerboard engine is also
+/// tuned, and checks each variant that it tries.
 pub(crate) fn open_trusted(
     kernel: Kernel,
-    device: &'static Device,
+    adapter: &Adapter,
+    minimal: bool,
     setup: &Setup,
     lattice: &Lattice,
 ) -> Result<Box<dyn Engine>> {
-    let (variant, small) = (
-        ShaderVariant::available(&device.adapter)[0],
-        Setup { chains: 3, ..setup.shrunk(1 << 16) },
-    );
-    let veto = move |variant| require_trust(kernel, device, &small, variant);
-    veto(variant)?;
+    let small = Setup { chains: 3, ..setup.shrunk(1 << 16) };
+    let check = move |device, variant| require_trust(kernel, device, &small, variant);
+    let (device, variants) = first_trusted(|| Device::open(adapter, minimal), &check)?;
+    let variant = variants[0];
     match kernel {
-        Kernel::Checkerboard { slab_bytes } => Ok(Box::new(
-            Checkerboard::new(device, setup, lattice, variant, slab_bytes)?.tuned(Box::new(veto)),
-        )),
+        Kernel::Checkerboard { slab_bytes } => {
+            let veto = move |other| match other == variant {
+                true => Ok(()),
+                false => check(Device::open_spare(&device.adapter, minimal)?, other),
+            };
+            let engine = Checkerboard::new(device, setup, lattice, variant, slab_bytes)?;
+            Ok(Box::new(engine.tuned(variants, Box::new(veto))))
+        }
         Kernel::Resident | Kernel::Clusters => kernel.open(device, setup, lattice, variant),
+    }
+}
+
+/// A working device, with the first variant that passes `check` and those after it. If none does,
+/// the error is that of the first.
+fn first_trusted(
+    open: impl Fn() -> Result<&'static Device>,
+    check: impl Fn(&'static Device, ShaderVariant) -> Result<()>,
+) -> Result<(&'static Device, Vec<ShaderVariant>)> {
+    let (mut variants, mut first_fault) = (ShaderVariant::available(&open()?.adapter), None);
+    loop {
+        let device = open()?;
+        let fault = match check(device, variants[0]) {
+            Ok(()) => return Ok((device, variants)),
+            Err(fault @ Error::Gpu(_)) => first_fault.take().unwrap_or(fault),
+            Err(other) => return Err(other),
+        };
+        variants.remove(0);
+        if variants.is_empty() {
+            return Err(fault);
+        }
+        first_fault = Some(fault);
     }
 }
 
@@ -65,4 +92,35 @@ fn require_trust(
         trusted.push(case);
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::engine::gpu::{adapters, philox};
+
+    #[test]
+    fn a_variant_that_fails_or_ruins_its_device_is_only_discarded() {
+        let Some(adapter) = adapters().into_iter().next() else {
+            assert!(std::env::var_os("CI").is_none(), "CI needs a GPU adapter, such as lavapipe");
+            return writeln!(std::io::stderr(), "SKIPPED: there is no GPU adapter").unwrap();
+        };
+        let (open, all) = (|| Device::open(&adapter, false), ShaderVariant::available(&adapter));
+        let wrong = || Err(Error::Gpu("wrong".into()));
+        let faulty = |device: &Device, variant| match all.iter().position(|&own| own == variant) {
+            Some(0) => device.pipeline("no shader", &[], true).map(drop),
+            Some(1) => {
+                device.device.destroy();
+                philox(device, variant, [0; 2], [0; 4]).map(drop)
+            }
+            Some(2 | 3) => wrong(),
+            _ => Ok(()),
+        };
+        let (device, variants) = first_trusted(open, faulty).unwrap();
+        assert!(variants == all[4..] && !variants[0].wide_multiply);
+        assert_eq!(philox(device, variants[0], [0; 2], [0; 4]).unwrap()[0], 0x6627_e8d5);
+        assert!(first_trusted(open, |_, _| wrong()).is_err());
+    }
 }
