@@ -8,6 +8,7 @@ use super::hardware::Backend;
 use super::timing::updates_per_ns;
 use super::{Hardware, Setup};
 use crate::Result;
+use crate::message::{Message, message};
 
 /// So few updates a thread take the CPU less time than opening a GPU does.
 const SHORT_JOB: f64 = 2e9;
@@ -15,7 +16,7 @@ const TRIAL: Duration = Duration::from_millis(100);
 
 /// `hardware`, with `Auto` turned into `Cpu` unless a GPU works and is faster.
 pub(crate) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -> Result<Hardware> {
-    static TRIED: Mutex<Vec<(String, bool)>> = Mutex::new(Vec::new());
+    static TRIED: Mutex<Vec<(String, Option<Message>)>> = Mutex::new(Vec::new());
     let cpu = Hardware { backend: Backend::Cpu, ..hardware.clone() };
     if hardware.backend != Backend::Auto || hardware.device.is_some() {
         return Ok(hardware.clone());
@@ -34,15 +35,23 @@ pub(crate) fn resolve(hardware: &Hardware, setup: &Setup, sweeps: Option<u64>) -
     let known = TRIED
         .lock()
         .ok()
-        .and_then(|tried| tried.iter().find(|tried| tried.0 == job).map(|tried| tried.1));
-    let faster = known.unwrap_or_else(|| {
-        let [on_gpu, on_cpu] = [Backend::Gpu, Backend::Cpu].map(|backend| {
-            trial(setup, &Hardware { backend, ..cpu.clone() }, TRIAL).unwrap_or(0.0)
-        });
-        TRIED.lock().into_iter().for_each(|mut tried| tried.push((job.clone(), on_gpu > on_cpu)));
-        on_gpu > on_cpu
+        .and_then(|tried| tried.iter().find(|tried| tried.0 == job).map(|tried| tried.1.clone()));
+    let objection = known.unwrap_or_else(|| {
+        let [on_gpu, on_cpu] = [Backend::Gpu, Backend::Cpu]
+            .map(|backend| trial(setup, &Hardware { backend, ..cpu.clone() }, TRIAL));
+        let objection = match (on_gpu, on_cpu.unwrap_or(0.0)) {
+            (Ok(on_gpu), on_cpu) if on_gpu > on_cpu => None,
+            (Ok(on_gpu), on_cpu) => Some(message!(
+                "in a trial the GPU did {on_gpu:.3} updates/ns, and the CPU {on_cpu:.3}"
+            )),
+            (Err(fault), _) => Some(fault.message()),
+        };
+        TRIED.lock().into_iter().for_each(|mut tried| tried.push((job.clone(), objection.clone())));
+        objection
     });
-    Ok(if faster { hardware.clone() } else { cpu })
+    let Some(why) = objection else { return Ok(hardware.clone()) };
+    hardware.notes.pass_over_gpu(why);
+    Ok(cpu)
 }
 
 /// For a job from a checkpoint. It may yet be extended, so its remaining sweeps say nothing of its

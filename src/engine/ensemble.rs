@@ -31,8 +31,10 @@ impl Ensemble {
         };
         let (placement, engine) = match open(hardware) {
             // A GPU that nobody asked for must not fail a job that the CPU can do.
-            Err(_) if hardware.backend == Backend::Auto && hardware.device.is_none() => {
-                open(&Hardware { backend: Backend::Cpu, ..hardware.clone() })?
+            Err(fault) if hardware.backend == Backend::Auto && hardware.device.is_none() => {
+                let opened = open(&Hardware { backend: Backend::Cpu, ..hardware.clone() })?;
+                hardware.notes.pass_over_gpu(fault.message());
+                opened
             }
             opened => opened?,
         };

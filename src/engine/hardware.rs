@@ -7,6 +7,7 @@ use super::cpu::{Clusters, Cpu};
 use super::general::General;
 use super::gpu::{self, Adapter, AdapterKind, Device, Kernel, ShaderVariant};
 use super::level::VectorLevel;
+use super::notes::Notes;
 use super::reference::Reference;
 use super::setup::Setup;
 use crate::choice::choices;
@@ -40,6 +41,8 @@ pub struct Hardware {
     pub device: Option<usize>,
     /// Choices that are best left to the library, except in tests and benchmarks.
     pub tuning: Tuning,
+    /// Who is told why a GPU was passed over.
+    pub notes: Notes,
 }
 
 /// Overrides of the kernel that the library would choose.
@@ -184,9 +187,14 @@ impl Hardware {
         };
         let gpu = match (self.backend, self.device) {
             (Backend::Gpu, _) | (Backend::Auto, Some(_)) => Some(on_gpu()?),
-            (Backend::Auto, None) if large => {
-                on_gpu().ok().filter(|(adapter, _)| !adapter.is_software())
-            }
+            (Backend::Auto, None) if large && !matches!(path, Path::General(_)) => match on_gpu() {
+                Ok((adapter, bytes)) if !adapter.is_software() => Some((adapter, bytes)),
+                found => {
+                    let why = gpu::why_no_card(found.err());
+                    why.into_iter().for_each(|why| self.notes.pass_over_gpu(why));
+                    None
+                }
+            },
             (backend, device) => {
                 require!(
                     device.is_none(),
@@ -235,7 +243,9 @@ impl Placement {
             let (kernel, lattice) = path.kernel(setup, tuning)?;
             let minimal = tuning.minimal_device;
             return match tuning.shader {
-                Some(variant) => kernel.open(Device::open(adapter, minimal)?, setup, lattice, variant),
+                Some(variant) => {
+                    kernel.open(Device::open(adapter, minimal)?, setup, lattice, variant)
+                }
                 None => gpu::open_trusted(kernel, adapter, minimal, setup, lattice),
             };
         }

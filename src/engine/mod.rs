@@ -13,6 +13,7 @@ mod general;
 mod gpu;
 mod hardware;
 mod level;
+mod notes;
 mod oracle;
 mod packed;
 mod pairs;
@@ -24,6 +25,7 @@ mod sums;
 mod table;
 mod timing;
 
+pub use self::notes::Notes;
 pub(crate) use automatic::{resolve, seat_again, trial};
 pub(crate) use ceilings::Ceilings;
 pub(crate) use checks::{check_deep_digits, check_philox, check_trajectory};

@@ -27,7 +27,7 @@ pub(crate) struct Kernel {
 pub(super) fn kernels(wanted: &Hardware, variant: Option<&str>) -> Result<Vec<Kernel>> {
     let mut kernels = Vec::new();
     let cpu = |backend, variant: &str, default, tuning| {
-        let hardware = Hardware { backend, device: None, tuning };
+        let hardware = Hardware { backend, tuning, ..Hardware::default() };
         Kernel {
             backend,
             device: "CPU".into(),
@@ -60,7 +60,7 @@ pub(super) fn kernels(wanted: &Hardware, variant: Option<&str>) -> Result<Vec<Ke
                 software: adapter.is_software(),
                 variant: shader.to_string(),
                 default: index == 0,
-                hardware: Hardware { backend: Backend::Gpu, device: Some(adapter.index), tuning },
+                hardware: Hardware { device: Some(adapter.index), tuning, ..Backend::Gpu.into() },
             });
         }
     }

@@ -7,7 +7,9 @@ pub mod values;
 
 use std::path::{Path, PathBuf};
 
+use super::terminal::note;
 use crate::engine::Backend;
+use crate::engine::Notes;
 use crate::job::{Existing, Files, Output};
 use crate::report::preload_font;
 use crate::{Folder, Hardware};
@@ -35,7 +37,8 @@ pub struct HardwareOptions {
 
 impl HardwareOptions {
     pub fn hardware(&self) -> Hardware {
-        Hardware { device: self.device, ..self.backend.into() }
+        let notes = Notes::to(|why| note!("{}", why.with_options()));
+        Hardware { device: self.device, notes, ..self.backend.into() }
     }
 }
 

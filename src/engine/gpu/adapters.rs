@@ -1,12 +1,13 @@
 //! Finds the GPUs of this machine and chooses one that belongs to this job.
 
+use std::path::Path;
 use std::sync::OnceLock;
 
 use serde::Serialize;
 
 use crate::choice::choices;
-use crate::error::{Result, invalid};
-use crate::message::{BACKEND, DEVICE, DEVICES};
+use crate::error::{Error, Result, invalid};
+use crate::message::{BACKEND, DEVICE, DEVICES, Message};
 
 choices! {
     /// What an [`Adapter`] is. They are preferred in this order.
@@ -105,6 +106,18 @@ pub fn adapters() -> Vec<Adapter> {
 /// The adapter numbered `wanted`, or else the best one that is surely this job's.
 pub(crate) fn choose(wanted: Option<usize>) -> Result<Adapter> {
     choose_among(adapters(), wanted, allotted_cards(|name| std::env::var(name).ok()))
+}
+
+/// Why a job has no hardware GPU, if this machine has one. `refusal` is what kept it from the best.
+pub(crate) fn why_no_card(refusal: Option<Error>) -> Option<Message> {
+    if adapters().iter().any(|adapter| !adapter.is_software()) {
+        return refusal.map(|refusal| refusal.message());
+    }
+    // The compute drivers of NVIDIA and AMD make these files, with or without Vulkan.
+    let has_card = ["/dev/nvidiactl", "/dev/kfd"].iter().any(|file| Path::new(file).exists());
+    has_card.then(|| {
+        format!("this machine has a card that Vulkan does not see. {NO_ADAPTER_ADVICE}").into()
+    })
 }
 
 /// How many cards a scheduler gave this job, if one is at work. Vulkan ignores these variables.

@@ -17,8 +17,8 @@ mod trust;
 mod tuner;
 
 pub use self::adapters::NO_ADAPTER_ADVICE;
-pub(crate) use self::adapters::choose;
 pub use self::adapters::{Adapter, AdapterKind, adapters};
+pub(crate) use self::adapters::{choose, why_no_card};
 pub(crate) use self::ceilings::ceiling_task;
 use self::device::Access;
 pub(crate) use self::device::Device;
