@@ -35,7 +35,7 @@ pub(crate) use forest::{Forest, GHOST};
 pub(crate) use general::WOLFF_WARM_UP;
 pub(crate) use gpu::NO_ADAPTER_ADVICE;
 pub(crate) use gpu::choose as choose_adapter;
-pub use gpu::{Adapter, AdapterKind, ShaderVariant, adapters};
+pub use gpu::{Adapter, AdapterKind, ShaderVariant, adapter_at, adapters};
 pub use hardware::{Backend, Hardware, Placement, Tuning};
 pub use level::VectorLevel;
 pub(crate) use pairs::{Probe, Survey};

@@ -134,6 +134,7 @@ fn bad_input_is_refused_with_its_cause_and_touches_nothing() {
         ("--size 8x8 --lattice cubic -T 2", "3 dimension"),
         ("--size 1e9 -T 2", "beyond the limit"),
         ("--size 524288 --chains 1000 -T 2 --backend cpu", "of memory"),
+        ("--size 8 -T 2 --device GPU-none", "no GPU has the PCI address or the UUID"),
         ("--size 8 -T 2 --backend cpu --device 0", "names a GPU"),
     ] {
         sandbox.refuses(&format!("run {options} --out results --force"), cause);

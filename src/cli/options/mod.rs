@@ -30,8 +30,8 @@ pub struct HardwareOptions {
     /// Where to run; the results are the same
     #[arg(long, value_enum, default_value_t)]
     backend: Backend,
-    /// The GPU, as numbered by `isinglass devices`
-    #[arg(long, value_name = "N")]
+    /// The GPU: its number in `isinglass devices`, its PCI address, or its NVIDIA UUID
+    #[arg(long, value_name = "GPU", value_parser = values::device)]
     device: Option<usize>,
 }
 

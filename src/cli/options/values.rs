@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::Header;
+use crate::engine::adapter_at;
 
 use crate::engine::Crop;
 use crate::model::Schedule;
@@ -159,6 +160,12 @@ pub fn header(text: &str) -> Result<Header, String> {
         _ if text.eq_ignore_ascii_case("none") => Ok(Header::None),
         _ => Err("expected the number of a line, from 1, or `none`".into()),
     }
+}
+
+/// The number of a GPU, which may be named by its PCI address or its UUID.
+pub fn device(text: &str) -> Parsed<usize> {
+    let named = |_| adapter_at(text).map(|adapter| adapter.index);
+    text.parse().or_else(named).map_err(|cause| cause.message().with_options())
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use serde::Serialize;
 
+use super::addresses::Cards;
 use crate::choice::choices;
 use crate::error::{Error, Result, invalid};
 use crate::message::{BACKEND, DEVICE, DEVICES, Message};
@@ -103,9 +104,23 @@ pub fn adapters() -> Vec<Adapter> {
     handles().iter().enumerate().map(describe).collect()
 }
 
+/// The adapter with this PCI address, or with this UUID of NVIDIA's or its start.
+pub fn adapter_at(name: &str) -> Result<Adapter> {
+    let address = Cards::of_machine().address(name);
+    let found =
+        adapters().into_iter().find(|adapter| Some(&adapter.pci_bus_id) == address.as_ref());
+    found.ok_or_else(|| {
+        invalid!("no GPU has the PCI address or the UUID `{name}`; `{DEVICES}` lists those here")
+    })
+}
+
 /// The adapter numbered `wanted`, or else the best one that is surely this job's.
 pub(crate) fn choose(wanted: Option<usize>) -> Result<Adapter> {
-    choose_among(adapters(), wanted, allotted_cards(|name| std::env::var(name).ok()))
+    let (adapters, variable) = (adapters(), |name: &str| std::env::var(name).ok());
+    let visible: Vec<&str> = adapters.iter().map(|adapter| &*adapter.pci_bus_id).collect();
+    let granted = Cards::of_machine().granted(variable, &visible);
+    let granted = granted.and_then(|address| visible.iter().position(|&own| own == address));
+    choose_among(adapters, wanted.or(granted), allotted_cards(variable))
 }
 
 /// Why a job has no hardware GPU, if this machine has one. `refusal` is what kept it from the best.

@@ -1,6 +1,7 @@
 //! The GPU backend: WGSL kernels through wgpu, with measurements reduced on the device.
 
 mod adapters;
+mod addresses;
 mod ceilings;
 mod checkerboard;
 mod clusters;
@@ -17,7 +18,7 @@ mod trust;
 mod tuner;
 
 pub use self::adapters::NO_ADAPTER_ADVICE;
-pub use self::adapters::{Adapter, AdapterKind, adapters};
+pub use self::adapters::{Adapter, AdapterKind, adapter_at, adapters};
 pub(crate) use self::adapters::{choose, why_no_card};
 pub(crate) use self::ceilings::ceiling_task;
 use self::device::Access;
