@@ -34,6 +34,9 @@ var<workgroup> up_and_flips: atomic<u32>;
 var<workgroup> broken: atomic<u32>;
 
 fn entry(index: u32) -> Entry {
+    if FIXED_TABLE {
+        return fixed_entry(index);
+    }
     return step.entries[index];
 }
 
@@ -67,7 +70,7 @@ fn visit(chain: u32, quad: u32) -> vec2<u32> {
     if quad < step.part.layers * LAYER_QUADS {
         let at = place(chain, quad);
         let stream = Stream(step.stream.key, step.stream.fixed + vec2(0u, step.part.first_chain + chain));
-        let updated = update(at, step.colour, own[at.index], step.flips, stream);
+        let updated = update(at, step.colour, own[at.index], select(step.flips, FIXED_FLIPS, FIXED_TABLE), stream);
         own[at.index] = updated.spins;
         sums = vec2(updated.up_and_flips, updated.broken);
     }

@@ -81,6 +81,11 @@ pub(crate) struct Course {
 }
 
 impl Course {
+    /// The rule of the first sweep of `setup`.
+    pub(crate) fn first_update(setup: &Setup) -> Update {
+        Self::new(setup, None, 0..1, 1).stages.remove(0).update
+    }
+
     /// The `sweeps` of all chains of `setup`, at `beta` if that is given.
     pub(crate) fn new(
         setup: &Setup,

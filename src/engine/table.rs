@@ -58,7 +58,7 @@ pub(crate) struct Class {
     pub up: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Table {
     pub flips: bool,
     pub base: Entry,

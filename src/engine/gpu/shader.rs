@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use super::adapters::Adapter;
 use super::storage::Layout;
 use crate::engine::table::{Class, Entry, Table};
+use crate::engine::{Course, Setup};
 use crate::model::Shape;
 
 macro_rules! wgsl {
@@ -42,7 +43,8 @@ impl ShaderVariant {
         Self::all(adapter.int64)
     }
 
-    pub(super) fn all(int64: bool) -> Vec<Self> {
+    /// Every variant, on a device with or without 64-bit integers.
+    pub fn all(int64: bool) -> Vec<Self> {
         let usual = Self {
             wide_multiply: int64,
             checked: false,
@@ -79,11 +81,33 @@ impl ShaderVariant {
         [self.philox(), wgsl!("known_answers")].concat()
     }
 
-    pub(super) fn sweep(self, layout: &Layout, classes: &[Class], counting: Counting) -> String {
+    /// Whether a job's own thresholds are compiled in. The driver can then drop the work on their
+    /// zero digits, which pays for the third eager block.
+    pub(super) fn fixes_table(self) -> bool {
+        self.eager_blocks > 2
+    }
+
+    /// The WGSL of a half-sweep of `setup`, for tools that inspect it, if it has a lattice.
+    pub fn sweep_source(self, setup: &Setup, measured: bool) -> Option<String> {
+        let (lattice, counting) =
+            (setup.model.lattice()?, [Counting::Nothing, Counting::SpinsAndBonds]);
+        let table = Table::new(&Course::first_update(setup), lattice);
+        let classes: Vec<_> = table.classes.iter().map(|&(class, _)| class).collect();
+        let fixed = Some(&table).filter(|_| self.fixes_table());
+        Some(self.sweep(&Layout::from(lattice), &classes, counting[usize::from(measured)], fixed))
+    }
+
+    pub(super) fn sweep(
+        self,
+        layout: &Layout,
+        classes: &[Class],
+        counting: Counting,
+        fixed: Option<&Table>,
+    ) -> String {
         let body = for_classes(wgsl!("seam", "update", "counts", "sweep"), classes);
         let (spins, bonds) = (counting != Counting::Nothing, counting == Counting::SpinsAndBonds);
         let constants = format!("const COUNT_SPINS = {spins};\nconst COUNT_BONDS = {bonds};\n");
-        [&constants, &self.grid(layout), self.philox(), &body].concat()
+        [&constants, &fixed_table(fixed), &self.grid(layout), self.philox(), &body].concat()
     }
 
     pub(super) fn resident(self, layout: &Layout, classes: &[Class]) -> String {
@@ -169,6 +193,26 @@ fn for_classes(template: &str, classes: &[Class]) -> String {
     source
 }
 
+/// A table as code. Every call of `fixed_entry` has a constant index, so the driver folds it away.
+fn fixed_table(table: Option<&Table>) -> String {
+    let flips = 0u32.wrapping_sub(table.is_some_and(|table| table.flips).into());
+    let mut source = format!(
+        "const FIXED_TABLE = {};\nconst FIXED_FLIPS = {flips}u;\nfn fixed_entry(index: u32) -> Entry {{\n",
+        table.is_some()
+    );
+    for (index, words) in table.map(table_words).unwrap_or_default().chunks(12).enumerate() {
+        let list =
+            |words: &[u32]| Vec::from_iter(words.iter().map(|word| format!("{word}u"))).join(", ");
+        let [first, second, threshold, certain] =
+            [0..4, 4..8, 8..10, 10..11].map(|part| list(&words[part]));
+        _ = writeln!(
+            source,
+            "if index == {index}u {{ return Entry(vec4({first}), vec4({second}), vec2({threshold}), {certain}); }}"
+        );
+    }
+    source + "return Entry();\n}\n"
+}
+
 /// Lays out an entry as the struct `Entry` of `seam.wgsl`.
 pub(super) fn entry_words(entry: Entry) -> [u32; 12] {
     let spread = |bit: bool| 0u32.wrapping_sub(bit.into());
@@ -192,7 +236,7 @@ mod tests {
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
     use super::*;
-    use crate::model::{Boundary, Lattice, LatticeKind};
+    use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
 
     fn translate(source: &str, shader_model: hlsl::ShaderModel) {
         let module = naga::front::wgsl::parse_str(source)
@@ -218,7 +262,10 @@ mod tests {
 
     #[test]
     fn every_shader_translates_to_msl_and_hlsl() {
-        let layout = Layout::from(&Lattice::new(LatticeKind::Cubic, &[9], Boundary::Open).unwrap());
+        let lattice = Lattice::new(LatticeKind::Cubic, &[9], Boundary::Open).unwrap();
+        let layout = Layout::from(&lattice);
+        let setup =
+            Setup::new(Model { field: 0.3, ..Model::new(lattice) }, Algorithm::Metropolis, 0.2, 1);
         let classes = [
             Class { unlike: 1, edge: false, up: false },
             Class { unlike: 6, edge: true, up: true },
@@ -229,8 +276,8 @@ mod tests {
             ShaderVariant::all(int64).into_iter().map(move |variant| (variant, model))
         };
         for (variant, model) in models.into_iter().flat_map(builds) {
-            let sweeps = [Counting::Nothing, Counting::SpinsAndBonds]
-                .map(|counting| variant.sweep(&layout, &classes, counting));
+            let sweeps =
+                [false, true].map(|measured| variant.sweep_source(&setup, measured).unwrap());
             let others = [
                 variant.known_answers(),
                 variant.resident(&layout, &classes),

@@ -23,7 +23,10 @@ pub(super) struct Sweeps {
     pub variant: ShaderVariant,
     lattice: Lattice,
     dispatcher: Dispatcher,
-    pipelines: HashMap<(Vec<Class>, Counting, ShaderVariant), wgpu::ComputePipeline>,
+    /// The one table that may be compiled in. A job with a schedule has none, and any other β takes
+    /// its table from the uniform, so no sweep waits for the compiler again.
+    own_table: Option<Table>,
+    pipelines: HashMap<(Vec<Class>, Counting, ShaderVariant, bool), wgpu::ComputePipeline>,
     /// For each part and colour.
     bind_groups: Vec<[wgpu::BindGroup; 2]>,
 }
@@ -43,19 +46,24 @@ impl Sweeps {
         };
         let bind_groups = storage.parts.iter().map(bind).collect();
         let (lattice, pipelines) = (lattice.clone(), HashMap::new());
-        Ok(Self { storage, variant, lattice, dispatcher, pipelines, bind_groups })
+        let own_table = (setup.protocol.settles_at() == 0)
+            .then(|| Table::new(&Course::first_update(setup), &lattice));
+        Ok(Self { storage, variant, own_table, lattice, dispatcher, pipelines, bind_groups })
     }
 
     fn pipeline(&mut self, table: &Table, counting: Counting) -> Result<wgpu::ComputePipeline> {
+        let fixed =
+            self.own_table.as_ref().filter(|own| self.variant.fixes_table() && *own == table);
         let key = (
             table.classes.iter().map(|&(class, _)| class).collect::<Vec<_>>(),
             counting,
             self.variant,
+            fixed.is_some(),
         );
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
-        let source = self.variant.sweep(&self.storage.layout, &key.0, counting);
+        let source = self.variant.sweep(&self.storage.layout, &key.0, counting, fixed);
         let pipeline = self.dispatcher.device.pipeline(&source, &BINDINGS, self.variant.checked)?;
         Ok(self.pipelines.entry(key).or_insert(pipeline).clone())
     }

@@ -11,7 +11,7 @@ use crate::engine::cpu::{Clusters, Cpu};
 use crate::engine::oracle::agree;
 use crate::engine::{Engine, Setup, VectorLevel};
 use crate::error::{Error, Result};
-use crate::model::{Dynamics, Lattice, Model};
+use crate::model::{Dynamics, Lattice, Model, Protocol};
 
 /// Opens `kernel` with the first variant that passes the check. A checkerboard engine is also
 /// tuned, and checks each variant that it tries.
@@ -68,9 +68,12 @@ fn require_trust(
     small: &Setup,
     variant: ShaderVariant,
 ) -> Result<()> {
-    type Case = (usize, Kernel, ShaderVariant, Model, Dynamics);
+    type Case = (usize, Kernel, ShaderVariant, Model, Dynamics, Option<Protocol>);
     static TRUSTED: Mutex<Vec<Case>> = Mutex::new(Vec::new());
-    let case = (device.adapter.index, kernel, variant, small.model.clone(), small.dynamics);
+    // With its table compiled in, a kernel is another one at each temperature.
+    let protocol = variant.fixes_table().then(|| small.protocol.clone());
+    let case =
+        (device.adapter.index, kernel, variant, small.model.clone(), small.dynamics, protocol);
     if TRUSTED.lock().is_ok_and(|trusted| trusted.contains(&case)) {
         return Ok(());
     }
