@@ -1,0 +1,45 @@
+//! Prints the sweep kernels as shipped, in Metal's language, as JSON for `gpu_bounds.py`.
+
+use isinglass::engine::ShaderVariant;
+use isinglass::model::{Boundary, LatticeKind};
+use isinglass::{Algorithm, Lattice, Model, Setup};
+use naga::back::msl;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use serde_json::json;
+
+/// Without naga's checks, as the library loads its shaders.
+fn translate(wgsl: &str) -> String {
+    let module = naga::front::wgsl::parse_str(wgsl).unwrap();
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::SHADER_INT64);
+    let options = msl::Options {
+        lang_version: (2, 3),
+        zero_initialize_workgroup_memory: false,
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ..Default::default()
+    };
+    let info = validator.validate(&module).unwrap();
+    msl::write_string(&module, &info, &options, &Default::default()).unwrap().0
+}
+
+fn main() -> isinglass::Result<()> {
+    let (beta, mut kernels) = (LatticeKind::Square.critical_beta().unwrap(), Vec::new());
+    for (name, algorithm, field, boundary) in [
+        ("Metropolis", Algorithm::Metropolis, 0.0, Boundary::Periodic),
+        ("Glauber", Algorithm::Glauber, 0.0, Boundary::Periodic),
+        ("Metropolis, h = 0.1", Algorithm::Metropolis, 0.1, Boundary::Periodic),
+        ("Metropolis, h = 0.1, open", Algorithm::Metropolis, 0.1, Boundary::Open),
+    ] {
+        let model = Model::new(Lattice::new(LatticeKind::Square, &[65_536], boundary)?);
+        let setup = Setup::new(Model { field, ..model }, algorithm, beta, 1);
+        for variant in ShaderVariant::all(true) {
+            for measured in [false, true] {
+                let source = translate(&variant.sweep_source(&setup, measured).unwrap());
+                let variant = variant.to_string();
+                kernels.push(json!({"name": name, "variant": variant, "measured": measured, "source": source}));
+            }
+        }
+    }
+    println!("{}", json!(kernels));
+    Ok(())
+}
