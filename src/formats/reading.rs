@@ -23,6 +23,11 @@ impl Reading {
         Self { path: path.to_owned(), format, counts, columns: Vec::new(), skipped: Vec::new() }
     }
 
+    /// For a reader that knows the format and the counts only after it has noted the rest.
+    pub(crate) fn described(self, format: &str, counts: String) -> Self {
+        Self { format: format.into(), counts, ..self }
+    }
+
     /// Notes that `count` things were skipped, if any were.
     pub(crate) fn skip(&mut self, count: usize, things: &str) {
         self.skipped.extend((count > 0).then(|| format!("{count} {things}")));

@@ -35,7 +35,13 @@ choices! {
     }
 }
 
-/// The format that the first lines of a file, or else its extension, show.
+impl GraphFormat {
+    pub(super) fn is_qubo(self) -> bool {
+        matches!(self, Self::Qubo | Self::QuboMatrix | Self::Qbsolv | Self::CooBinary)
+    }
+}
+
+/// The format that the first lines of a file show.
 pub(super) fn marked(path: &Path) -> Result<Option<GraphFormat>> {
     let (mut lines, mut line) = (Lines::preview(path)?, String::new());
     while let Some(number) = lines.next(&mut line)? {

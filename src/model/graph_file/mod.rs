@@ -87,9 +87,7 @@ impl GraphFile {
         let format = terms.format;
         let (listing, reading) = terms.listing()?;
         let contents = match format {
-            F::Qubo | F::QuboMatrix | F::Qbsolv | F::CooBinary => {
-                Contents::Qubo(Qubo::of(listing)?)
-            }
+            _ if format.is_qubo() => Contents::Qubo(Qubo::of(listing)?),
             F::CooSpin => {
                 let edges = listing.edges.iter().map(|&(u, v, bias)| (u, v, -bias)).collect();
                 let fields = listing.fields.iter().map(|bias| 0.0 - bias).collect();

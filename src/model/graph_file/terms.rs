@@ -224,9 +224,7 @@ impl Terms {
             F::CooSpin => "dimod's spins, with H = +Σ J s s + Σ h s",
         };
         let [vertices, edges, fields] = match self.format {
-            F::Qubo | F::QuboMatrix | F::Qbsolv | F::CooBinary => {
-                ["variables", "pairs", "linear terms"]
-            }
+            format if format.is_qubo() => ["variables", "pairs", "linear terms"],
             _ => ["vertices", "edges", "fields"],
         };
         let mut counts = format!("{} {vertices}", listing.fields.len());
@@ -245,9 +243,6 @@ impl Terms {
             counts += &format!(" ({unweighted} without a weight, taken as 1)");
         }
         counts += &format!(", {} {fields}", listing.fields.iter().filter(|h| **h != 0.0).count());
-        let mut reading = Reading::new(&self.path, format, counts);
-        reading.columns.clone_from(&self.reading.columns);
-        reading.skipped.clone_from(&self.reading.skipped);
-        reading
+        self.reading.clone().described(format, counts)
     }
 }
