@@ -1,12 +1,18 @@
 //! Finds the PCI address of the card that a user or a scheduler names.
 
 use std::fs;
+use std::sync::LazyLock;
 
 /// The PCI address and the UUID of each card that NVIDIA's Linux driver has, in PCI order.
 pub(super) struct Cards(Vec<(String, String)>);
 
 impl Cards {
-    pub(super) fn of_machine() -> Self {
+    pub(super) fn of_machine() -> &'static Self {
+        static CARDS: LazyLock<Cards> = LazyLock::new(Cards::read);
+        &CARDS
+    }
+
+    fn read() -> Self {
         let folders = fs::read_dir("/proc/driver/nvidia/gpus").into_iter().flatten().flatten();
         let card = |folder: fs::DirEntry| {
             let text = fs::read_to_string(folder.path().join("information")).unwrap_or_default();
