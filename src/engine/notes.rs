@@ -1,4 +1,4 @@
-//! Tells the user at once what the choice of hardware has cost.
+//! Tells the user why a job does not run on the GPU, before it starts.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};

@@ -104,7 +104,7 @@ pub fn adapters() -> Vec<Adapter> {
     handles().iter().enumerate().map(describe).collect()
 }
 
-/// The adapter with this PCI address, or with this UUID of NVIDIA's or its start.
+/// The adapter that `name` stands for: a PCI address, or the start of an NVIDIA card's UUID.
 pub fn adapter_at(name: &str) -> Result<Adapter> {
     let address = Cards::of_machine().address(name);
     let found =

@@ -24,7 +24,8 @@ impl Cards {
         Self(cards)
     }
 
-    /// The address as wgpu spells it, from any spelling of it, or from the start of just one UUID.
+    /// The PCI address that `name` stands for, in wgpu's spelling. `name` is an address, or the
+    /// start of exactly one card's UUID.
     pub(super) fn address(&self, name: &str) -> Option<String> {
         let name = name.trim().to_lowercase();
         if name.starts_with("gpu-") {
@@ -40,8 +41,8 @@ impl Cards {
         Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function}"))
     }
 
-    /// The address of the first card in `CUDA_VISIBLE_DEVICES`, if that is certain. A number is so
-    /// only in PCI order, and if no card is hidden from the `visible` ones.
+    /// The address of the first card in `CUDA_VISIBLE_DEVICES`, if that is certain. A number names a
+    /// card for certain only if CUDA counts in PCI order, and all cards are among the `visible`.
     pub(super) fn granted(
         &self,
         variable: impl Fn(&str) -> Option<String>,

@@ -193,7 +193,7 @@ impl Device {
             module: &module,
             entry_point: Some("main"),
             compilation_options: wgpu::PipelineCompilationOptions {
-                // The kernels do that themselves, since a driver has done it without a barrier.
+                // Each kernel zeroes its own sums, since a driver may do so without a barrier.
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },

@@ -70,7 +70,7 @@ fn require_trust(
 ) -> Result<()> {
     type Case = (usize, Kernel, ShaderVariant, Model, Dynamics, Option<Protocol>);
     static TRUSTED: Mutex<Vec<Case>> = Mutex::new(Vec::new());
-    // With its table compiled in, a kernel is another one at each temperature.
+    // Thresholds that are compiled in make another shader at each temperature.
     let protocol = variant.fixes_table().then(|| small.protocol.clone());
     let case =
         (device.adapter.index, kernel, variant, small.model.clone(), small.dynamics, protocol);

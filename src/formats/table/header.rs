@@ -123,7 +123,7 @@ fn is_evident(rows: &[Row], top: usize, content: Content) -> bool {
     }
 }
 
-/// The line of a first row `0,1` whose numbers are all far below those in their columns.
+/// The line of a first row `0,1` whose numbers are all below those in their columns.
 pub(super) fn stray_column_numbers(rows: &[Row]) -> Option<usize> {
     let (first, rest) = rows.split_first().filter(|(first, _)| first.cells.len() > 1)?;
     let is_above = |row: &Row| {
