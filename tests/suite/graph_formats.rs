@@ -168,6 +168,8 @@ fn a_file_with_two_readings_or_a_broken_promise_is_refused_with_the_remedy() {
         ("g", "2 2\n0 0 -1\n0 1 -2\n", "--format qubo", "line 1: this may state the size"),
         ("g", "2 2 2\n1 1 -1\n1 2 -2\n", "--format qubo", "line 1: this may state the size"),
         ("g", "0,1,2\n1,2,0.5\n", "", "line 1: this may be an edge, or pandas's"),
+        ("g", "0,1,2\n1,2,5\n", "", "line 1: this may be an edge, or pandas's"),
+        ("g", "a b 2\nb c 3\nTotal 5\n", "", "line 3: `Total` may be a total"),
         ("g", "source,target,key\n0,1,0\n", "", "which column holds the couplings"),
         ("g", "a,b,c\n-1,2,0\n0,-1,2\n0,0,-1\n", "", "line 2: a vertex is not a whole number"),
         ("g", "0 1 {}\n#1 2 {}\n", "", "line 2: this may be a comment or an edge"),

@@ -16,6 +16,7 @@ pub use self::header::Header;
 use self::header::counts_from_0;
 pub(crate) use self::header::{Content, Row, places};
 use self::records::Records;
+pub(crate) use self::whole::is_total;
 use super::foreign;
 use super::lines::Lines;
 use super::numbers::{Marks, parse_number};

@@ -12,10 +12,14 @@ fn is_mistyped(cell: &str) -> bool {
     is_missing(cell) || cell.split('.').any(|part| part.starts_with(char::is_numeric))
 }
 
+pub(crate) fn is_total(label: &str) -> bool {
+    ["total", "totals", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word))
+}
+
 /// Removes the totals and means that a spreadsheet has below its data.
 fn drop_summaries(table: &mut Table, content: Content) -> Result<()> {
     let is_mean = |row: &Row| match &*row.cells[0].to_lowercase() {
-        "total" | "totals" | "sum" => Some(false),
+        name if is_total(name) => Some(false),
         // Among ranks such as `Good` and `Poor`, `Average` is one more.
         "average" | "mean" if !matches!(content, Content::Square) => Some(true),
         _ => None,

@@ -8,7 +8,7 @@ use super::{matrix, size_line};
 use crate::error::Result;
 use crate::formats::lines::Lines;
 use crate::formats::numbers::parse_number;
-use crate::formats::table::{Content, Header, Table, is_comment};
+use crate::formats::table::{Content, Header, Table, is_comment, is_total};
 use crate::message::{FORMAT, HEADER};
 
 const SOURCES: [&str; 10] =
@@ -67,6 +67,7 @@ pub(super) fn read(path: &Path, format: Option<GraphFormat>, header: Header) -> 
     } else if header == Header::Found && columns.is_none() {
         require_clear_start(&terms, &table)?;
     }
+    require_no_total(&terms, format)?;
     require_whole(&terms, &table)?;
     terms.reading = table.reading("", "", &used);
     Ok(terms)
@@ -89,17 +90,12 @@ fn find_columns(
     if let Some(names) = comment.filter(|names| ends_named(names) != Some((0, 1))) {
         table.header.cells = names;
     }
-    let rest = table.rows.get(1..).unwrap_or_default();
-    let has_floats = rest.iter().all(|row| row.cells.get(2).is_some_and(|cell| cell.contains('.')));
-    if is_open
+    if let [first, _, ..] = &table.rows[..]
+        && is_open
         && !table.is_spaced()
-        && !rest.is_empty()
-        && has_floats
-        && table.rows[0].cells == ["0", "1", "2"]
+        && first.cells == ["0", "1", "2"]
     {
-        return Err(
-            table.unclear(table.rows[0].line, "an edge, or pandas's numbers of the columns")
-        );
+        return Err(table.unclear(first.line, "an edge, or pandas's numbers of the columns"));
     }
     columns(&table.header.cells).map_err(|cause| table.error(table.header.line, cause))
 }
@@ -235,6 +231,19 @@ fn require_clear_start(terms: &Terms, table: &Table) -> Result<()> {
         return Err(
             table.unclear(first.line, "a title, a header or data, as its names never recur")
         );
+    }
+    Ok(())
+}
+
+/// A last row `Total 5` would make two spins that the graph does not have.
+fn require_no_total(terms: &Terms, format: Option<GraphFormat>) -> Result<()> {
+    let [others @ .., last] = &terms.list[..] else { return Ok(()) };
+    let name = &terms.labels[last.ends[0] as usize];
+    let recurs = || others.iter().any(|term| term.ends.contains(&last.ends[0]));
+    if format.is_none() && is_total(name) && !recurs() {
+        let cause =
+            format!("`{name}` may be a total or a vertex; remove it, or give `{FORMAT} edges`");
+        return Err(terms.error(last.line, cause));
     }
     Ok(())
 }
