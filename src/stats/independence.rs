@@ -10,6 +10,8 @@ use super::moments::Moments;
 const SIGNIFICANCE: f64 = 5.0;
 /// The draws in which interleaving is looked for, which bounds the time.
 const DRAWS_SEARCHED: usize = 1 << 16;
+/// Fewer draws could repeat by chance.
+const MIN_COPIED: usize = 100;
 
 /// Whether a variance that is `ratio` times the expected one, from so many degrees of freedom, is
 /// no chance. The cube root of a χ² variable is nearly normal (Wilson and Hilferty).
@@ -65,4 +67,13 @@ pub(crate) fn move_together(chains: &[&[f64]], found: &Diagnostics) -> bool {
     let ratio = Moments::of(&sums).variance() / within;
     // Anticorrelated draws tell less about a variance, as correlated ones do.
     ratio > 1.3 && is_excess(ratio, sums.len() as f64 / (2.0 * tau).max(0.5 / tau))
+}
+
+/// The length of a stretch of draws that the whole chain only repeats, as when a file was joined to
+/// itself. Short stretches are left to [`interleaving`], since a chain may be periodic.
+pub(crate) fn copied_stretch(chain: &[f64]) -> Option<usize> {
+    let copies =
+        (2..=chain.len() / MIN_COPIED).filter(|&copies| chain.len().is_multiple_of(copies));
+    let mut lengths = copies.map(|copies| chain.len() / copies);
+    lengths.find(|&length| chain[length..] == chain[..chain.len() - length])
 }

@@ -22,7 +22,9 @@ pub(crate) use diagnostics::{MAX_R_HAT, MIN_ESS, r_hat};
 pub use extrapolation::Extrapolated;
 pub use fit::Measured;
 pub(crate) use fit::{Line, fit_line, widening};
-pub(crate) use independence::{has_hidden_correlation, interleaving, move_together};
+pub(crate) use independence::{
+    copied_stretch, has_hidden_correlation, interleaving, move_together,
+};
 pub(crate) use jackknife::{jackknife_error, leave_one_out};
 pub(crate) use moments::Moments;
 pub use power_law::{PowerLaw, fit_power_law};

@@ -72,6 +72,9 @@ fn swapped_axes_copies_and_shuffled_turns_get_no_error() {
         assert!(summary["converged"] == false && ess(&summary).is_null(), "{summary}");
         assert!(summary["notes"].to_string().contains("move together"), "{summary}");
     }
+    sandbox.write_array("twice.npy", &[6000], &chains(1, 3000, 0.6, 3)[0].repeat(2));
+    let summary = sandbox.json("analyze twice.npy");
+    assert!(ess(&summary).is_null() && summary["notes"].to_string().contains("first 3000 draws"));
     // Fast noise with an alternating part ends the ESS's sum before it has seen the slow one.
     let (slow, fast) = (chains(1, 40_000, 0.995, 4).remove(0), chains(1, 40_000, 0.0, 5).remove(0));
     let wave = |t: usize| (t as f64 * 0.5).cos();

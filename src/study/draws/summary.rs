@@ -6,8 +6,8 @@ use super::{Column, Draws};
 use crate::error::{Result, require};
 use crate::message::{AXES, BURN_IN, CHAIN_COLUMN, INTERLEAVED, Message, message};
 use crate::stats::{
-    Diagnostics, Moments, diagnose, has_hidden_correlation, interleaving, move_together,
-    transient_of,
+    Diagnostics, Moments, copied_stretch, diagnose, has_hidden_correlation, interleaving,
+    move_together, transient_of,
 };
 
 /// A standard deviation this many times as large is no chance: at the ESS of 400 that convergence
@@ -79,7 +79,9 @@ impl Draws {
                 )),
                 Ok(mut diagnostics) => {
                     if self.is_from_files {
-                        disorder = disorder.or_else(|| layout_note(name, &kept, &diagnostics));
+                        disorder = disorder
+                            .or_else(|| layout_note(name, &kept, &diagnostics))
+                            .or_else(|| copy_note(name, chains, &diagnostics));
                         if disorder.is_none() && has_hidden_correlation(&kept, &diagnostics) {
                             notes.push(message!("`{name}` has no error: the means of long batches scatter more than its ESS allows. If the rows mix chains, give `{CHAIN_COLUMN}` or `{INTERLEAVED}`."));
                             withhold(&mut diagnostics);
@@ -126,6 +128,14 @@ fn layout_note(name: &str, chains: &[&[f64]], found: &Diagnostics) -> Option<Mes
     }
     move_together(chains, found).then(|| message!(
         "There are no errors: in `{name}` the chains move together, so they are not independent. They may be copies, or share a seed or a transient, or chains and draws are swapped, which `{AXES}` mends."
+    ))
+}
+
+fn copy_note(name: &str, chains: &[Vec<f64>], found: &Diagnostics) -> Option<Message> {
+    let mut chains = chains.iter().filter(|_| found.converged && found.sd > 0.0);
+    let length = chains.find_map(|chain| copied_stretch(chain))?;
+    Some(message!(
+        "There are no errors: in `{name}`, a chain repeats its first {length} draws. Remove the copies."
     ))
 }
 
