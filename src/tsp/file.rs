@@ -45,8 +45,10 @@ impl Cities {
     /// Reads a tour of these cities: a TSPLIB tour, Concorde's `.sol`, our `tour.csv`, or a list of
     /// numbers from 0 or 1.
     pub fn read_tour(&self, path: &Path) -> Result<(Vec<usize>, Reading)> {
-        let read = if tsplib::is_tsplib(path)? { tsplib::read_tour } else { table::read_tour };
-        let (mut numbers, mut skipped) = read(path)?;
+        let (mut numbers, mut skipped) = match tsplib::is_tsplib(path)? {
+            true => tsplib::read_tour(path)?,
+            false => table::read_tour(path, &self.names)?,
+        };
         let end = numbers.iter().take_while(|&&number| number != -1.0).count();
         if numbers.drain(end..).any(|number| number != -1.0) {
             skipped.push("the tours after the first".into());

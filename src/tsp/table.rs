@@ -1,5 +1,6 @@
 //! Reads plain tables of coordinates, cost matrices and tours.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::instance::{Cities, CityFormat, MAX_MATRIX_CITIES, Metric, Rule};
@@ -214,7 +215,7 @@ fn matrix(table: &Table) -> Result<(Cities, Reading)> {
 }
 
 /// The numbers in the column `city`, or without one all numbers, and what was skipped.
-pub(super) fn read_tour(path: &Path) -> Result<(Vec<f64>, Vec<String>)> {
+pub(super) fn read_tour(path: &Path, names: &[String]) -> Result<(Vec<f64>, Vec<String>)> {
     let mut table = Table::open(path, Content::Numbers, Header::Found)?;
     let column = table.header.cells.iter().position(|name| name.eq_ignore_ascii_case("city"));
     let (mut numbers, mut remarks) = (Vec::new(), 0);
@@ -229,7 +230,20 @@ pub(super) fn read_tour(path: &Path) -> Result<(Vec<f64>, Vec<String>)> {
         }
         Ok(())
     })?;
+    if column.is_none() && may_be_names(&numbers, names) {
+        let cause = "these may be the cities' own numbers, or their rows in the file; list the rows in a column `city`";
+        return Err(table.error(0, cause));
+    }
     let mut reading = table.reading("", "", column.as_slice());
     reading.skip(remarks, "remark(s)");
     Ok((numbers, reading.skipped))
+}
+
+/// Whether a tour has every number by which the cities are named, and those are not their rows.
+fn may_be_names(tour: &[f64], names: &[String]) -> bool {
+    let own: Option<Vec<f64>> = names.iter().map(|name| parse_number(name)).collect();
+    own.filter(|own| !own.is_sorted()).is_some_and(|own| {
+        let listed: HashSet<u64> = tour.iter().map(|number| number.to_bits()).collect();
+        own.iter().all(|number| listed.contains(&number.to_bits()))
+    })
 }

@@ -467,6 +467,11 @@ fn the_files_of_pandas_and_concorde_are_read_and_vehicle_routing_is_refused() {
     }
     sandbox.write("cities.csv", format!("0,1\n{rows}"));
     assert_eq!(sandbox.json("tsp cities.csv --header none")["tour"].as_array().unwrap().len(), 5);
+    sandbox.write("ids.csv", "id,x,y\n3,0,0\n1,0,1.5\n2,2,1.5\n4,2,0\n");
+    sandbox.write("tour.csv", "3 1 2 4\n");
+    sandbox.refuses("tsp ids.csv --evaluate tour.csv", "the cities' own numbers");
+    sandbox.write("tour.csv", "city\n1\n2\n3\n4\n");
+    assert_eq!(sandbox.json("tsp ids.csv --evaluate tour.csv")["length"], 7.0);
     let square = "0 1 9\n9 0 2\n4 9 0\n";
     assert_eq!(length_of(square, "--format matrix"), 7.0);
     assert_eq!(length_of(square, "--format coordinates --metric manhattan"), 54.0);
