@@ -86,8 +86,7 @@ impl GpuClusters {
             Ok((spins, bind_group))
         };
         let parts = (0..setup.chains.div_ceil(together)).map(part).collect::<Result<_>>()?;
-        let pass = |stage| {
-            let pipeline = Self::compile(device, setup, lattice, variant, stage)?;
+        let pass = |(stage, pipeline)| {
             let (threads, [columns, rows]) =
                 (variant.cluster_threads(&layout, stage), layout.patch());
             let groups = match stage {
@@ -97,14 +96,15 @@ impl GpuClusters {
                 }
                 _ => (2 * words as usize).div_ceil(threads),
             };
-            Ok(Pass {
+            Pass {
                 stage,
                 pipeline,
                 groups,
                 dispatched: dispatched_sites.div_ceil(32 * threads).min(MAX_GROUPS),
-            })
+            }
         };
-        let stages = ClusterStage::ALL.into_iter().map(pass).collect::<Result<_>>()?;
+        let pipelines = Self::compile(device, setup, lattice, variant)?;
+        let stages = ClusterStage::ALL.into_iter().zip(pipelines).map(pass).collect();
         let (coupling, lattice, uploads) =
             (setup.model.coupling, lattice.clone(), Uploads::default());
         Ok(Self { coupling, lattice, dispatcher, uploads, stages, together, parts })
@@ -115,14 +115,11 @@ impl GpuClusters {
         setup: &Setup,
         lattice: &Lattice,
         variant: ShaderVariant,
-        stage: ClusterStage,
-    ) -> Result<wgpu::ComputePipeline> {
+    ) -> Result<Vec<wgpu::ComputePipeline>> {
         let field = setup.model.field != 0.0 || setup.protocol.field_schedule.is_some();
-        device.pipeline(
-            &variant.clusters(&Layout::from(lattice), stage, field),
-            &BINDINGS,
-            variant.checked,
-        )
+        let sources =
+            ClusterStage::ALL.map(|stage| variant.clusters(&Layout::from(lattice), stage, field));
+        device.pipelines(&sources, &BINDINGS, variant.checked)
     }
 
     /// The buffer and the byte at which a packed word is stored.

@@ -171,8 +171,7 @@ impl Device {
         bindings: &[Access],
         checked: bool,
     ) -> Result<wgpu::ComputePipeline> {
-        let mut pipelines = locked(&self.pipelines);
-        if let Some(pipeline) = pipelines.get(&(source.to_owned(), checked)) {
+        if let Some(pipeline) = locked(&self.pipelines).get(&(source.to_owned(), checked)) {
             return Ok(pipeline.clone());
         }
         let shader = wgpu::ShaderModuleDescriptor {
@@ -209,10 +208,32 @@ impl Device {
             cache: None,
         });
         self.check()?;
+        let mut pipelines = locked(&self.pipelines);
         if pipelines.len() >= KEPT_PIPELINES {
             pipelines.clear();
         }
         Ok(pipelines.entry((source.to_owned(), checked)).or_insert(pipeline).clone())
+    }
+
+    /// The same for several sources side by side, since a driver takes 0.1 to 0.5 s for each.
+    pub(super) fn pipelines(
+        &self,
+        sources: &[String],
+        bindings: &[Access],
+        checked: bool,
+    ) -> Result<Vec<wgpu::ComputePipeline>> {
+        // A thread of `rayon` would take up other work while it waits, with its engine still locked.
+        std::thread::scope(|scope| {
+            let start = |source: &'_ String| {
+                let source = source.clone();
+                scope.spawn(move || self.pipeline(&source, bindings, checked))
+            };
+            let threads = Vec::from_iter(sources.iter().map(start));
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|_| Err(self.fail(LOST))))
+                .collect()
+        })
     }
 
     pub(super) fn submit(

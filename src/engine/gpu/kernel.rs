@@ -6,7 +6,6 @@ use super::clusters::{DISPATCHED_SITES, GpuClusters};
 use super::device::Device;
 use super::lanes::GpuLanes;
 use super::resident::Resident;
-use super::shader::ClusterStage;
 use super::storage::MAX_PART_BYTES;
 use super::sweeps::Sweeps;
 use super::variant::ShaderVariant;
@@ -68,9 +67,9 @@ impl Kernel {
         match self {
             Self::Checkerboard { .. } => Sweeps::compile(device, setup, rows(setup), variant),
             Self::Resident | Self::Lanes => Ok(()),
-            Self::Clusters { .. } => ClusterStage::ALL.into_iter().try_for_each(|stage| {
-                GpuClusters::compile(device, setup, rows(setup), variant, stage).map(drop)
-            }),
+            Self::Clusters { .. } => {
+                GpuClusters::compile(device, setup, rows(setup), variant).map(drop)
+            }
         }
     }
 

@@ -137,8 +137,7 @@ impl GpuStacks {
         let counts = capacity * sizes.own + RECORD_WORDS.max(sizes.record);
         let dispatcher = Dispatcher::with_uniform(device, counts, UNIFORM_BYTES)?;
         let bind_group = dispatcher.bind(&BINDINGS, &[&spins, &tables, &samples]);
-        let pipeline =
-            |stage| device.pipeline(&variant.stack(plan, stage), &BINDINGS, variant.checked);
+        let sources = StackStage::ALL.map(|stage| variant.stack(plan, stage));
         let ladder = &plan.ladder;
         let counts = [
             ladder.width(),
@@ -157,7 +156,7 @@ impl GpuStacks {
             spins,
             samples,
             bind_group,
-            pipelines: StackStage::ALL.into_iter().map(pipeline).collect::<Result<_>>()?,
+            pipelines: device.pipelines(&sources, &BINDINGS, variant.checked)?,
             constants: constants.map(|word| word as u32).collect(),
             pieces,
         })
