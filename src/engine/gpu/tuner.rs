@@ -2,7 +2,8 @@
 
 use super::variant::ShaderVariant;
 
-/// Tuning starts once the job has spent this many seconds on sweeps.
+/// The second variant is tried once the job has spent this many seconds on sweeps, and each further
+/// one when it has run four times as long. Compiling them then takes a small share of any job.
 const LONG: f64 = 2.0;
 /// A batch that takes fewer seconds than this is ignored, since it times the host more than the
 /// kernel.
@@ -28,6 +29,13 @@ impl Tuner {
         }
     }
 
+    /// The number of the variant that is being timed, if one is.
+    fn on_trial(&self) -> Option<usize> {
+        let next = self.batches / BATCHES;
+        (next < self.rates.len() && self.seconds > LONG * 4f64.powi(next as i32 - 1))
+            .then_some(next)
+    }
+
     /// The variant for the next batch.
     pub(super) fn variant(&self) -> ShaderVariant {
         let fastest = || {
@@ -35,7 +43,7 @@ impl Tuner {
                 .iter()
                 .fold(self.rates[0], |best, &rate| if rate.1 > best.1 { rate } else { best })
         };
-        self.rates.get(self.batches / BATCHES).copied().unwrap_or_else(fastest).0
+        self.on_trial().map_or_else(fastest, |number| self.rates[number]).0
     }
 
     /// Drops the present variant unless it is the only one, and returns whether it did.
@@ -46,15 +54,11 @@ impl Tuner {
     }
 
     pub(super) fn note(&mut self, sweeps: u64, seconds: f64) {
-        self.seconds += seconds;
-        if let Some((_, rate)) = self
-            .rates
-            .get_mut(self.batches / BATCHES)
-            .filter(|_| self.seconds > LONG && seconds > SHORTEST)
-        {
-            *rate = rate.max(sweeps as f64 / seconds);
+        if let Some(number) = self.on_trial().filter(|_| seconds > SHORTEST) {
+            self.rates[number].1 = self.rates[number].1.max(sweeps as f64 / seconds);
             self.batches += 1;
         }
+        self.seconds += seconds;
     }
 }
 
@@ -66,12 +70,13 @@ mod tests {
     fn a_long_job_tries_every_variant_and_keeps_the_fastest() {
         let variants = ShaderVariant::all(true);
         let (mut tuner, mut tried) = (Tuner::new(variants.clone()), Vec::new());
-        for _ in 0..100 {
+        for _ in 0..10_000 {
             tried.push(tuner.variant());
             tuner.note(if tuner.variant() == variants[2] { 11 } else { 10 }, 0.25);
         }
-        assert!(tried[..8].iter().all(|&variant| variant == variants[0]));
-        tried.dedup();
-        assert_eq!(tried, [&variants[..], &variants[2..3]].concat());
+        let first_batch = |variant| tried.iter().position(|tried| tried == variant).unwrap();
+        assert_eq!(Vec::from_iter(variants.iter().map(first_batch))[..4], [0, 9, 33, 129]);
+        let others = tried[33..].iter().filter(|&&variant| variant != variants[2]);
+        assert_eq!(others.count(), BATCHES * (variants.len() - 3));
     }
 }
