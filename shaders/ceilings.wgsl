@@ -2,13 +2,18 @@
 // only draws the eager digits of one quad (8 Philox calls). Otherwise it only reads and writes one
 // quad, which measures the memory bandwidth.
 
-@group(0) @binding(0) var<uniform> stream: Stream;
+struct Step {
+    stream: Stream,
+    ahead: Ahead,
+}
+
+@group(0) @binding(0) var<uniform> step: Step;
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> own: array<vec4<u32>>;
 @group(0) @binding(3) var<storage, read> other: array<vec4<u32>>;
 
 fn both_blocks(word: u32) -> vec4<u32> {
-    return digits(stream, word, 0u) ^ digits(stream, word, 1u);
+    return digits(step.stream, word, 0u) ^ digits(step.stream, word, 1u);
 }
 
 @compute @workgroup_size(WORKGROUP)

@@ -5,7 +5,6 @@ struct Stretch {
     // The number of sweeps that earlier dispatches have done, and the number to do in this one.
     done: u32,
     sweeps: u32,
-    zero: u32,
 }
 
 // Consecutive chains under the same conditions. Workgroup (x, y) runs chain x of task y.
@@ -23,7 +22,6 @@ struct Task {
     entries: array<Entry, CLASSES + 1u>,
 }
 
-const FIXED_TABLE = false;
 const QUADS = LAYERS * LAYER_QUADS;
 
 @group(0) @binding(0) var<uniform> stretch: Stretch;
@@ -42,14 +40,10 @@ var<private> other: u32;
 
 fn entry(index: u32) -> Entry {
     // A small table stays in registers, and a large one would spill from them.
-    if SMALL_TABLE {
+    if CLASSES <= 4u {
         return entries[index];
     }
     return tasks[own_task].entries[index];
-}
-
-fn unknown_zero() -> u32 {
-    return stretch.zero;
 }
 
 fn other_quad(index: u32) -> vec4<u32> {
@@ -101,7 +95,8 @@ fn main(
             other = (1u - colour) * QUADS;
             let stream = Stream(task.stream.keys, vec2(low, high + (colour << 28u)));
             for (var quad = thread; quad < QUADS; quad += WORKGROUP) {
-                let updated = update(place(quad), colour, spins[colour * QUADS + quad], task.flips, stream);
+                let seen = look(place(quad), colour, spins[colour * QUADS + quad], task.flips);
+                let updated = apply(seen, decide_quad(seen.quad, stream));
                 spins[colour * QUADS + quad] = updated.spins;
                 if measured {
                     atomicAdd(&sums[colour], updated.up_and_flips);

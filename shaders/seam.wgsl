@@ -21,13 +21,19 @@ struct Lanes {
     open: u32,
 }
 
-// Compares four more digits. A lane stays open until the first digit in which its uniform and its
-// threshold differ, and is a hit if the uniform has the 0 there.
-fn compare(lanes: Lanes, random: vec4<u32>, threshold: vec4<u32>) -> Lanes {
-    let same = ~(random ^ threshold);
-    let below = ~random & threshold;
-    let hits = below.x | (same.x & (below.y | (same.y & (below.z | (same.z & below.w)))));
-    return Lanes(lanes.hits | (lanes.open & hits), lanes.open & same.x & same.y & same.z & same.w);
+// Compares one more digit. The first one in which a uniform and its threshold differ decides, and
+// makes a hit if the threshold has the 1 there. So `hits` holds that digit of the threshold for the
+// lanes that are open, and those that stay open move on to the `next` one.
+fn compare_digit(lanes: Lanes, random: u32, digit: u32, next: u32) -> Lanes {
+    let open = lanes.open & ~(random ^ digit);
+    return Lanes(lanes.hits ^ (open & (lanes.hits ^ next)), open);
+}
+
+fn compare(lanes: Lanes, random: vec4<u32>, threshold: vec4<u32>, next: u32) -> Lanes {
+    let one = compare_digit(lanes, random.x, threshold.x, threshold.y);
+    let two = compare_digit(one, random.y, threshold.y, threshold.z);
+    let three = compare_digit(two, random.z, threshold.z, threshold.w);
+    return compare_digit(three, random.w, threshold.w, next);
 }
 
 fn eager(classes: Classes, sites: u32, stream: Stream, word: u32) -> Lanes {
@@ -37,8 +43,9 @@ fn eager(classes: Classes, sites: u32, stream: Stream, word: u32) -> Lanes {
     certain ^= classes[$c] & entry($c + 1u).certain;
     first ^= vec4(classes[$c]) & entry($c + 1u).first;
     second ^= vec4(classes[$c]) & entry($c + 1u).second;
-    let lanes = compare(Lanes(sites & certain, sites & ~certain), digits(stream, word, 0u), first);
-    let eight = compare(lanes, digits(stream, word, 1u), second);
+    let lanes = Lanes(sites & (certain | first.x), sites & ~certain);
+    let four = compare(lanes, digits(stream, word, 0u), first, second.x);
+    let eight = compare(four, digits(stream, word, 1u), second, 0u);
     if EAGER_BLOCKS == 2u {
         return eight;
     }
@@ -60,17 +67,22 @@ fn spread(threshold: vec2<u32>, block: u32) -> vec4<u32> {
 fn deepen(classes: Classes, open: u32, stream: Stream, word: u32, block: u32) -> Lanes {
     var threshold = spread(entry(0u).threshold, block);
     threshold ^= vec4(classes[$c]) & spread(entry($c + 1u).threshold, block);
-    return compare(Lanes(0u, open), digits(stream, word, block), threshold);
+    return compare(Lanes(open & threshold.x, open), digits(stream, word, block), threshold, 0u);
 }
 
-// Returns the hits among the `sites` of one word.
-fn decide_word(classes: Classes, sites: u32, stream: Stream, word: u32) -> u32 {
-    var lanes = eager(classes, sites, stream, word);
-    for (var block = EAGER_BLOCKS; block < 16u && lanes.open != 0u; block++) {
+// Returns the hits of one word, after drawing digits from block `first` on until no lane is open.
+fn settle(classes: Classes, so_far: Lanes, stream: Stream, word: u32, first: u32) -> u32 {
+    var lanes = so_far;
+    for (var block = first; block < 16u && lanes.open != 0u; block++) {
         let deeper = deepen(classes, lanes.open, stream, word, block);
         lanes = Lanes(lanes.hits | deeper.hits, deeper.open);
     }
     return lanes.hits;
+}
+
+// Returns the hits among the `sites` of one word.
+fn decide_word(classes: Classes, sites: u32, stream: Stream, word: u32) -> u32 {
+    return settle(classes, eager(classes, sites, stream, word), stream, word, EAGER_BLOCKS);
 }
 
 // For the one site in the mask `lane`: its uniform's and its threshold's digits in `block`, as two

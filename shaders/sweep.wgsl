@@ -1,13 +1,14 @@
-// Half a checkerboard sweep: a thread updates one or two quads of one colour. A dispatch covers one
-// part, which is either some whole chains or a slab of one chain.
+// Half a checkerboard sweep: a thread updates a quad of one colour, or two in consecutive layers. A
+// dispatch covers one part, which is either some whole chains or a slab of one chain.
 
 struct Step {
+    // That of the first chain of this dispatch.
     stream: Stream,
+    ahead: Ahead,
     colour: u32,
     // The index of the record into which chain 0 counts this sweep. Chain c uses `record + c`.
     record: u32,
     flips: u32,
-    zero: u32,
     @align(16) part: Part,
     @align(16) entries: array<Entry, CLASSES + 1u>,
 }
@@ -41,10 +42,6 @@ fn entry(index: u32) -> Entry {
     return step.entries[index];
 }
 
-fn unknown_zero() -> u32 {
-    return step.zero;
-}
-
 fn other_quad(index: u32) -> vec4<u32> {
     return other[index];
 }
@@ -53,33 +50,37 @@ fn other_word(index: u32) -> u32 {
     return other_words[index];
 }
 
-fn place(chain: u32, quad: u32) -> Place {
+// The quad `down` layers below the one at `within` of layer `top`. Every thread takes part in the
+// barriers, so one beyond the end of the part also reads spins that exist, and draws numbers of its
+// own. Its result is dropped.
+fn place(chain: u32, top: u32, down: u32, within: u32) -> Place {
     let part = step.part;
-    let layer = quad / LAYER_QUADS;
-    let within = quad - layer * LAYER_QUADS;
-    let row = within / ROW_QUADS;
     let origin = part.first_quad + chain * part.chain_quads + within;
+    let first = min(top, part.layers - 1u);
+    let layers = array(
+        select(first - 1u, part.before, first == 0u),
+        first,
+        select(first + 1u, part.after, first + 1u >= part.layers),
+        select(first + 2u, part.after, first + 2u >= part.layers),
+    );
+    let row = within / ROW_QUADS;
     return Place(
-        origin + layer * LAYER_QUADS,
+        origin + layers[down + 1u] * LAYER_QUADS,
         within - row * ROW_QUADS,
         row,
-        part.first_layer + layer,
-        origin + select(layer - 1u, part.before, layer == 0u) * LAYER_QUADS,
-        origin + select(layer + 1u, part.after, layer == part.layers - 1u) * LAYER_QUADS,
+        part.first_layer + top + down,
+        origin + layers[down] * LAYER_QUADS,
+        origin + layers[down + 2u] * LAYER_QUADS,
     );
 }
 
-// Updates a quad, unless it lies beyond the end of the part, and returns its counts.
-fn visit(chain: u32, quad: u32) -> vec2<u32> {
-    var sums = vec2(0u);
-    if quad < step.part.layers * LAYER_QUADS {
-        let at = place(chain, quad);
-        let stream = shifted(step.stream, step.part.first_chain + chain);
-        let updated = update(at, step.colour, own[at.index], select(step.flips, FIXED_FLIPS, FIXED_TABLE), stream);
+// Returns the quad's counts.
+fn store(at: Place, updated: Updated) -> vec2<u32> {
+    if at.layer - step.part.first_layer < step.part.layers {
         own[at.index] = updated.spins;
-        sums = vec2(updated.up_and_flips, updated.broken);
+        return vec2(updated.up_and_flips, updated.broken);
     }
-    return sums;
+    return vec2(0u);
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -88,19 +89,21 @@ fn main(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let quad = (group.y * groups.x + group.x) * WORKGROUP * THREAD_QUADS + thread;
+    let number = (group.y * groups.x + group.x) * WORKGROUP + thread;
     let chain = step.part.first_chain + group.z;
-    if COUNT_SPINS {
-        if thread == 0u {
-            atomicStore(&up_and_flips, 0u);
-            atomicStore(&broken, 0u);
-        }
-        workgroupBarrier();
+    let at_$q = place(group.z, number / LAYER_QUADS * THREAD_QUADS, $qu, number % LAYER_QUADS);
+    let seen_$q = look(at_$q, step.colour, own[at_$q.index], select(step.flips, FIXED_FLIPS, FIXED_TABLE));
+    if thread == 0u {
+        atomicStore(&up_and_flips, 0u);
+        atomicStore(&broken, 0u);
+        clear_requests();
     }
-    var sums = visit(group.z, quad);
-    if THREAD_QUADS == 2u {
-        sums += visit(group.z, quad + WORKGROUP);
-    }
+    workgroupBarrier();
+    var quads: Quads;
+    quads[$q] = seen_$q.quad;
+    let hits = decide(quads, shifted(step.stream, group.z), thread);
+    var sums = vec2(0u);
+    sums += store(at_$q, apply(seen_$q, hits[$q]));
     if COUNT_SPINS {
         atomicAdd(&up_and_flips, sums.x);
     }

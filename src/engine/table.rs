@@ -76,6 +76,15 @@ impl Table {
         self.classes.iter().map(|&(class, _)| class).collect()
     }
 
+    /// The class of the sites whose event is certain, if they are just one.
+    pub(crate) fn certain_class(&self) -> Option<Class> {
+        let mut certain = self.classes.iter().filter(|class| class.1.certain());
+        certain
+            .next()
+            .filter(|_| certain.next().is_none() && !self.base.certain())
+            .map(|class| class.0)
+    }
+
     pub(crate) fn new(update: &Update, lattice: &Lattice) -> Self {
         Self::from_fn(update.flips, &[lattice.only_shell()], |spin, sums| {
             update.chance(spin, sums[0])

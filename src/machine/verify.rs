@@ -62,15 +62,18 @@ pub(crate) fn verify(hardware: &Hardware, mut report: impl FnMut(&Check)) -> Res
         let deep = check_deep_digits(hardware)
             .and_then(|right| Ok(right && check_deep_digits(&in_slabs)?));
         note("thresholds that differ in each of 64 digits".into(), deep);
-        for &(kind, sides, boundary, algorithm, coupling, field, slab_bytes) in
-            &CASES[..if kernel.default { CASES.len() } else { 2 }]
+        for (number, &(kind, sides, boundary, algorithm, coupling, field, slab_bytes)) in
+            CASES[..if kernel.default { CASES.len() } else { 2 }].iter().enumerate()
         {
             let model =
                 Model { coupling, field, ..Model::new(Lattice::new(kind, sides, boundary)?) };
             let mut hardware = hardware.clone();
             hardware.tuning.slab_bytes = slab_bytes;
             let name = format!("{algorithm} equals the reference on {model}");
-            note(name, check_trajectory(&Setup::new(model, algorithm, 0.4, 7), &hardware, 5));
+            // A GPU has other shaders for one chain than for several.
+            let setup =
+                Setup { chains: [1, 4][number % 2], ..Setup::new(model, algorithm, 0.4, 7) };
+            note(name, check_trajectory(&setup, &hardware, 5));
         }
         if kernel.default {
             for model in coupled_models()? {

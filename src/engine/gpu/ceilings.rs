@@ -3,7 +3,7 @@
 use super::device::{Access, Device, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
 use super::storage::{MAX_PART_BYTES, QUAD_BYTES};
-use super::uniforms::stream_words;
+use super::uniforms::{ahead_words, stream_words};
 use super::variant::ShaderVariant;
 use crate::Result;
 use crate::rng::{Purpose, Stream};
@@ -27,10 +27,11 @@ pub(crate) fn ceiling_task(
     let bind_group = dispatcher.bind(&BINDINGS, &buffers.each_ref());
     Ok(move |times: u64| {
         for time in 0..times {
+            let stream = Stream::new(1, 0, time, Purpose::EvenSites);
             dispatcher.dispatch(
                 &pipeline,
                 &bind_group,
-                &stream_words(Stream::new(1, 0, time, Purpose::EvenSites)),
+                &[&stream_words(stream)[..], &ahead_words(stream)].concat(),
                 workgroups(quads as usize, variant.workgroup, 1),
             )?;
         }

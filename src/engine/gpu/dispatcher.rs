@@ -14,7 +14,7 @@ const MAX_DISPATCHES: usize = 1024;
 const UNIFORM_ALIGNMENT: usize = 64;
 /// The size of the largest uniform, but for the lanes. It holds the threshold table of an open cubic
 /// lattice in a field.
-const UNIFORM_BYTES: u64 = 1536;
+const UNIFORM_BYTES: u64 = 1792;
 /// The words before the sums in `counts.wgsl`.
 const HEADER: usize = 2;
 

@@ -142,7 +142,7 @@ impl Resident {
                 self.dispatcher.dispatch(
                     &pipeline,
                     &self.bind_groups[part],
-                    &[done, stretch as u32, 0],
+                    &[done, stretch as u32],
                     groups,
                 )
             },

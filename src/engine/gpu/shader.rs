@@ -70,23 +70,28 @@ fn in_shells(body: &str, all: &[Shell], first_slot: usize, classes: &[Class]) ->
             ("NEIGHBOURS_$s", shell.neighbours),
             ("FIRST_SLOT_$s", slots),
         ]);
-        let body = repeated(&repeated(wgsl!("shell"), "$k", shell.neighbours), "$u", unrolled);
+        let body =
+            repeated(&repeated(wgsl!("shell"), "$k", 0..shell.neighbours), "$u", 0..unrolled);
         let source = format!("const OPEN_$s = {};\n{sizes}{body}", shell.open);
         shells += &source.replace("$s", &number.to_string());
         slots += shell.neighbours;
     }
     let (count, edge) =
         (|shell, n| format!("shell_{shell}.count[{n}]"), |shell| format!("shell_{shell}.edge"));
-    shells + &for_classes(&repeated(body, "$s", all.len()), classes, count, edge)
+    shells + &for_classes(&repeated(body, "$s", 0..all.len()), classes, count, edge)
 }
 
 impl ShaderVariant {
     pub(super) fn ceiling(self, draw: bool) -> String {
         let constants = format!("const DRAW = {draw};\nconst WORKGROUP = {}u;\n", self.workgroup);
-        [&constants, self.philox(), wgsl!("counts", "ceilings")].concat()
+        [&constants, self.rounds(), wgsl!("digits_ahead", "counts", "ceilings")].concat()
     }
 
-    fn philox(self) -> &'static str {
+    fn philox(self) -> String {
+        self.rounds().to_owned() + wgsl!("digits")
+    }
+
+    fn rounds(self) -> &'static str {
         if self.wide_multiply {
             wgsl!("multiply_wide", "philox")
         } else {
@@ -95,7 +100,7 @@ impl ShaderVariant {
     }
 
     pub(super) fn known_answers(self) -> String {
-        [self.philox(), wgsl!("known_answers")].concat()
+        self.philox() + wgsl!("known_answers")
     }
 
     /// The names and the WGSL of the kernels that would sweep `setup`, for tools that inspect them.
@@ -123,7 +128,8 @@ impl ShaderVariant {
             (Layout::from(lattice), Table::new(&Course::first_update(setup), lattice));
         let classes = table.class_list();
         let sweep = |counting| {
-            self.sweep(&layout, &classes, counting, Some(&table).filter(|_| self.fixes_table()))
+            let fixed = Some(&table).filter(|_| self.fixes_table);
+            self.sweep(&layout, layout.goes_singly(setup.chains), &classes, counting, fixed)
         };
         if !setup.dynamics.algorithm().is_single_spin() {
             let source = |stage| {
@@ -140,28 +146,40 @@ impl ShaderVariant {
         }
     }
 
+    /// The kernel for one chain a dispatch if `singly` is set, and otherwise for any number.
     pub(super) fn sweep(
         self,
         layout: &Layout,
+        singly: bool,
         classes: &[Class],
         counting: Counting,
         fixed: Option<&Table>,
     ) -> String {
-        let body =
-            for_quads(wgsl!("seam", "quad", "update", "counts", "records", "sweep"), classes);
+        let quads = self.thread_quads(layout);
+        let open =
+            if self.shares_open_lanes(quads) { wgsl!("open_shared") } else { wgsl!("open_alone") };
+        let body = [wgsl!("seam", "quad", "update", "counts", "records", "sweep"), open].concat();
+        let certain = fixed.and_then(Table::certain_class);
+        let uncertain = Vec::from_iter(classes.iter().filter(|&&class| Some(class) != certain));
+        let body = for_quads(&repeated(&body, "$p", planes_of(&uncertain)), classes, quads);
+        let digits = if singly { wgsl!("digits_ahead") } else { wgsl!("digits") };
         let (spins, bonds) = (counting != Counting::Nothing, counting == Counting::SpinsAndBonds);
         let constants = format!("const COUNT_SPINS = {spins};\nconst COUNT_BONDS = {bonds};\n");
-        [&constants, &fixed_table(fixed), &self.grid(layout), self.philox(), &body].concat()
+        [&constants, &fixed_table(fixed), &self.grid(layout), self.rounds(), digits, &body].concat()
     }
 
     pub(super) fn resident(self, layout: &Layout, classes: &[Class]) -> String {
         let workgroup =
             self.workgroup.min((layout.layers * layout.layer_quads()).next_multiple_of(8) as u32);
-        let body = for_quads(wgsl!("seam", "quad", "update", "counts", "resident"), classes);
+        let body = for_quads(
+            wgsl!("seam", "quad", "open_alone", "update", "counts", "resident"),
+            classes,
+            1,
+        );
         [
             "const COUNT_BONDS = true;\n",
             &Self { workgroup, ..self }.grid(layout),
-            self.philox(),
+            &self.philox(),
             &body,
         ]
         .concat()
@@ -186,7 +204,7 @@ impl ShaderVariant {
         ]);
         let grid =
             Self { workgroup: self.cluster_threads(layout, stage) as u32, ..self }.grid(layout);
-        let body = for_quads(wgsl!("seam", "counts", "records", "forest", "clusters"), &[]);
+        let body = for_quads(wgsl!("seam", "counts", "records", "forest", "clusters"), &[], 1);
         format!("const HAS_FIELD = {field};\n{sizes}{grid}{}{body}", self.philox())
     }
 
@@ -216,7 +234,7 @@ impl ShaderVariant {
         let body = wgsl!("bits", "seam", "counts", "records", "lanes");
         let body =
             in_shells(body, &programme.shells, programme.ends(), classes.unwrap_or_default());
-        [&flags, &sizes, self.philox(), &body].concat()
+        [flags, sizes, self.philox(), body].concat()
     }
 
     pub(super) fn stack(self, Plan { wiring, tables, .. }: &Plan, stage: StackStage) -> String {
@@ -233,9 +251,9 @@ impl ShaderVariant {
             ("EXCHANGES", Purpose::Exchange as usize),
         ]);
         [
-            &sizes,
+            sizes,
             self.philox(),
-            &in_shells(wgsl!("seam", "counts", "stack"), shells, 0, &tables.classes),
+            in_shells(wgsl!("seam", "counts", "stack"), shells, 0, &tables.classes),
         ]
         .concat()
     }
@@ -252,7 +270,6 @@ impl ShaderVariant {
     fn grid(self, layout: &Layout) -> String {
         let constants = constants([
             ("WORKGROUP", self.workgroup as usize),
-            ("THREAD_QUADS", self.quads as usize),
             ("EAGER_BLOCKS", self.eager_blocks as usize),
             ("DIMENSION", layout.dimension),
             ("WIDTH", layout.shape.width),
@@ -265,14 +282,24 @@ impl ShaderVariant {
     }
 }
 
-/// A kernel of the packed rows, whose one shell `quad.wgsl` counts.
-fn for_quads(template: &str, classes: &[Class]) -> String {
-    for_classes(
-        template,
-        classes,
-        |_, n| format!("pick(quad.count[{n}], index)"),
-        |_| "edge".into(),
-    )
+/// The numbers of the planes of `quad.wgsl` that `classes` are made of.
+fn planes_of(classes: &[&Class]) -> impl Iterator<Item = usize> + Clone {
+    const UP: usize = 0;
+    const EDGE: usize = 7;
+    let needs = |class: &Class, plane| match plane {
+        UP => class.up,
+        EDGE => class.edge[0],
+        _ => usize::from(class.unlike[0]) == plane,
+    };
+    (UP..=EDGE).filter(move |&plane| classes.iter().any(|class| needs(class, plane)))
+}
+
+/// A kernel of the packed rows, whose threads take this many `quads`: see `quad.wgsl`.
+fn for_quads(template: &str, classes: &[Class], quads: usize) -> String {
+    let body = repeated(template, "$w", 0..4 * quads);
+    let (count, edge) = (|_, n| format!("planes[{n}]"), |_| "planes[EDGE]".into());
+    constants([("THREAD_QUADS", quads)])
+        + &for_classes(&repeated(&body, "$q", 0..quads), classes, count, edge)
 }
 
 #[cfg(test)]

@@ -72,6 +72,12 @@ impl Layout {
         [columns, (WORDS / columns).min(self.shape.rows())]
     }
 
+    /// Whether each of `chains` chains gets dispatches of its own, which may then use
+    /// `digits_ahead.wgsl`. On a smaller lattice more dispatches would cost more than that saves.
+    pub(super) fn goes_singly(&self, chains: usize) -> bool {
+        chains == 1 || self.shape.sites() >= 1 << 29
+    }
+
     /// They have a part for each colour.
     pub(super) fn records(&self) -> Records {
         Records::new(2, self.shape.sites())
@@ -113,7 +119,8 @@ impl Storage {
         layout.require_fit(&device.adapter)?;
         let fitting = ((part_bytes.min(binding) / layer_bytes) as usize).max(layers.min(3));
         let slabs = if layers <= fitting { 1 } else { layers.div_ceil(fitting - 2) };
-        let together = (fitting / layers).clamp(1, MAX_GROUPS);
+        let together =
+            if layout.goes_singly(chains) { 1 } else { (fitting / layers).clamp(1, MAX_GROUPS) };
         let mut parts = Vec::new();
         for first in (0..chains).step_by(together) {
             for slab in 0..slabs {

@@ -8,7 +8,7 @@ use super::dispatcher::{COMMON, Dispatcher};
 use super::records::{NO_RECORD, Recorder, Records, numbered};
 use super::shader::Counting;
 use super::storage::{Layout, Part, Storage};
-use super::uniforms::{stream_words, table_words};
+use super::uniforms::{ahead_words, stream_words, table_words};
 use super::variant::ShaderVariant;
 use crate::Result;
 use crate::engine::colours::{self, Counts};
@@ -24,6 +24,8 @@ const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Write, Access::Read
 pub(super) struct Sweeps {
     pub storage: Storage,
     pub variant: ShaderVariant,
+    /// See [`Layout::goes_singly`].
+    singly: bool,
     lattice: Lattice,
     dispatcher: Dispatcher,
     /// The one table that may be compiled in. A job with a schedule has none, and any other β takes
@@ -51,7 +53,17 @@ impl Sweeps {
         let (lattice, pipelines) = (lattice.clone(), HashMap::new());
         let own_table =
             Self::keeps_table(setup).then(|| Table::new(&Course::first_update(setup), &lattice));
-        Ok(Self { storage, variant, own_table, lattice, dispatcher, pipelines, bind_groups })
+        let singly = storage.layout.goes_singly(setup.chains);
+        Ok(Self {
+            storage,
+            variant,
+            singly,
+            own_table,
+            lattice,
+            dispatcher,
+            pipelines,
+            bind_groups,
+        })
     }
 
     pub(super) fn pipelines(&self) -> usize {
@@ -72,33 +84,30 @@ impl Sweeps {
     ) -> Result<()> {
         let table = Table::new(&Course::first_update(setup), lattice);
         let classes = table.class_list();
-        let fixed = Some(&table).filter(|_| Self::keeps_table(setup) && variant.fixes_table());
-        [Counting::Nothing, Counting::Spins, Counting::SpinsAndBonds].into_iter().try_for_each(
-            |counting| {
-                let source = variant.sweep(&Layout::from(lattice), &classes, counting, fixed);
-                device.pipeline(&source, &BINDINGS, variant.checked).map(drop)
-            },
-        )
+        let fixed = Some(&table).filter(|_| Self::keeps_table(setup) && variant.fixes_table);
+        let layout = Layout::from(lattice);
+        let sources =
+            [Counting::Nothing, Counting::Spins, Counting::SpinsAndBonds].map(|counting| {
+                variant.sweep(&layout, layout.goes_singly(setup.chains), &classes, counting, fixed)
+            });
+        device.pipelines(&sources, &BINDINGS, variant.checked).map(drop)
     }
 
     fn pipeline(&mut self, table: &Table, counting: Counting) -> Result<wgpu::ComputePipeline> {
-        let fixed =
-            self.own_table.as_ref().filter(|own| self.variant.fixes_table() && *own == table);
+        let fixed = self.own_table.as_ref().filter(|own| self.variant.fixes_table && *own == table);
         let key = (table.class_list(), counting, self.variant, fixed.is_some());
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
-        let source = self.variant.sweep(&self.storage.layout, &key.0, counting, fixed);
+        let source = self.variant.sweep(&self.storage.layout, self.singly, &key.0, counting, fixed);
         let pipeline = self.dispatcher.device.pipeline(&source, &BINDINGS, self.variant.checked)?;
         Ok(self.pipelines.entry(key).or_insert(pipeline).clone())
     }
 
     fn groups(&self, part: &Part, chains: usize) -> [u32; 3] {
-        workgroups(
-            part.layers.len() * self.storage.layout.layer_quads(),
-            self.variant.workgroup * self.variant.quads,
-            chains,
-        )
+        let layout = &self.storage.layout;
+        let layers = part.layers.len().div_ceil(self.variant.thread_quads(layout));
+        workgroups(layers * layout.layer_quads(), self.variant.workgroup, chains)
     }
 }
 
@@ -123,21 +132,20 @@ impl Recorder for Sweeps {
                     table,
                     if record == NO_RECORD { Counting::Nothing } else { counting },
                 )?;
-                let stream = stream_words(course.stream(
-                    course.replicas.start,
-                    sweep,
-                    Purpose::colour(colour),
-                ));
+                let stream = |replica| course.stream(replica, sweep, Purpose::colour(colour));
                 let step = [colour as u32, record, 0u32.wrapping_sub(table.flips.into()), 0];
                 self.storage.exchange_halos(&mut self.dispatcher, 1 - colour);
                 for (part, bind_groups) in self.storage.parts.iter().zip(&self.bind_groups) {
-                    let chains = overlap(&part.chains, &course.replicas).len();
-                    if chains == 0 {
+                    let chains = overlap(&part.chains, &course.replicas);
+                    if chains.is_empty() {
                         continue;
                     }
                     let place = self.storage.part_words(part, &course.replicas);
-                    let uniform = [&stream[..], &step, &place, entries].concat();
-                    let groups = self.groups(part, chains);
+                    let first = stream(chains.start);
+                    let uniform =
+                        [&stream_words(first)[..], &ahead_words(first), &step, &place, entries]
+                            .concat();
+                    let groups = self.groups(part, chains.len());
                     self.dispatcher.dispatch(&pipeline, &bind_groups[colour], &uniform, groups)?;
                 }
             }

@@ -9,12 +9,20 @@ pub(super) fn constants<const N: usize>(values: [(&str, usize); N]) -> String {
     values.map(|(name, value)| format!("const {name} = {value}u;\n")).concat()
 }
 
-/// Repeats each line that contains `mark` for `count` numbers from 0, with the number in its place.
+/// Repeats each line that contains `mark` for each of `numbers`, with the number in its place.
 /// A loop in WGSL would rely on the driver to unroll it.
-pub(super) fn repeated(template: &str, mark: &str, count: usize) -> String {
+pub(super) fn repeated(
+    template: &str,
+    mark: &str,
+    numbers: impl Iterator<Item = usize> + Clone,
+) -> String {
     let mut source = String::new();
     for line in template.lines() {
-        for number in 0..if line.contains(mark) { count } else { 1 } {
+        if !line.contains(mark) {
+            _ = writeln!(source, "{line}");
+            continue;
+        }
+        for number in numbers.clone() {
             _ = writeln!(source, "{}", line.replace(mark, &number.to_string()));
         }
     }

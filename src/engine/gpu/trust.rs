@@ -6,6 +6,7 @@ use super::adapters::Adapter;
 use super::checkerboard::Checkerboard;
 use super::device::Device;
 use super::kernel::{Kernel, rows};
+use super::storage::Layout;
 use super::variant::ShaderVariant;
 use crate::engine::cpu::{Clusters, Cpu, Lanes};
 use crate::engine::lock::locked;
@@ -13,6 +14,11 @@ use crate::engine::oracle::agree;
 use crate::engine::{Engine, Setup, VectorLevel};
 use crate::error::{Error, Result};
 use crate::model::{Dynamics, Model, Protocol};
+
+/// A checkerboard job with this many spins starts with the variant that is quickest on a full GPU.
+/// A smaller one starts without its thresholds compiled in, since a scan would compile for longer
+/// than it runs.
+const MANY_SPINS: f64 = (1 << 28) as f64;
 
 /// Opens `kernel` with the first variant that passes the check. A checkerboard engine is also
 /// tuned, and checks each variant that it tries.
@@ -22,15 +28,20 @@ pub(crate) fn open_trusted(
     minimal: bool,
     setup: &Setup,
 ) -> Result<Box<dyn Engine>> {
-    let small =
-        Setup { chains: if setup.model.samples() == 2 { 2 } else { 3 }, ..setup.shrunk(1 << 17) }
-            .with_fewer_samples();
+    let chains = match kernel {
+        Kernel::Checkerboard { .. } if Layout::from(rows(setup)).goes_singly(setup.chains) => 1,
+        _ if setup.model.samples() == 2 => 2,
+        _ => 3,
+    };
+    let small = Setup { chains, ..setup.shrunk(1 << 17) }.with_fewer_samples();
     let whole = setup.clone();
     let check = move |device, variant| {
         require_trust(kernel, device, &small, variant)?;
         kernel.compile(device, &whole, variant)
     };
-    let (device, variants) = first_trusted(|| Device::open(adapter, minimal), &check)?;
+    let open = || Device::open(adapter, minimal);
+    let (device, variants) =
+        first_trusted(open, candidates(kernel, &open()?.adapter, setup), &check)?;
     let variant = variants[0];
     match kernel {
         Kernel::Checkerboard { slab_bytes } => {
@@ -47,13 +58,31 @@ pub(crate) fn open_trusted(
     }
 }
 
-/// A working device, with the first variant that passes `check` and those after it. If none does,
+/// The variants for a job, in the order in which it tries them.
+fn candidates(kernel: Kernel, adapter: &Adapter, setup: &Setup) -> Vec<ShaderVariant> {
+    let mut variants = ShaderVariant::available(adapter);
+    let is_large = setup.model.sites() as f64 * setup.chains as f64 >= MANY_SPINS;
+    match kernel {
+        Kernel::Checkerboard { .. } if !is_large => {
+            variants.sort_by_key(|variant| variant.fixes_table)
+        }
+        Kernel::Checkerboard { .. } => {
+            variants.retain(|variant| variant.fixes_table);
+            variants.sort_by_key(|variant| variant.quads == 1);
+        }
+        Kernel::Resident | Kernel::Clusters { .. } | Kernel::Lanes => {}
+    }
+    variants
+}
+
+/// A working device, with the first of `variants` that passes `check` and those after it. If none does,
 /// the error is that of the first.
 fn first_trusted(
     open: impl Fn() -> Result<&'static Device>,
+    mut variants: Vec<ShaderVariant>,
     check: impl Fn(&'static Device, ShaderVariant) -> Result<()>,
 ) -> Result<(&'static Device, Vec<ShaderVariant>)> {
-    let (mut variants, mut first_fault) = (ShaderVariant::available(&open()?.adapter), None);
+    let mut first_fault = None;
     loop {
         let device = open()?;
         let fault = match check(device, variants[0]) {
@@ -76,15 +105,24 @@ fn require_trust(
     small: &Setup,
     variant: ShaderVariant,
 ) -> Result<()> {
-    type Case = (usize, Kernel, ShaderVariant, Model, Dynamics, Option<Protocol>);
+    type Case = (usize, usize, Kernel, ShaderVariant, Model, Dynamics, Option<Protocol>);
     static TRUSTED: Mutex<Vec<Case>> = Mutex::new(Vec::new());
     // Thresholds that are compiled in make another shader at each temperature.
-    let protocol = variant.fixes_table().then(|| small.protocol.clone());
-    let case =
-        (device.adapter.index, kernel, variant, small.model.clone(), small.dynamics, protocol);
+    let protocol = (variant.fixes_table && matches!(kernel, Kernel::Checkerboard { .. }))
+        .then(|| small.protocol.clone());
+    let case = (
+        device.adapter.index,
+        small.chains,
+        kernel,
+        variant,
+        small.model.clone(),
+        small.dynamics,
+        protocol,
+    );
     if locked(&TRUSTED).contains(&case) {
         return Ok(());
     }
+    kernel.compile(device, small, variant)?;
     let level = VectorLevel::best();
     let cpu: Box<dyn Engine> = match kernel {
         Kernel::Checkerboard { .. } | Kernel::Resident => {
@@ -119,12 +157,12 @@ mod tests {
                 device.device.destroy();
                 philox(device, variant, [0; 2], [0; 4]).map(drop)
             }
-            Some(2 | 3) => wrong(),
+            Some(2..=4) => wrong(),
             _ => Ok(()),
         };
-        let (device, variants) = first_trusted(open, faulty).unwrap();
-        assert!(variants == all[4..] && !variants[0].wide_multiply);
+        let (device, variants) = first_trusted(open, all.clone(), faulty).unwrap();
+        assert!(variants == all[5..] && !variants[0].wide_multiply);
         assert_eq!(philox(device, variants[0], [0; 2], [0; 4]).unwrap()[0], 0x6627_e8d5);
-        assert!(first_trusted(open, |_, _| wrong()).is_err());
+        assert!(first_trusted(open, all.clone(), |_, _| wrong()).is_err());
     }
 }

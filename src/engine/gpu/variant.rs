@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::adapters::Adapter;
+use super::storage::Layout;
 
 /// One way to build the shaders. All give the same bits; which is fastest depends on the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,9 +12,12 @@ pub struct ShaderVariant {
     pub(super) checked: bool,
     pub(super) workgroup: u32,
     /// The quads that a thread of `sweep.wgsl` updates.
-    pub(super) quads: u32,
+    pub(super) quads: usize,
     /// The number of blocks of four digits that are drawn eagerly, for every word.
     pub(super) eager_blocks: u32,
+    /// Whether a job's own thresholds are compiled into `sweep.wgsl`. The driver can then drop the
+    /// work on their zero digits.
+    pub(super) fixes_table: bool,
 }
 
 impl ShaderVariant {
@@ -30,23 +34,28 @@ impl ShaderVariant {
             workgroup: 256,
             quads: 1,
             eager_blocks: 2,
+            fixes_table: true,
         };
-        let limbs = Self { wide_multiply: false, ..usual };
         let mut variants = vec![
             usual,
-            Self { workgroup: 64, ..usual },
+            Self { fixes_table: false, ..usual },
             Self { workgroup: 128, quads: 2, ..usual },
+            Self { workgroup: 64, ..usual },
             Self { eager_blocks: 3, ..usual },
         ];
-        variants.extend(int64.then_some(limbs));
+        variants.extend(int64.then_some(Self { wide_multiply: false, ..usual }));
         variants.push(Self { checked: true, ..usual });
         variants
     }
 
-    /// Whether a job's own thresholds are compiled in. The driver can then drop the work on their
-    /// zero digits, which pays for the third eager block.
-    pub(super) fn fixes_table(self) -> bool {
-        self.eager_blocks > 2
+    /// The quads of a thread of `sweep.wgsl`. They lie in consecutive layers.
+    pub(super) fn thread_quads(self, layout: &Layout) -> usize {
+        self.quads.min(layout.layers)
+    }
+
+    /// Whether a workgroup whose threads take this many `quads` suits `open_shared.wgsl`.
+    pub(super) fn shares_open_lanes(self, quads: usize) -> bool {
+        self.eager_blocks == 2 && self.workgroup as usize * quads == 256
     }
 }
 
@@ -58,6 +67,7 @@ impl fmt::Display for ShaderVariant {
             if self.quads > 1 { "-w8" } else { "" },
             if self.eager_blocks > 2 { "-d12" } else { "" },
         );
-        f.pad(&format!("{multiply}-{}{words}{digits}{checked}", self.workgroup))
+        let table = if self.fixes_table { "" } else { "-any" };
+        f.pad(&format!("{multiply}-{}{words}{digits}{table}{checked}", self.workgroup))
     }
 }
