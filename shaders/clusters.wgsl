@@ -40,7 +40,7 @@ struct Bonds {
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> spins: array<u32>;
 @group(0) @binding(3) var<storage, read_write> bonds: array<Bonds>;
-@group(0) @binding(4) var<storage, read_write> labels: array<atomic<u32>>;
+// Binding 4 is in labels_atomic.wgsl or labels_plain.wgsl.
 
 const HALVES = 2u * ROW_WORDS;
 const WORDS = HALVES * HEIGHT * DEPTH;
@@ -112,11 +112,6 @@ fn run_starts(word: u32) -> u32 {
     return ~(bonds[first_bonds + word].active_along[0] << 1u) & sites_of(word);
 }
 
-// The number of the run that holds site `bit` of a word.
-fn run_at(starts: u32, bit: u32) -> u32 {
-    return countOneBits(starts & low_bits(bit + 1u)) - 1u;
-}
-
 fn patch_of(word: u32) -> u32 {
     return word / HALVES / PATCH_ROWS * PATCHES_ACROSS + word % HALVES / PATCH_COLUMNS;
 }
@@ -151,14 +146,22 @@ fn parent_of(label: u32) -> u32 {
     if STAGE == MERGE {
         return atomicLoad(&patch_labels[patch_place(label)]);
     }
-    return atomicLoad(&labels[stored_at(label)]);
+    return load_label(stored_at(label));
 }
 
 fn lower_parent(label: u32, parent: u32) -> u32 {
     if STAGE == MERGE {
         return atomicMin(&patch_labels[patch_place(label)], parent);
     }
-    return atomicMin(&labels[stored_at(label)], parent);
+    return lower_label(stored_at(label), parent);
+}
+
+fn set_parent(label: u32, parent: u32) {
+    if STAGE == MERGE {
+        atomicStore(&patch_labels[patch_place(label)], parent);
+    } else {
+        store_label(stored_at(label), parent);
+    }
 }
 
 fn draw_bonds(word: u32, chain: u32) {
@@ -183,24 +186,38 @@ fn is_due(word: u32, next: u32) -> bool {
     return (patch_of(word) == patch_of(next)) == (STAGE == MERGE);
 }
 
+// Joins the runs of two words across the bonds at the sites in `bonded`. Each turn of the one loop is
+// one step of a join, so that a thread with a short join does not wait for one with a long one.
+fn join_runs(bonded: u32, starts: vec2<u32>, first_labels: vec2<u32>) {
+    var left = bonded;
+    var pair = vec2(0u);
+    while left != 0u || pair.x != pair.y {
+        if pair.x == pair.y {
+            let so_far = left ^ (left - 1u);
+            pair = first_labels + countOneBits(starts & vec2(so_far)) - 1u;
+            left &= left - 1u;
+        }
+        pair = join_step(pair);
+    }
+    finished = finished && left == 0u && pair.x == pair.y;
+}
+
 fn link(word: u32) {
     let starts = run_starts(word);
-    let right = ahead(word, 0u).x;
-    if is_due(word, right) && ((bonds[first_bonds + word].active_along[0] >> top_bit(word)) & 1u) == 1u {
-        join(label(word, run_at(starts, top_bit(word))), label(right, 0u));
-    }
-    for (var axis = 1u; axis < 4u; axis++) {
+    for (var axis = 0u; axis < 4u; axis++) {
         let next = select(ahead(word, min(axis, 2u)).x, word, axis == FIELD);
         if select(axis < DIMENSION && is_due(word, next), HAS_FIELD && STAGE == LINK, axis == FIELD) {
-            let next_starts = run_starts(next);
-            // Skip a bond if the bond to its left is active and joins the same two runs.
-            var left = bonds[first_bonds + word].active_along[axis];
-            for (left &= ~(left << 1u) | starts | next_starts; left != 0u; left &= left - 1u) {
-                let bit = firstTrailingBit(left);
-                let other = select(label(next, run_at(next_starts, bit)), 0u, axis == FIELD);
-                join(label(word, run_at(starts, bit)), other);
+            var bonded = bonds[first_bonds + word].active_along[axis];
+            // Along x, the last site meets the first run of the next word. The ghost spin is one run.
+            var next_starts = 1u;
+            if axis == 0u {
+                bonded &= 1u << top_bit(word);
+            } else if axis != FIELD {
+                next_starts = run_starts(next);
             }
-            finished = finished && left == 0u;
+            // Skip a bond if the bond to its left is active and joins the same two runs.
+            bonded &= ~(bonded << 1u) | starts | next_starts;
+            join_runs(bonded, vec2(starts, next_starts), vec2(label(word, 0u), select(label(next, 0u), 0u, axis == FIELD)));
         }
     }
 }
@@ -213,7 +230,7 @@ fn merge(number: u32, thread: u32) {
         runs = countOneBits(run_starts(word));
     }
     for (var run = 0u; run < runs; run++) {
-        atomicStore(&patch_labels[patch_place(32u * thread + run)], 32u * thread + run);
+        set_parent(32u * thread + run, 32u * thread + run);
     }
     workgroupBarrier();
     if word < WORDS {
@@ -222,9 +239,10 @@ fn merge(number: u32, thread: u32) {
     workgroupBarrier();
     var run = 0u;
     for (; run < runs; run++) {
-        let root = find(32u * thread + run);
+        let root = find(parent_of(32u * thread + run));
+        set_parent(32u * thread + run, root);
         let parent = FIRST_LABEL + 32u * word_in(number, root >> 5u) + (root & 31u);
-        atomicStore(&labels[stored_at(FIRST_LABEL + 32u * word + run)], parent);
+        store_label(stored_at(FIRST_LABEL + 32u * word + run), parent);
     }
     finished = finished && run == runs;
 }
@@ -234,7 +252,7 @@ fn flip(word: u32) -> u32 {
     var starts = run_starts(word);
     for (var run = 0u; starts != 0u; run++) {
         let bit = firstTrailingBit(starts);
-        let root = find(label(word, run));
+        let root = find(parent_of(label(word, run)));
         let root_word = (max(root, FIRST_LABEL) - FIRST_LABEL) >> 5u;
         let flips = root != 0u && ((bonds[first_bonds + root_word].coins >> (root & 31u)) & 1u) == 1u;
         mask = (mask & low_bits(bit)) | select(0u, ~0u << bit, flips);

@@ -205,7 +205,11 @@ impl ShaderVariant {
         let grid =
             Self { workgroup: self.cluster_threads(layout, stage) as u32, ..self }.grid(layout);
         let body = for_quads(wgsl!("seam", "counts", "records", "forest", "clusters"), &[], 1);
-        format!("const HAS_FIELD = {field};\n{sizes}{grid}{}{body}", self.philox())
+        let labels = match stage {
+            ClusterStage::Flip => wgsl!("labels_plain"),
+            _ => wgsl!("labels_atomic"),
+        };
+        format!("const HAS_FIELD = {field};\n{sizes}{grid}{}{labels}{body}", self.philox())
     }
 
     /// The kernel that makes moves with these `classes` or, without any, the one that counts.
