@@ -20,10 +20,10 @@ pub(super) struct Records {
 }
 
 impl Records {
-    /// With `parts` parts, for this many sites. A copy serves about eight workgroups of a
-    /// half-sweep, up to L = 11,585.
+    /// With `parts` parts, for this many sites. An H100 gains nothing from more than a few
+    /// copies, and the host must read them all.
     pub(super) fn new(parts: usize, sites: usize) -> Self {
-        Self { parts, copies: (sites >> 19).next_power_of_two().min(256) }
+        Self { parts, copies: (sites >> 19).next_power_of_two().min(8) }
     }
 
     /// The words that those of `chains` chains need.
