@@ -4,6 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::{Active, Outcome, Study, size_of};
 use crate::engine::{Backend, Ensemble, Hardware, Seat, Setup, Workload, resolve};
 use crate::error::{Result, invalid};
@@ -118,8 +120,13 @@ impl Study {
     }
 
     fn work_on_gpu(&mut self, first: usize, waiting: &[usize], duration: Duration) -> Result<()> {
-        if let Some(active) = self.active.iter_mut().find(|active| active.run.is_searching()) {
-            active.run.step(duration)?;
+        let searching = self.active.iter_mut().filter(|active| active.run.is_searching());
+        let searching = Vec::from_iter(searching.take(rayon::current_num_threads()));
+        if !searching.is_empty() {
+            searching
+                .into_par_iter()
+                .with_max_len(1)
+                .try_for_each(|active| active.run.step(duration))?;
             return self.retire();
         }
         let in_batch = |index| index == first || self.are_companions(first, index);
@@ -150,12 +157,13 @@ impl Study {
 
     /// Turns the runs that have finished into results.
     fn retire(&mut self) -> Result<()> {
-        for mut active in self.active.extract_if(.., |active| active.run.is_finished()) {
-            self.state.done.insert(
-                active.index,
-                Outcome::of_finished(&mut active.run, active.seconds, &self.state.settings)?,
-            );
-        }
+        let finished = self.active.par_iter_mut().filter(|active| active.run.is_finished());
+        let outcome = |Active { index, run, seconds }: &mut Active| {
+            Ok((*index, Outcome::of_finished(run, *seconds, &self.state.settings)?))
+        };
+        let outcomes = finished.map(outcome).collect::<Result<Vec<_>>>()?;
+        self.state.done.extend(outcomes);
+        self.active.retain(|active| !active.run.is_finished());
         Ok(())
     }
 
