@@ -120,12 +120,12 @@ fn attempt(number: u32) {
     }
 }
 
-// Adds up a piece of a counter, of at most 255 terms, in eight binary digits for each lane.
+// Adds up a piece of a counter, of at most 63 terms, in six binary digits for each lane.
 fn count(number: u32) {
     let piece = step.pieces + 4u * number;
     let is_paired = tables[piece + 3u] == 1u;
     var low = vec4(0u);
-    var high = vec4(0u);
+    var high = vec2(0u);
     for (var term = tables[piece]; term < tables[piece + 1u]; term++) {
         let bits = bond_bits(term);
         var other = bits.x;
@@ -135,11 +135,11 @@ fn count(number: u32) {
         let unlike = (differing(term, column) ^ other) & bits.y;
         let into_high = unlike & low.x & low.y & low.z & low.w;
         low ^= vec4(unlike) & vec4(~0u, low.x, low.x & low.y, low.x & low.y & low.z);
-        high ^= vec4(into_high) & vec4(~0u, high.x, high.x & high.y, high.x & high.y & high.z);
+        high ^= vec2(into_high, into_high & high.x);
     }
     let first = 2u + step.record + stack * step.record_words + 32u * tables[piece + 2u] * step.width + column;
     for (var lane = 0u; lane < countOneBits(sample_word(20u)); lane++) {
-        let weighted = (((low >> vec4(lane)) & vec4(1u)) | (((high >> vec4(lane)) & vec4(1u)) << vec4(4u))) << vec4(0u, 1u, 2u, 3u);
+        let weighted = (((low >> vec4(lane)) & vec4(1u)) | (((vec4(high, 0u, 0u) >> vec4(lane)) & vec4(1u)) << vec4(4u))) << vec4(0u, 1u, 2u, 3u);
         atomicAdd(&counts[first + lane * step.width], weighted.x | weighted.y | weighted.z | weighted.w);
     }
 }
@@ -156,26 +156,29 @@ fn factor(index: u32) -> vec2<u32> {
     return vec2(tables[at], tables[at + 1u]);
 }
 
-// Marks the lanes in which this copy exchanges with the next.
-fn decide_exchanges() {
+// Marks one lane if this copy exchanges with the next in it.
+fn decide_exchange(lane: u32) {
     let rung = column % step.rungs;
-    var mask = 0u;
-    if column < step.copies && rung + 1u < step.rungs && rung % 2u == step.fixed.x % 2u {
-        for (var lane = 0u; lane < countOneBits(sample_word(20u)); lane++) {
-            var chance = vec2(0x80000000u, 1u);
-            for (var shell = 0u; shell != SHELLS; shell++) {
-                let at = own_count(32u * shell + lane, column);
-                let first = tables[step.shells + 2u * shell];
-                let d = tables[step.shells + 2u * shell + 1u] + atomicLoad(&counts[at]) - atomicLoad(&counts[at + 1u]);
-                chance = times(chance, times(factor(first + d % DIGIT), factor(first + DIGIT + d / DIGIT)));
-            }
-            let random = pick(digits(stream_of(EXCHANGES), lane / 4u * step.width + column, 0u), lane % 4u);
-            let shift = -bitcast<i32>(chance.y);
-            mask |= u32(shift < 0 || (shift < 32 && random < (chance.x >> u32(shift & 31)))) << lane;
+    let has_turn = column < step.copies && rung + 1u < step.rungs && rung % 2u == step.fixed.x % 2u;
+    var exchanges = false;
+    if has_turn && lane < countOneBits(sample_word(20u)) {
+        var chance = vec2(0x80000000u, 1u);
+        for (var shell = 0u; shell != SHELLS; shell++) {
+            let at = own_count(32u * shell + lane, column);
+            let first = tables[step.shells + 2u * shell];
+            let d = tables[step.shells + 2u * shell + 1u] + atomicLoad(&counts[at]) - atomicLoad(&counts[at + 1u]);
+            chance = times(chance, times(factor(first + d % DIGIT), factor(first + DIGIT + d / DIGIT)));
         }
+        let random = pick(digits(stream_of(EXCHANGES), lane / 4u * step.width + column, 0u), lane % 4u);
+        let shift = -bitcast<i32>(chance.y);
+        exchanges = shift < 0 || (shift < 32 && random < (chance.x >> u32(shift & 31)));
     }
-    atomicStore(&counts[own_count(32u * SHELLS, column)], mask);
-    atomicAdd(&counts[own_count(32u * SHELLS + 1u, column)], countOneBits(mask));
+    if exchanges {
+        atomicOr(&counts[own_count(32u * SHELLS, column)], 1u << lane);
+        atomicAdd(&counts[own_count(32u * SHELLS + 1u, column)], 1u);
+    } else {
+        atomicAnd(&counts[own_count(32u * SHELLS, column)], ~(1u << lane));
+    }
 }
 
 fn swap_with_next(row: u32, copy: u32) {
@@ -223,7 +226,7 @@ fn main(
         switch STAGE {
             case MOVES: { attempt(number); }
             case COUNT: { count(number); }
-            case EXCHANGE: { decide_exchanges(); }
+            case EXCHANGE: { decide_exchange(number); }
             default: { swap(number); }
         }
     }

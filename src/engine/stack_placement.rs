@@ -6,12 +6,14 @@ use super::Setup;
 use super::gpu::{self, Adapter, GpuStacks};
 use super::hardware::{Backend, Hardware, Placement};
 use super::stack::{LANES, Ladder, Plan};
-use super::stacker::{Stacker, goes_site_by_site};
+use super::stacker::{Stacker, Worker, goes_site_by_site};
 use crate::error::{Result, require};
 use crate::message::{BACKEND, message};
 
 /// With fewer words a CPU thread in all stacks together, a sweep ends before a GPU has started it.
 const GPU_WORDS_PER_THREAD: usize = 1 << 16;
+/// The length of the second call in a trial of a GPU, if it were no quicker than the first.
+const GPU_TRIAL_NS: f64 = 3e8;
 
 impl Hardware {
     /// What advances `stacks` stacks of `setup` on `ladder`, and where.
@@ -73,8 +75,18 @@ pub(crate) fn stack_trial(stacker: &Stacker, stacks: usize) -> Result<f64> {
     let mut all = Vec::from_iter(
         (0..stacks).map(|_| stacker.resume(first.state.clone(), first.samples.clone())),
     );
-    let (mut flight, started) =
-        (Vec::from_iter(all.iter_mut().map(|running| (running, ()))), Instant::now());
-    stacker.advance(&mut flight, [sweeps, 8], |_, _, _| ())?;
-    Ok(sweeps as f64 * updates as f64 / started.elapsed().as_nanos() as f64)
+    let mut flight = Vec::from_iter(all.iter_mut().map(|running| (running, ())));
+    let mut rate = |start: u64, sweeps: u64| {
+        let started = Instant::now();
+        stacker.advance(&mut flight, [start + sweeps, 8], |_, _, _| ())?;
+        Ok(sweeps as f64 * updates as f64 / started.elapsed().as_nanos() as f64)
+    };
+    let first = rate(0, sweeps)?;
+    // A GPU spends most of its first call on getting memory and copying the stacks.
+    let longer = (GPU_TRIAL_NS * first / updates as f64) as u64;
+    if matches!(stacker.worker, Worker::Gpu(_)) && longer > sweeps {
+        rate(sweeps, longer)
+    } else {
+        Ok(first)
+    }
 }

@@ -269,24 +269,49 @@ impl Device {
         offset: u64,
         words: usize,
     ) -> Result<Vec<u32>> {
+        self.request(buffer, offset, words)?.read(<[u32]>::to_vec)
+    }
+
+    /// Has those words copied out after all work so far, without waiting for that.
+    pub(super) fn request(
+        &self,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+        words: usize,
+    ) -> Result<Readback<'_>> {
         let bytes = 4 * words as u64;
         let size = bytes.next_power_of_two().max(1 << 16);
         let kept = locked(&self.readbacks).extract_if(.., |kept| kept.size() == size).next();
         let staging = kept.map_or_else(|| self.buffer(size, BufferUsages::MAP_READ), Ok)?;
         let copy = self
             .submit(|encoder| encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, bytes))?;
-        let (sender, mapped) = mpsc::channel();
+        Ok(Readback { device: self, staging, bytes, copy })
+    }
+}
+
+/// Words on their way to the host.
+pub(super) struct Readback<'a> {
+    device: &'a Device,
+    staging: wgpu::Buffer,
+    bytes: u64,
+    copy: wgpu::SubmissionIndex,
+}
+
+impl Readback<'_> {
+    /// Waits for the words, and shows them to `reader`. That must not use the device, since wgpu frees
+    /// their memory when it finds the device lost.
+    pub(super) fn read<T>(self, reader: impl FnOnce(&[u32]) -> T) -> Result<T> {
+        let (Self { device, staging, bytes, copy }, (sender, mapped)) = (self, mpsc::channel());
         staging.map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = sender.send(result));
-        self.wait(copy)?;
-        let unreadable = || self.fail("its results could not be read");
+        device.wait(copy)?;
+        let unreadable = || device.fail("its results could not be read");
         mapped.recv().ok().and_then(Result::ok).ok_or_else(unreadable)?;
-        // The words are copied, since wgpu frees the mapped memory if the device is lost.
-        let words =
-            bytemuck::cast_slice(&staging.get_mapped_range(..bytes).map_err(|_| unreadable())?)
-                .to_vec();
+        let found = reader(bytemuck::cast_slice(
+            &staging.get_mapped_range(..bytes).map_err(|_| unreadable())?,
+        ));
         staging.unmap();
-        locked(&self.readbacks).push(staging);
-        Ok(words)
+        locked(&device.readbacks).push(staging);
+        Ok(found)
     }
 }
 

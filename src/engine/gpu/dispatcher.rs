@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use wgpu::util::StagingBelt;
 
-use super::device::{Access, Device};
+use super::device::{Access, Device, Readback};
 use crate::error::{Error, Result};
 
 const TARGET_SECONDS: f64 = 0.06;
@@ -175,16 +175,37 @@ impl Dispatcher {
 
     /// Finishes all work, returns the first `words` words of sums, and clears them.
     pub(super) fn collect(&mut self, words: usize) -> Result<Vec<u32>> {
+        let sums = self.request(words)?;
+        self.wait()?;
+        sums.read(<[u32]>::to_vec)
+    }
+
+    /// The same without waiting, so that more work can be queued before they are read.
+    pub(super) fn request(&mut self, words: usize) -> Result<Requested> {
         if self.queued > 0 {
             self.submit()?;
         }
-        self.wait()?;
-        let mut counts = self.device.read(&self.counts, 0, HEADER + words)?;
+        let counts = self.device.request(&self.counts, 0, HEADER + words)?;
         self.device.submit(|encoder| {
-            encoder.clear_buffer(&self.counts, 0, Some(4 * counts.len() as u64))
+            encoder.clear_buffer(&self.counts, 0, Some(4 * (HEADER + words) as u64))
         })?;
-        let signed = counts[..HEADER] == [std::mem::take(&mut self.issued), 0];
-        if signed { Ok(counts.split_off(HEADER)) } else { Err(dropped_work()) }
+        Ok(Requested { counts, dispatches: std::mem::take(&mut self.issued) })
+    }
+}
+
+/// Sums on their way to the host.
+pub(super) struct Requested {
+    counts: Readback<'static>,
+    dispatches: u32,
+}
+
+impl Requested {
+    /// As [`Readback::read`], unless a dispatch was dropped.
+    pub(super) fn read<T>(self, reader: impl FnOnce(&[u32]) -> T) -> Result<T> {
+        let checked = |counts: &[u32]| {
+            (counts[..HEADER] == [self.dispatches, 0]).then(|| reader(&counts[HEADER..]))
+        };
+        self.counts.read(checked)?.ok_or_else(dropped_work)
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::adapters::Adapter;
 use super::device::{Access, Device, Uploads, upload, workgroups};
-use super::dispatcher::Dispatcher;
+use super::dispatcher::{Dispatcher, Requested};
 use super::shader::StackStage;
 use super::variant::ShaderVariant;
 use crate::engine::stack::{LANES, Plan, Stack};
@@ -18,8 +18,9 @@ use crate::rng::{Purpose, round_keys};
 const RECORD_WORDS: usize = 1 << 22;
 /// Stacks share a dispatch up to this many words, which is short enough for any watchdog.
 const DISPATCHED_WORDS: usize = 1 << 24;
-/// One thread counts this many terms, which eight binary digits hold.
-const PIECE: usize = 255;
+/// One thread counts this many terms, which six binary digits hold. With more, a GPU would have too
+/// few threads.
+const PIECE: usize = 63;
 /// The words of a stack in `samples` before its bonds.
 const SAMPLE_HEADER: usize = 21;
 const UNIFORM_BYTES: u64 = 80;
@@ -181,38 +182,55 @@ impl GpuStacks {
             upload(device, &self.samples, index * sizes.sample, &sample, uploads)?;
             upload(device, &self.spins, index * sizes.spins, stack.state.words(), uploads)?;
         }
-        let (own, record) = (stacks.len() * sizes.own, stacks.len() * sizes.record);
-        while let start = stacks[0].state.sweeps
-            && start < end
-        {
+        let (count, mut start) = (stacks.len(), stacks[0].state.sweeps);
+        let (own, record) = (count * sizes.own, count * sizes.record);
+        let mut absorb = |counts: &[u32]| {
+            counts[own..].chunks(record).for_each(|records| sink(stacks, records));
+            for (stack, counts) in stacks.iter_mut().zip(counts.chunks(sizes.own)) {
+                let totals = stack.state.exchanged.iter_mut().chain(&mut stack.state.trips);
+                totals
+                    .zip(&counts[sizes.broken + plan.ladder.width()..])
+                    .for_each(|(total, &count)| *total += u64::from(count));
+            }
+        };
+        let mut pending = None;
+        while start < end {
             let fitting =
                 (start / every + (RECORD_WORDS / record).max(1) as u64).saturating_mul(every);
             // The exchanges of 32 lanes are counted in 32 bits.
-            let (stop, mut words) = (fitting.min(end).min(start + (1 << 20)), own);
-            for sweep in start..stop {
-                self.queue(plan, stacks.len(), sweep)?;
-                if (sweep + 1).is_multiple_of(every) {
-                    let step = [0, self.pieces[1], words, sizes.record];
-                    self.dispatch(StackStage::Count, sweep, step, stacks.len())?;
-                    words += record;
-                }
-            }
-            let counts = self.dispatcher.collect(words)?;
-            counts[own..].chunks(record).for_each(|records| sink(stacks, records));
-            for (stack, counts) in stacks.iter_mut().zip(counts.chunks(sizes.own)) {
-                let (state, width) = (&mut stack.state, plan.ladder.width());
-                let totals = state.exchanged.iter_mut().chain(&mut state.trips);
-                totals
-                    .zip(&counts[sizes.broken + width..])
-                    .for_each(|(total, &count)| *total += u64::from(count));
-                state.sweeps = stop;
-            }
+            let stop = fitting.min(end).min(start + (1 << 20));
+            // The host takes in one stretch of sweeps while the GPU runs the next.
+            let before = pending.replace(self.run(plan, count, start..stop, every)?);
+            before.map_or(Ok(()), |counts| counts.read(&mut absorb))?;
+            start = stop;
         }
+        pending.map_or(Ok(()), |counts| counts.read(absorb))?;
         let words = device.read(&self.spins, 0, stacks.len() * sizes.spins)?;
         for (stack, words) in stacks.iter_mut().zip(words.chunks(sizes.spins)) {
             stack.state.words_mut().copy_from_slice(words);
+            stack.state.sweeps = start;
         }
         Ok(())
+    }
+
+    /// Queues `sweeps`, and requests the stacks' own counts and a record for each multiple of `every`.
+    fn run(
+        &mut self,
+        plan: &Plan,
+        stacks: usize,
+        sweeps: Range<u64>,
+        every: u64,
+    ) -> Result<Requested> {
+        let mut words = stacks * self.sizes.own;
+        for sweep in sweeps {
+            self.queue(plan, stacks, sweep)?;
+            if (sweep + 1).is_multiple_of(every) {
+                let step = [0, self.pieces[1], words, self.sizes.record];
+                self.dispatch(StackStage::Count, sweep, step, stacks)?;
+                words += stacks * self.sizes.record;
+            }
+        }
+        self.dispatcher.request(words)
     }
 
     /// One sweep and its exchanges.
@@ -232,7 +250,7 @@ impl GpuStacks {
                 [0, self.pieces[0], 0, self.sizes.own],
                 stacks,
             )?;
-            self.dispatch(StackStage::Exchange, sweep, [0, 1, 0, 0], stacks)?;
+            self.dispatch(StackStage::Exchange, sweep, [0, LANES, 0, 0], stacks)?;
             self.dispatch(StackStage::Swap, sweep, [0, wiring.sites + 1, 0, 0], stacks)?;
         }
         Ok(())
