@@ -207,6 +207,24 @@ fn the_gpu_equals_the_reference_in_every_variant_and_with_any_slabs() {
     });
 }
 
+/// These have several workgroups, of which the last is not full, and an odd number of layers. One
+/// chain has another shader than several, and so have rows without padding.
+#[test]
+fn workgroups_that_share_their_open_lanes_equal_the_cpu() {
+    let Some(adapter) = gpu() else { return };
+    let variants = ShaderVariant::available(&adapter);
+    for (sides, chains) in [(&[512, 515][..], 1), (&[40, 21, 37], 3)] {
+        let setup =
+            Setup::new(model(sides, Boundary::Open, 1.0, 0.1), Algorithm::Metropolis, 0.3, 2);
+        let setup = Setup { chains, ..setup };
+        let expected = trajectory(&setup, &Backend::Cpu.into(), 1);
+        for &variant in &variants[..3] {
+            let hardware = gpu_with(Tuning { shader: Some(variant), ..Tuning::default() });
+            assert!(trajectory(&setup, &hardware, 1) == expected, "{sides:?} {variant}");
+        }
+    }
+}
+
 /// These have several tiles, with rows and layers both shorter and longer than one.
 #[test]
 fn threads_within_one_lattice_change_nothing() {
