@@ -3,11 +3,10 @@
 use super::storage::Layout;
 use super::template::{constants, fixed_table, for_classes, repeated};
 use super::variant::ShaderVariant;
-use crate::engine::lanes::{Law, Programme};
+use crate::engine::lanes::Programme;
 use crate::engine::stack::{DIGIT, Plan};
 use crate::engine::table::{Class, EAGER_DIGITS, Table};
-use crate::engine::{Course, Setup};
-use crate::model::{Order, Shape, Shell};
+use crate::model::{Shape, Shell};
 use crate::rng::Purpose;
 
 macro_rules! wgsl {
@@ -101,49 +100,6 @@ impl ShaderVariant {
 
     pub(super) fn known_answers(self) -> String {
         self.philox() + wgsl!("known_answers")
-    }
-
-    /// The names and the WGSL of the kernels that would sweep `setup`, for tools that inspect them.
-    /// A `small` lattice stays in workgroup memory.
-    pub fn sources(self, setup: &Setup, small: bool) -> Vec<(String, String)> {
-        let Setup { model, dynamics, .. } = setup;
-        let (exchanges, is_ordered) =
-            (dynamics.is_conserving(), dynamics.order() == Some(Order::Checkerboard));
-        if is_ordered
-            && (exchanges || !model.has_checkerboard())
-            && model.shells(exchanges).is_some()
-        {
-            let programme = Programme::new(setup);
-            let table = programme.table(Law::new(setup), setup.protocol.at(1, model.field));
-            let moves = self.lanes(&programme, Some(&table.class_list()), false);
-            return vec![
-                ("Moves".into(), moves),
-                ("Counts".into(), self.lanes(&programme, None, true)),
-            ];
-        }
-        let Some(lattice) = model.lattice().filter(|_| model.is_packed_in_rows()) else {
-            return Vec::new();
-        };
-        let (layout, table) =
-            (Layout::from(lattice), Table::new(&Course::first_update(setup), lattice));
-        let classes = table.class_list();
-        let sweep = |counting| {
-            let fixed = Some(&table).filter(|_| self.fixes_table);
-            self.sweep(&layout, layout.goes_singly(setup.chains), &classes, counting, fixed)
-        };
-        if !setup.dynamics.algorithm().is_single_spin() {
-            let source = |stage| {
-                (format!("{stage:?}"), self.clusters(&layout, stage, setup.model.field != 0.0))
-            };
-            ClusterStage::ALL.map(source).into()
-        } else if small {
-            vec![("Resident".into(), self.resident(&layout, &classes))]
-        } else {
-            vec![
-                ("Sweep".into(), sweep(Counting::Nothing)),
-                ("Measured".into(), sweep(Counting::SpinsAndBonds)),
-            ]
-        }
     }
 
     /// The kernel for one chain a dispatch if `singly` is set, and otherwise for any number.
@@ -312,6 +268,7 @@ mod tests {
     use naga::valid::{Capabilities, ValidationFlags, Validator};
 
     use super::*;
+    use crate::engine::{Course, Setup};
     use crate::model::{Algorithm, Boundary, Lattice, LatticeKind, Model};
 
     fn translate(source: &str, shader_model: hlsl::ShaderModel) {
@@ -342,6 +299,7 @@ mod tests {
         let layout = Layout::from(&lattice);
         let setup =
             Setup::new(Model { field: 0.3, ..Model::new(lattice) }, Algorithm::Metropolis, 0.2, 1);
+        let table = Table::new(&Course::first_update(&setup), setup.model.lattice().unwrap());
         let layered = setup.model.clone().with_couplings(&[1.0, 1.0, -0.5], 0.0).unwrap();
         let programme = Programme::new(&Setup::new(layered, Algorithm::Kawasaki, 0.2, 1));
         let mut classes = [Class::default(), Class { up: true, ..Class::default() }];
@@ -352,7 +310,12 @@ mod tests {
             ShaderVariant::all(int64).into_iter().map(move |variant| (variant, model))
         };
         for (variant, model) in models.into_iter().flat_map(builds) {
-            let sweeps = variant.sources(&setup, false).into_iter().map(|named| named.1);
+            let fixed = Some(&table).filter(|_| variant.fixes_table);
+            let sweeps = [(true, Counting::Nothing), (false, Counting::SpinsAndBonds)].map(
+                |(singly, counting)| {
+                    variant.sweep(&layout, singly, &table.class_list(), counting, fixed)
+                },
+            );
             let others = [
                 variant.known_answers(),
                 variant.lanes(&programme, Some(&classes), true),
@@ -364,6 +327,7 @@ mod tests {
             let clusters = ClusterStage::ALL.map(|stage| variant.clusters(&layout, stage, true));
             let ceilings = [true, false].map(|draw| variant.ceiling(draw));
             sweeps
+                .into_iter()
                 .chain(others)
                 .chain(clusters)
                 .chain(ceilings)
