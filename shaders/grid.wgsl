@@ -21,8 +21,3 @@ fn sites_in(column: u32, offset: u32) -> vec4<u32> {
     let inner = select(vec4(0u), vec4(~0u), words < vec4(ROW_WORDS));
     return select(inner, vec4(last), words == vec4(ROW_WORDS - 1u));
 }
-
-fn ones(quad: vec4<u32>) -> u32 {
-    let counts = countOneBits(quad);
-    return counts.x + counts.y + counts.z + counts.w;
-}

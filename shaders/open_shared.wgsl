@@ -18,7 +18,7 @@ var<workgroup> still_open: array<u32, REQUESTS>;
 // Posts a word as `request` if it is open, and returns the number of the next request.
 fn post(request: u32, quad: Quad, index: u32, open: u32) -> u32 {
     if open != 0u {
-        request_words[request] = quad.word + index;
+        request_words[request] = word_of(quad, index);
         request_open[request] = open;
         request_plane_$p[request] = pick(quad.planes[$p], index);
     }

@@ -1,19 +1,19 @@
 // Takes the words of a thread's quads through the eager digits of the seam. `decide`, which also
 // settles the lanes that those leave open, is in open_alone.wgsl or open_shared.wgsl.
 //
-// The host repeats each line that holds a dollar sign and a q, w or p: once for each of the thread's
-// quads, for each of their words, or for each plane that the threshold of an open lane depends on.
+// The host repeats each line that holds a dollar sign and a q, w, a or p: once for each of the thread's
+// quads, for each of their words, for each plane, or for each plane that the threshold of an open lane
+// depends on.
 
-// What the classes of a site are made of. Plane n marks the sites with at least n unlike neighbours,
-// for n from 1 to 6.
+// What the classes of a site are made of. After the up spins, each shell has a plane for the sites with
+// at least 1, 2 and so on unlike neighbours, and then one for its edge.
+alias Planes = array<u32, PLANES>;
 const UP = 0u;
-const EDGE = 7u;
-alias Planes = array<u32, 8>;
 
 struct Quad {
-    planes: array<vec4<u32>, 8>,
+    planes: array<vec4<u32>, PLANES>,
     sites: vec4<u32>,
-    // The number of its first word, for Philox.
+    // The number of its first word, for Philox. The others follow WORD_STRIDE apart.
     word: u32,
 }
 
@@ -28,17 +28,18 @@ fn classes_of(planes: Planes) -> Classes {
 }
 
 fn planes_of(quad: Quad, index: u32) -> Planes {
-    let all = quad.planes;
-    return Planes(
-        pick(all[0], index), pick(all[1], index), pick(all[2], index), pick(all[3], index),
-        pick(all[4], index), pick(all[5], index), pick(all[6], index), pick(all[7], index),
-    );
+    var planes: Planes;
+    planes[$a] = pick(quad.planes[$a], index);
+    return planes;
+}
+
+fn word_of(quad: Quad, index: u32) -> u32 {
+    return quad.word + index * WORD_STRIDE;
 }
 
 fn eager_word(quad: Quad, index: u32, stream: Stream) -> Lanes {
-    // In a narrow lattice the other words of a quad are only padding.
-    if index >= ROW_WORDS {
+    if index >= QUAD_WORDS {
         return Lanes();
     }
-    return eager(classes_of(planes_of(quad, index)), pick(quad.sites, index), stream, quad.word + index);
+    return eager(classes_of(planes_of(quad, index)), pick(quad.sites, index), stream, word_of(quad, index));
 }

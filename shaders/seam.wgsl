@@ -85,15 +85,6 @@ fn decide_word(classes: Classes, sites: u32, stream: Stream, word: u32) -> u32 {
     return settle(classes, eager(classes, sites, stream, word), stream, word, EAGER_BLOCKS);
 }
 
-// For the one site in the mask `lane`: its uniform's and its threshold's digits in `block`, as two
-// numbers below 16.
-fn lane_digits(classes: Classes, lane: u32, stream: Stream, word: u32, block: u32) -> vec2<u32> {
-    var threshold = entry(0u).threshold;
-    threshold ^= select(vec2(0u), entry($c + 1u).threshold, (classes[$c] & lane) != 0u);
-    let random = select(vec4(0u), vec4(8u, 4u, 2u, 1u), vec4(0u) < (digits(stream, word, block) & vec4(lane)));
-    return vec2(random.x + random.y + random.z + random.w, from_block(threshold, block) >> 28u);
-}
-
 // Returns `quad[index]`. It uses selects, since a dynamic index would move the vector out of
 // registers.
 fn pick(quad: vec4<u32>, index: u32) -> u32 {

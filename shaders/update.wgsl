@@ -3,6 +3,8 @@
 //
 // The kernel supplies `other_quad(index)` and `other_word(index)`, which read the other colour.
 
+const EDGE = PLANES - 1u;
+
 // Where a quad is, and where the layers before and after it are stored.
 struct Place {
     index: u32,

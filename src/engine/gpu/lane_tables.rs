@@ -1,59 +1,61 @@
 //! The tiles of the lanes, as `lanes.wgsl` reads them.
 
+use super::variant::LaneTile;
 use crate::engine::lanes::{Programme, Role, Run, Source, Tile};
+
+/// The flag of `lanes.wgsl` for a slot with a list of runs for each thread.
+const OWN_RUNS: u32 = 1 << 31;
+/// Those lists may take this many times the memory of one list for all.
+const MAX_GROWTH: usize = 8;
 
 /// Tiles as the shader's `slots` and `runs`.
 pub(super) struct Tables {
     slots_per_tile: usize,
-    /// Whether each word gets one run in each slot, which a thread then finds without a search.
-    run_a_word: bool,
-    pub slots: Vec<u32>,
+    tile: LaneTile,
+    pub slots: Vec<[u32; 2]>,
     pub runs: Vec<[u32; 4]>,
 }
 
 impl Tables {
-    pub(super) fn new(programme: &Programme) -> Self {
-        Self {
-            slots_per_tile: programme.slots(),
-            run_a_word: programme.is_graph,
-            slots: vec![0],
-            runs: Vec::new(),
-        }
+    pub(super) fn new(programme: &Programme, tile: LaneTile) -> Self {
+        // The shader reads one run in any case, so run 0 is empty, and serves every slot without any.
+        Self { slots_per_tile: programme.slots(), tile, slots: Vec::new(), runs: vec![[0; 4]] }
     }
 
     /// Returns the number of the first of `tiles`, and their words.
     pub(super) fn add(&mut self, tiles: &[Tile]) -> [usize; 2] {
         let first = self.slots.len() / self.slots_per_tile;
-        for (tile, slot) in
-            tiles.iter().flat_map(|tile| (0..self.slots_per_tile).map(move |slot| (tile, slot)))
-        {
-            let (runs, start) = (
-                tile.slots.get(slot).into_iter().flat_map(|slot| &slot.0).copied(),
-                self.runs.len(),
-            );
-            if self.run_a_word && slot < tile.slots.len() {
-                self.runs.resize(start + tile.words, [0; 4]);
-                for (run, step) in runs.flat_map(|run| (0..run.length).map(move |step| (run, step)))
-                {
-                    let single = Run {
-                        at: run.at + step,
-                        length: 1,
-                        from: run.from + u32::from(step),
-                        ..run
-                    };
-                    self.runs[start + usize::from(single.at)] = run_words(single);
-                }
-            } else {
-                self.runs.extend(runs.map(run_words));
-                // The shader reads one run in any case.
-                self.runs.resize(
-                    self.runs.len().max(start + usize::from(slot < tile.slots.len())),
-                    [0; 4],
-                );
+        for tile in tiles {
+            for slot in 0..self.slots_per_tile {
+                self.add_slot(tile.slots.get(slot).map_or(&[], |slot| &slot.0));
             }
-            self.slots.push(self.runs.len() as u32);
         }
         [first, tiles.iter().map(|tile| tile.words).sum()]
+    }
+
+    fn add_slot(&mut self, runs: &[Run]) {
+        let first = if runs.is_empty() { 0 } else { self.runs.len() as u32 };
+        let Some(lists) = self.own_runs(runs) else {
+            self.runs.extend(runs.iter().copied().map(run_words));
+            return self.slots.push([first, runs.len() as u32]);
+        };
+        self.slots.push([first, lists[0].len() as u32 | OWN_RUNS]);
+        self.runs.extend(lists.into_iter().flatten());
+    }
+
+    /// For each thread, the runs that reach its words, padded to one length. That pays where runs are
+    /// many and short, as on a graph or in a column that is left over: a whole dispatch would wait for
+    /// the threads that go through all of them.
+    fn own_runs(&self, runs: &[Run]) -> Option<Vec<Vec<[u32; 4]>>> {
+        let (threads, most) = (self.tile.threads, MAX_GROWTH * runs.len() / self.tile.threads);
+        let mut lists = (most > 0).then(|| vec![Vec::new(); threads])?;
+        for &run in runs {
+            let places = (usize::from(run.at)..).take(threads.min(run.length.into()));
+            places.for_each(|place| lists[place % threads].push(run_words(run)));
+        }
+        let longest = lists.iter().map(Vec::len).max().filter(|&longest| longest <= most)?;
+        lists.iter_mut().for_each(|list| list.resize(longest, [0; 4]));
+        Some(lists)
     }
 }
 

@@ -9,9 +9,8 @@ use super::dispatcher::{COMMON, Dispatcher};
 use super::lane_tables::Tables;
 use super::mirror::Ahead;
 use super::records::{NO_RECORD, Recorder, Records, numbered};
-use super::shader::LANE_TILE;
 use super::uniforms::{stream_words, table_words};
-use super::variant::ShaderVariant;
+use super::variant::{LaneTile, ShaderVariant};
 use crate::engine::colours::Counts;
 use crate::engine::contract::CHUNK_WORDS;
 use crate::engine::cpu::Lanes;
@@ -32,6 +31,9 @@ const ENTRY_WORDS: usize = 12;
 pub(super) struct GpuLanes {
     law: Law,
     variant: ShaderVariant,
+    tile: LaneTile,
+    /// The one table that is compiled in, if the job keeps one throughout.
+    own_table: Option<Table>,
     /// It holds the spins while they are read or written.
     host: Lanes,
     ahead: Ahead,
@@ -42,20 +44,14 @@ pub(super) struct GpuLanes {
     /// The first tile and the words of each class, and the same for each sublattice and shell.
     classes: Vec<[usize; 2]>,
     counted: Vec<[usize; 2]>,
-    pipelines: HashMap<(Option<Vec<Class>>, bool), wgpu::ComputePipeline>,
+    pipelines: HashMap<(Option<Vec<Class>>, bool, bool), wgpu::ComputePipeline>,
 }
 
 impl GpuLanes {
     /// The device memory of the job, or an error if its spins or its tiles do not fit one binding.
     pub(super) fn bytes(setup: &Setup, adapter: &Adapter) -> Result<u64> {
-        let [spins, tiles] = Programme::bytes(setup, LANE_TILE);
-        require!(
-            spins.max(tiles) <= adapter.max_binding_bytes,
-            "this job needs a buffer of {} MiB, and {} can bind {} MiB; use `{BACKEND} cpu`",
-            spins.max(tiles) >> 20,
-            adapter.name,
-            adapter.max_binding_bytes >> 20
-        );
+        let [spins, tiles] = Programme::bytes(setup, LaneTile::SHORT.words);
+        require_binding(spins.max(tiles), adapter)?;
         Ok(spins + tiles)
     }
 
@@ -66,16 +62,19 @@ impl GpuLanes {
     ) -> Result<Self> {
         Self::bytes(setup, &device.adapter)?;
         let host = Lanes::new(setup, VectorLevel::best(), Some(false));
-        let (programme, tiles) = (host.programme(), Tiles::new(host.programme(), LANE_TILE));
-        let mut tables = Tables::new(programme);
+        let (programme, tile) = (host.programme(), variant.lane_tile(host.programme()));
+        let tiles = Tiles::new(programme, tile.words);
+        let mut tables = Tables::new(programme, tile);
         let classes = tiles.classes.iter().map(|tiles| tables.add(tiles)).collect();
         let sublattices = (0..programme.sublattices.count())
-            .map(|sublattice| Tiles::of_sublattice(programme, LANE_TILE, sublattice));
+            .map(|sublattice| Tiles::of_sublattice(programme, tile.words, sublattice));
         let counted = sublattices.chain(tiles.shells).map(|tiles| tables.add(&tiles)).collect();
-        let [slots, runs] = [&tables.slots[..], tables.runs.as_flattened()].map(|words| {
-            let buffer = device.storage(4 * words.len() as u64)?;
-            upload(device, &buffer, 0, words, &mut Uploads::default()).map(|()| buffer)
-        });
+        require_binding(16 * tables.runs.len() as u64, &device.adapter)?;
+        let [slots, runs] =
+            [tables.slots.as_flattened(), tables.runs.as_flattened()].map(|words| {
+                let buffer = device.storage(4 * words.len() as u64)?;
+                upload(device, &buffer, 0, words, &mut Uploads::default()).map(|()| buffer)
+            });
         let spins = device.storage(4 * (host.groups.len() * programme.group_words()) as u64)?;
         let cases = Shell::cases(&programme.shells, programme.exchanges).max(2);
         let uniform = 4 * (STEP_WORDS + ENTRY_WORDS * cases) as u64;
@@ -85,9 +84,13 @@ impl GpuLanes {
             [Access::Sliding(uniform), COMMON[1], Access::Write, Access::Read, Access::Read];
         let bind_group = dispatcher.bind(&bindings, &[&spins, &slots?, &runs?]);
         let (law, ahead, pipelines) = (Law::new(setup), Ahead::Neither, HashMap::new());
+        let own_table = (variant.fixes_table && setup.protocol.settles_at() == 0)
+            .then(|| programme.table(law, setup.protocol.at(0, setup.model.field)));
         Ok(Self {
             law,
             variant,
+            tile,
+            own_table,
             host,
             ahead,
             spins,
@@ -120,11 +123,12 @@ impl GpuLanes {
 
     /// The kernel that makes moves by `table` or, without one, the kernel that counts.
     fn pipeline(&mut self, table: Option<&Table>, measured: bool) -> Result<wgpu::ComputePipeline> {
-        let key = (table.map(Table::class_list), measured);
+        let fixed = self.own_table.as_ref().filter(|&own| Some(own) == table);
+        let key = (table.map(Table::class_list), fixed.is_some(), measured);
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
-        let source = self.variant.lanes(self.host.programme(), key.0.as_deref(), measured);
+        let source = self.variant.lanes(self.host.programme(), key.0.as_deref(), fixed, measured);
         let pipeline =
             self.dispatcher.device.pipeline(&source, &self.bindings, self.variant.checked)?;
         Ok(self.pipelines.entry(key).or_insert(pipeline).clone())
@@ -160,7 +164,11 @@ impl GpuLanes {
                 .chain(places)
                 .chain(step.entries.iter().copied())
                 .collect();
-            let size = workgroups(words, self.variant.workgroup, together.min(groups.end - first));
+            let size = workgroups(
+                self.tile.threads_for(words),
+                self.variant.workgroup,
+                together.min(groups.end - first),
+            );
             self.dispatcher.dispatch(pipeline, &self.bind_group, &uniform, size)?;
         }
         Ok(())
@@ -177,6 +185,17 @@ struct Step<'a> {
     counter: usize,
     signed_parts: usize,
     entries: &'a [u32],
+}
+
+fn require_binding(bytes: u64, adapter: &Adapter) -> Result<()> {
+    require!(
+        bytes <= adapter.max_binding_bytes,
+        "this job needs a buffer of {} MiB, and {} can bind {} MiB; use `{BACKEND} cpu`",
+        bytes >> 20,
+        adapter.name,
+        adapter.max_binding_bytes >> 20
+    );
+    Ok(())
 }
 
 fn records(programme: &Programme) -> Records {
@@ -228,7 +247,9 @@ impl Recorder for GpuLanes {
     }
 
     fn workgroups(&self) -> u32 {
-        workgroups(self.counted[0][1], self.variant.workgroup, 1).iter().product()
+        workgroups(self.tile.threads_for(self.counted[0][1]), self.variant.workgroup, 1)
+            .iter()
+            .product()
     }
 
     fn summing(&self) -> impl Fn(usize, &[Counts]) -> Sums {

@@ -12,6 +12,7 @@ mod kernel;
 mod lane_tables;
 mod lanes;
 mod mirror;
+mod quads;
 mod records;
 mod resident;
 mod shader;

@@ -1,22 +1,14 @@
 //! Assembles WGSL sources for a lattice, a rule and a variant.
 
+use super::quads::Quads;
 use super::storage::Layout;
-use super::template::{constants, fixed_table, for_classes, repeated};
+use super::template::{constants, fixed_table, for_classes, repeated, wgsl};
 use super::variant::ShaderVariant;
 use crate::engine::lanes::Programme;
 use crate::engine::stack::{DIGIT, Plan};
 use crate::engine::table::{Class, EAGER_DIGITS, Table};
 use crate::model::{Shape, Shell};
 use crate::rng::Purpose;
-
-macro_rules! wgsl {
-    ($($name:literal),+) => {
-        concat!($(include_str!(concat!("../../../shaders/", $name, ".wgsl"))),+)
-    };
-}
-
-/// The words of a tile of `lanes.wgsl`. Each thread goes through all runs of its tile, so it is short.
-pub(super) const LANE_TILE: usize = 64;
 
 /// What a half-sweep counts. It is a constant of the shader, since lavapipe recompiles a shader
 /// whenever a uniform that decides a branch changes.
@@ -57,9 +49,9 @@ impl StackStage {
     pub(super) const ALL: [Self; 4] = [Self::Moves, Self::Count, Self::Exchange, Self::Swap];
 }
 
-/// A kernel's `body` for these shells and classes, after the functions that count each shell. Their
+/// A kernel's `body` for these shells, after the functions that count each shell. Their
 /// neighbours are numbered from `first_slot` on.
-fn in_shells(body: &str, all: &[Shell], first_slot: usize, classes: &[Class]) -> String {
+fn in_shells(body: &str, all: &[Shell], first_slot: usize) -> String {
     let (mut slots, mut shells) = (first_slot, String::new());
     for (number, shell) in all.iter().enumerate() {
         // Unrolled, the many neighbours of a dense graph would take long to compile.
@@ -75,9 +67,7 @@ fn in_shells(body: &str, all: &[Shell], first_slot: usize, classes: &[Class]) ->
         shells += &source.replace("$s", &number.to_string());
         slots += shell.neighbours;
     }
-    let (count, edge) =
-        (|shell, n| format!("shell_{shell}.count[{n}]"), |shell| format!("shell_{shell}.edge"));
-    shells + &for_classes(&repeated(body, "$s", 0..all.len()), classes, count, edge)
+    shells + &repeated(body, "$s", 0..all.len())
 }
 
 impl ShaderVariant {
@@ -111,13 +101,13 @@ impl ShaderVariant {
         counting: Counting,
         fixed: Option<&Table>,
     ) -> String {
-        let quads = self.thread_quads(layout);
-        let open =
-            if self.shares_open_lanes(quads) { wgsl!("open_shared") } else { wgsl!("open_alone") };
-        let body = [wgsl!("seam", "quad", "update", "counts", "records", "sweep"), open].concat();
-        let certain = fixed.and_then(Table::certain_class);
-        let uncertain = Vec::from_iter(classes.iter().filter(|&&class| Some(class) != certain));
-        let body = for_quads(&repeated(&body, "$p", planes_of(&uncertain)), classes, quads);
+        let quads = Quads {
+            fixed,
+            count: self.thread_quads(layout),
+            team: self.team(),
+            ..quads_of_rows(layout, classes)
+        };
+        let body = quads.around(wgsl!("update", "counts", "records", "sweep"));
         let digits = if singly { wgsl!("digits_ahead") } else { wgsl!("digits") };
         let (spins, bonds) = (counting != Counting::Nothing, counting == Counting::SpinsAndBonds);
         let constants = format!("const COUNT_SPINS = {spins};\nconst COUNT_BONDS = {bonds};\n");
@@ -127,11 +117,7 @@ impl ShaderVariant {
     pub(super) fn resident(self, layout: &Layout, classes: &[Class]) -> String {
         let workgroup =
             self.workgroup.min((layout.layers * layout.layer_quads()).next_multiple_of(8) as u32);
-        let body = for_quads(
-            wgsl!("seam", "quad", "open_alone", "update", "counts", "resident"),
-            classes,
-            1,
-        );
+        let body = quads_of_rows(layout, classes).around(wgsl!("update", "counts", "resident"));
         [
             "const COUNT_BONDS = true;\n",
             &Self { workgroup, ..self }.grid(layout),
@@ -160,7 +146,8 @@ impl ShaderVariant {
         ]);
         let grid =
             Self { workgroup: self.cluster_threads(layout, stage) as u32, ..self }.grid(layout);
-        let body = for_quads(wgsl!("seam", "counts", "records", "forest", "clusters"), &[], 1);
+        let body =
+            for_counted_shells(wgsl!("seam", "counts", "records", "forest", "clusters"), &[]);
         let labels = match stage {
             ClusterStage::Flip => wgsl!("labels_plain"),
             _ => wgsl!("labels_atomic"),
@@ -173,13 +160,15 @@ impl ShaderVariant {
         self,
         programme: &Programme,
         classes: Option<&[Class]>,
+        fixed: Option<&Table>,
         measured: bool,
     ) -> String {
+        let tile = self.lane_tile(programme);
         let sizes = constants([
             ("WORKGROUP", self.workgroup as usize),
             ("EAGER_BLOCKS", self.eager_blocks as usize),
             ("RECORD_PARTS", programme.counters().div_ceil(3)),
-            ("TILE", LANE_TILE),
+            ("TILE", tile.words),
             ("ENDS", programme.ends()),
             ("SLOTS", programme.slots()),
         ]);
@@ -188,13 +177,22 @@ impl ShaderVariant {
             ("MEASURED", measured),
             ("SIGNED", programme.is_signed || classes.is_none()),
             ("DISORDERED", programme.planes.count > 1),
-            ("RUN_A_WORD", programme.is_graph),
         ];
         let flags = flags.map(|(name, value)| format!("const {name} = {value};\n")).concat();
-        let body = wgsl!("bits", "seam", "counts", "records", "lanes");
-        let body =
-            in_shells(body, &programme.shells, programme.ends(), classes.unwrap_or_default());
-        [flags, sizes, self.philox(), body].concat()
+        let quads = Quads {
+            shells: programme.shells.iter().map(|shell| shell.neighbours).collect(),
+            classes: classes.unwrap_or_default(),
+            fixed,
+            count: 1,
+            words: tile.words / tile.threads,
+            stride: tile.threads,
+            team: self.team().filter(|_| classes.is_some()),
+        };
+        let body = wgsl!("bits", "counts", "records", "lanes");
+        let ahead = programme.ends()..if quads.words > 1 { programme.slots() } else { 0 };
+        let body = in_shells(&repeated(body, "$n", ahead), &programme.shells, programme.ends());
+        let body = quads.around(&body);
+        [flags, sizes, fixed_table(fixed), self.philox(), body].concat()
     }
 
     pub(super) fn stack(self, Plan { wiring, tables, .. }: &Plan, stage: StackStage) -> String {
@@ -213,7 +211,10 @@ impl ShaderVariant {
         [
             sizes,
             self.philox(),
-            in_shells(wgsl!("seam", "counts", "stack"), shells, 0, &tables.classes),
+            for_counted_shells(
+                &in_shells(wgsl!("seam", "counts", "stack"), shells, 0),
+                &tables.classes,
+            ),
         ]
         .concat()
     }
@@ -242,24 +243,16 @@ impl ShaderVariant {
     }
 }
 
-/// The numbers of the planes of `quad.wgsl` that `classes` are made of.
-fn planes_of(classes: &[&Class]) -> impl Iterator<Item = usize> + Clone {
-    const UP: usize = 0;
-    const EDGE: usize = 7;
-    let needs = |class: &Class, plane| match plane {
-        UP => class.up,
-        EDGE => class.edge[0],
-        _ => usize::from(class.unlike[0]) == plane,
-    };
-    (UP..=EDGE).filter(move |&plane| classes.iter().any(|class| needs(class, plane)))
+/// One quad a thread. `update.wgsl` counts six neighbours in any dimension.
+fn quads_of_rows<'a>(layout: &Layout, classes: &'a [Class]) -> Quads<'a> {
+    let words = layout.shape.row_words().min(4);
+    Quads { shells: vec![6], classes, fixed: None, count: 1, words, stride: 1, team: None }
 }
 
-/// A kernel of the packed rows, whose threads take this many `quads`: see `quad.wgsl`.
-fn for_quads(template: &str, classes: &[Class], quads: usize) -> String {
-    let body = repeated(template, "$w", 0..4 * quads);
-    let (count, edge) = (|_, n| format!("planes[{n}]"), |_| "planes[EDGE]".into());
-    constants([("THREAD_QUADS", quads)])
-        + &for_classes(&repeated(&body, "$q", 0..quads), classes, count, edge)
+/// A kernel that makes its classes straight from the counts of `shell.wgsl`.
+fn for_counted_shells(body: &str, classes: &[Class]) -> String {
+    let count = |shell, n| format!("shell_{shell}.count[{n}]");
+    for_classes(body, classes, count, |shell| format!("shell_{shell}.edge"))
 }
 
 #[cfg(test)]
@@ -318,8 +311,8 @@ mod tests {
             );
             let others = [
                 variant.known_answers(),
-                variant.lanes(&programme, Some(&classes), true),
-                variant.lanes(&programme, None, true),
+                variant.lanes(&programme, Some(&classes), None, true),
+                variant.lanes(&programme, None, None, true),
                 variant.resident(&layout, &classes),
                 variant.pairs(&layout),
                 variant.overview(&layout),

@@ -5,6 +5,14 @@ use std::fmt::Write;
 use super::uniforms::table_words;
 use crate::engine::table::{Class, Table};
 
+/// The text of these files in `shaders/`.
+macro_rules! wgsl {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("../../../shaders/", $name, ".wgsl"))),+)
+    };
+}
+pub(super) use wgsl;
+
 pub(super) fn constants<const N: usize>(values: [(&str, usize); N]) -> String {
     values.map(|(name, value)| format!("const {name} = {value}u;\n")).concat()
 }
@@ -34,8 +42,8 @@ pub(super) fn repeated(
 pub(super) fn for_classes(
     template: &str,
     classes: &[Class],
-    count: fn(usize, u8) -> String,
-    edge: fn(usize) -> String,
+    count: impl Fn(usize, u8) -> String,
+    edge: impl Fn(usize) -> String,
 ) -> String {
     // WGSL has no empty arrays.
     let mut source = format!("const CLASSES = {}u;\n", classes.len().max(1));
@@ -46,7 +54,7 @@ pub(super) fn for_classes(
             .enumerate()
             .filter(|shell| *shell.1 > 0)
             .map(|(shell, &n)| count(shell, n));
-        let edges = (0..class.edge.len()).filter(|&shell| class.edge[shell]).map(edge);
+        let edges = (0..class.edge.len()).filter(|&shell| class.edge[shell]).map(&edge);
         Vec::from_iter(counts.chain(edges).chain(class.up.then(|| "up".into()))).join(" & ")
     };
     for line in template.lines() {

@@ -15,10 +15,10 @@ use crate::engine::{Engine, Setup, VectorLevel};
 use crate::error::{Error, Result};
 use crate::model::{Dynamics, Model, Protocol};
 
-/// A checkerboard job with this many spins starts with the variant that is quickest on a full GPU.
-/// A smaller one starts without its thresholds compiled in, since a scan would compile for longer
-/// than it runs.
-const MANY_SPINS: f64 = (1 << 28) as f64;
+/// A job with this many spins starts with the variant that is quickest on a full GPU. A smaller one
+/// starts without its thresholds compiled in, since a scan would compile for longer than it runs.
+const MANY_SPINS_IN_ROWS: f64 = (1 << 28) as f64;
+const MANY_SPINS_IN_LANES: f64 = (1 << 25) as f64;
 
 /// Opens `kernel` with the first variant that passes the check. A checkerboard engine is also
 /// tuned, and checks each variant that it tries.
@@ -61,16 +61,14 @@ pub(crate) fn open_trusted(
 /// The variants for a job, in the order in which it tries them.
 fn candidates(kernel: Kernel, adapter: &Adapter, setup: &Setup) -> Vec<ShaderVariant> {
     let mut variants = ShaderVariant::available(adapter);
-    let is_large = setup.model.sites() as f64 * setup.chains as f64 >= MANY_SPINS;
+    let spins = setup.model.sites() as f64 * setup.chains as f64;
     match kernel {
-        Kernel::Checkerboard { .. } if !is_large => {
-            variants.sort_by_key(|variant| variant.fixes_table)
-        }
-        Kernel::Checkerboard { .. } => {
+        Kernel::Checkerboard { .. } if spins >= MANY_SPINS_IN_ROWS => {
             variants.retain(|variant| variant.fixes_table);
             variants.sort_by_key(|variant| variant.quads == 1);
         }
-        Kernel::Resident | Kernel::Clusters { .. } | Kernel::Lanes => {}
+        Kernel::Lanes if spins >= MANY_SPINS_IN_LANES => {}
+        _ => variants.sort_by_key(|variant| variant.fixes_table),
     }
     variants
 }
@@ -108,8 +106,7 @@ fn require_trust(
     type Case = (usize, usize, Kernel, ShaderVariant, Model, Dynamics, Option<Protocol>);
     static TRUSTED: Mutex<Vec<Case>> = Mutex::new(Vec::new());
     // Thresholds that are compiled in make another shader at each temperature.
-    let protocol = (variant.fixes_table && matches!(kernel, Kernel::Checkerboard { .. }))
-        .then(|| small.protocol.clone());
+    let protocol = variant.fixes_table.then(|| small.protocol.clone());
     let case = (
         device.adapter.index,
         small.chains,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::adapters::Adapter;
 use super::storage::Layout;
+use crate::engine::lanes::Programme;
 
 /// One way to build the shaders. All give the same bits; which is fastest depends on the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,8 +16,8 @@ pub struct ShaderVariant {
     pub(super) quads: usize,
     /// The number of blocks of four digits that are drawn eagerly, for every word.
     pub(super) eager_blocks: u32,
-    /// Whether a job's own thresholds are compiled into `sweep.wgsl`. The driver can then drop the
-    /// work on their zero digits.
+    /// Whether a job's own thresholds are compiled in. The driver can then drop the work on their
+    /// zero digits. The one variant without this is for small jobs.
     pub(super) fixes_table: bool,
 }
 
@@ -53,9 +54,33 @@ impl ShaderVariant {
         self.quads.min(layout.layers)
     }
 
-    /// Whether a workgroup whose threads take this many `quads` suits `open_shared.wgsl`.
-    pub(super) fn shares_open_lanes(self, quads: usize) -> bool {
-        self.eager_blocks == 2 && self.workgroup as usize * quads == 256
+    /// The threads of a workgroup, unless its eager digits leave too few lanes open to share them.
+    pub(super) fn team(self) -> Option<usize> {
+        (self.eager_blocks == 2).then_some(self.workgroup as usize)
+    }
+
+    /// Each thread of `lanes.wgsl` goes through all runs of its tile, so in a large job it takes four
+    /// words of it. Their neighbours must fit in its registers, and on a graph they share no runs.
+    pub(super) fn lane_tile(self, programme: &Programme) -> LaneTile {
+        match self.fixes_table && !programme.is_graph && programme.slots() <= 13 {
+            true => LaneTile { words: 128, threads: 32 },
+            false => LaneTile::SHORT,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct LaneTile {
+    pub words: usize,
+    pub threads: usize,
+}
+
+impl LaneTile {
+    pub(super) const SHORT: Self = Self { words: 64, threads: 64 };
+
+    /// The threads that cover this many words.
+    pub(super) fn threads_for(self, words: usize) -> usize {
+        words.div_ceil(self.words) * self.threads
     }
 }
 
