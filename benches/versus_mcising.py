@@ -42,7 +42,6 @@ def checkerboard() -> None:
     cases = [(level, 1, size) for size in ("64", "1000", "1024", "16384")]
     cases += [(level, 1, "512x512x512"), (level, 2, "16384")]
     cases += [("avx2", 1, size) for size in ("1024", "16384") if level == "avx512"]
-    cases += [("u64-256", 2, "8192")]
     runs: dict[tuple[str, int, str, str], list[dict[str, float]]] = {}
     for variant, threads, size in 5 * cases:
         options = f"--variant {variant} --threads {threads} --sizes {size}"
