@@ -30,6 +30,7 @@ impl Files {
 /// Writes the first of these named kernels as `kernel.csv`, and how fast each nears its target.
 pub(crate) fn write_kernels(
     folder: &Folder,
+    command: &str,
     kernels: &[(String, MarkovChain, Properties)],
     states: &[String],
 ) -> Result<()> {
@@ -52,8 +53,7 @@ pub(crate) fn write_kernels(
         Panel::new("steps", "total variation distance", kernels.iter().enumerate().map(curve))
             .log_y();
     let figure = Figure::new("distance", "Distance from the target, from the worst start", [panel]);
-    write_figures(folder, &[figure], &Provenance::new(&json!({"command": "markov build"})))
-        .map(drop)
+    write_figures(folder, &[figure], &Provenance::new(&json!({"command": command}))).map(drop)
 }
 
 /// Writes how often each state came up, beside the invariant law.

@@ -321,3 +321,23 @@ fn labels_match_by_number_in_any_case_and_from_a_comment() {
         assert!((run["exact_mean"].as_f64().unwrap() - 8.0).abs() < 1e-9, "{matrix}");
     }
 }
+
+/// With the rates a and b between two states, the gap is a + b and the law is (b, a) / (a + b).
+#[test]
+fn a_given_matrix_is_described() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.csv", ",dry,wet\ndry,0.9,0.1\nwet,0.3,0.7\n");
+    let found = sandbox.json("markov describe p.csv --out described");
+    let variance = 0.75 * 0.25 * (2.0 - 0.4) / 0.4;
+    for (value, exact) in [
+        (&found["spectral_gap"], 0.4),
+        (&found["stationary"][1], 0.25),
+        (&found["asymptotic_variance"], variance),
+    ] {
+        assert!((value.as_f64().unwrap() - exact).abs() < 1e-12, "{found}");
+    }
+    assert!(found["reversible"] == true && found["period"] == 1 && found["states"][1] == "wet");
+    sandbox.write("cycle.csv", "0,1,0\n0,0,1\n1,0,0\n");
+    let found = sandbox.json("markov describe cycle.csv");
+    assert!(found["reversible"] == false && found["period"] == 3 && found["spectral_gap"] == 0.0);
+}

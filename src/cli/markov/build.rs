@@ -7,13 +7,14 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use super::describe::properties_table;
 use super::{Output, observable, summary};
 use crate::cli::Exit;
 use crate::cli::options::{OutputOptions, bad, values};
 use crate::cli::terminal::told;
 use crate::job::Files;
 use crate::markov::States;
-use crate::report::{Table, number, write_kernels};
+use crate::report::write_kernels;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Kind {
@@ -117,30 +118,7 @@ impl Options {
         };
         let kernels = chains.into_iter().map(examine).collect::<Result<Vec<_>, _>>()?;
 
-        let mut table = Table::new(&[
-            "kernel",
-            "invariant",
-            "reversible",
-            "irreducible",
-            "period",
-            "spectral gap",
-            "asymptotic variance",
-        ]);
-        for (name, _, found) in &kernels {
-            let answers = [found.invariant, found.reversible, found.irreducible]
-                .map(|yes| if yes { "yes" } else { "no" }.to_owned());
-            let numbers = [
-                found.period.map(|period| period as f64),
-                found.spectral_gap,
-                found.asymptotic_variance,
-            ];
-            table.row(
-                [name.clone()]
-                    .into_iter()
-                    .chain(answers)
-                    .chain(numbers.map(|value| value.map_or("-".into(), |value| number(value, 6)))),
-            );
-        }
+        let table = properties_table(&kernels);
         let (name, chain, found) = &kernels[0];
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let row = |(row, name): (&Vec<f64>, &String)| {
@@ -157,7 +135,7 @@ impl Options {
         output.conclude(
             &summary("build", &[json!(found), own]),
             format!("{matrix}\n{table}").trim_matches('\n').into(),
-            |folder| write_kernels(folder, &kernels, &names),
+            |folder| write_kernels(folder, "markov build", &kernels, &names),
         )
     }
 }

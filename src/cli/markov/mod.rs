@@ -1,6 +1,7 @@
 //! `isinglass markov`.
 
 mod build;
+mod describe;
 mod sample;
 mod walk;
 
@@ -22,6 +23,8 @@ use crate::markov::States;
 pub enum Command {
     /// Build a kernel for a target law, and report its properties
     Build(build::Options),
+    /// Report the invariant law, the spectral gap and the other properties of a given chain
+    Describe(describe::Options),
     /// Exact samples of a finite chain's invariant law, by regeneration
     Exact(sample::Exact),
     /// Simulate a finite chain, and diagnose it
@@ -34,6 +37,7 @@ impl Command {
     pub fn execute(self, json: bool) -> Result<Exit> {
         match self {
             Self::Build(options) => options.execute(json),
+            Self::Describe(options) => options.execute(json),
             Self::Exact(options) => options.execute(json),
             Self::Run(options) => options.execute(json),
             Self::Walk(options) => options.execute(json),

@@ -8,9 +8,9 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use super::describe::read_chain;
 use super::{Output, observable, summary};
 use crate::cli::options::{OutputOptions, bad, values};
-use crate::cli::terminal::told;
 use crate::cli::{Exit, analyze};
 use crate::job::Files;
 use crate::markov::States;
@@ -35,11 +35,7 @@ struct Common {
 impl Common {
     /// The chain, its invariant law, and the seed.
     fn read(&self, states: &mut States) -> Result<(MarkovChain, Vec<f64>, u64)> {
-        let rows = told(states.read_matrix(&self.matrix)?);
-        let solved =
-            MarkovChain::new(rows).and_then(|chain| chain.stationary().map(|law| (chain, law)));
-        let (chain, law) = solved
-            .map_err(|cause| bad!("{}: {}", self.matrix.display(), cause.message().nested()))?;
+        let (chain, law) = read_chain(&self.matrix, states)?;
         Ok((chain, law, self.seed.unwrap_or_else(fresh_seed)))
     }
 }
