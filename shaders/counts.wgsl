@@ -1,6 +1,6 @@
 // How a kernel reports to the host, through the buffer `counts` that each kernel declares. Word 0
-// counts the finished dispatches, word 1 is set if the driver cut a loop short, and the sums follow
-// from word 2 on.
+// counts the finished dispatches, word 1 is set if a kernel could not do all its work, and the sums
+// follow from word 2 on.
 
 // Adds to a 64-bit sum, which is kept as two 32-bit atomics with the low word first.
 fn add_count(index: u32, value: u32) {

@@ -6,8 +6,8 @@
 var<private> finished: bool = true;
 
 // One step of joining the clusters of two labels, by Rem's algorithm: the label with the higher
-// parent is hung below the lower parent, and its old parent is left to be joined. The two labels
-// that come back are equal when that is done. No thread ever waits for another.
+// parent is hung below the lower parent. Returns the pair that still has to be joined, whose labels
+// are equal at the end. No thread ever waits for another.
 fn join_step(pair: vec2<u32>) -> vec2<u32> {
     let parents = vec2(parent_of(pair.x), parent_of(pair.y));
     // Most bonds lie within one cluster, and their threads would all queue at its root.
@@ -20,7 +20,7 @@ fn join_step(pair: vec2<u32>) -> vec2<u32> {
     return vec2(select(before, lower, before == moved), lower);
 }
 
-// Finds the root of a label, with path halving. Halving only replaces a parent by another label on
+// Finds the root of a label, with path splitting. That only replaces a parent by another label on
 // the way to the root, so races between threads do no harm.
 fn find(start: u32) -> u32 {
     var member = start;

@@ -2,8 +2,8 @@
 // so the threads post those words as requests, and each takes one. A sixteenth of the requests is
 // still open after one more block, and these are handed out again.
 
-// A workgroup makes 120 ± 10 requests. The chance that they do not fit is below 10^-25, and the
-// host is then told that work was dropped.
+// A workgroup makes at most about 120 ± 10 requests. The chance of more than LAST_START is below
+// 10^-25. Threads then write into the places after it, and the host is told that work was dropped.
 const REQUESTS = 256u;
 const LAST_START = REQUESTS - 4u * THREAD_QUADS;
 

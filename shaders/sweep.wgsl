@@ -50,7 +50,7 @@ fn other_word(index: u32) -> u32 {
     return other_words[index];
 }
 
-// The quad `down` layers below the one at `within` of layer `top`. Every thread takes part in the
+// A quad in layer `top + down`, at the place `within` that layer. Every thread takes part in the
 // barriers, so one beyond the end of the part also reads spins that exist, and draws numbers of its
 // own. Its result is dropped.
 fn place(chain: u32, top: u32, down: u32, within: u32) -> Place {

@@ -213,7 +213,7 @@ fn the_gpu_equals_the_reference_in_every_variant_and_with_any_slabs() {
 fn workgroups_that_share_their_open_lanes_equal_the_cpu() {
     let Some(adapter) = gpu() else { return };
     let variants = ShaderVariant::available(&adapter);
-    for (sides, chains) in [(&[512, 515][..], 1), (&[40, 21, 37], 3)] {
+    for (sides, chains) in [(&[512, 515][..], 1), (&[200, 9, 37], 3)] {
         let setup =
             Setup::new(model(sides, Boundary::Open, 1.0, 0.1), Algorithm::Metropolis, 0.3, 2);
         let setup = Setup { chains, ..setup };

@@ -298,8 +298,8 @@ pub(super) struct Readback<'a> {
 }
 
 impl Readback<'_> {
-    /// Waits for the words, and shows them to `reader`. That must not use the device, since wgpu frees
-    /// their memory when it finds the device lost.
+    /// Waits for the words, and shows them to `reader`. It should be brief and leave the device alone,
+    /// since wgpu frees their memory when any thread finds the device lost.
     pub(super) fn read<T>(self, reader: impl FnOnce(&[u32]) -> T) -> Result<T> {
         let (Self { device, staging, bytes, copy }, (sender, mapped)) = (self, mpsc::channel());
         staging.map_async(wgpu::MapMode::Read, ..bytes, move |result| _ = sender.send(result));

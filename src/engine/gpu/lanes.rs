@@ -15,7 +15,7 @@ use crate::engine::colours::Counts;
 use crate::engine::contract::CHUNK_WORDS;
 use crate::engine::cpu::Lanes;
 use crate::engine::lanes::{Law, Programme, Tiles};
-use crate::engine::table::{Class, Table};
+use crate::engine::table::{Class, MAX_CLASSES, Table};
 use crate::engine::{Batch, Course, Engine, Setup, Sums, VectorLevel};
 use crate::error::{Result, require};
 use crate::message::BACKEND;
@@ -85,7 +85,9 @@ impl GpuLanes {
         let bind_group = dispatcher.bind(&bindings, &[&spins, &slots?, &runs?]);
         let (law, ahead, pipelines) = (Law::new(setup), Ahead::Neither, HashMap::new());
         let own_table = (variant.fixes_table && setup.protocol.settles_at() == 0)
-            .then(|| programme.table(law, setup.protocol.at(0, setup.model.field)));
+            .then(|| programme.table(law, setup.protocol.at(0, setup.model.field)))
+            // The time to compile a table grows as the square of its classes.
+            .filter(|table| table.classes.len() <= MAX_CLASSES);
         Ok(Self {
             law,
             variant,

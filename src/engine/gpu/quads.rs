@@ -55,7 +55,7 @@ impl Quads<'_> {
     pub(super) fn around(&self, body: &str) -> String {
         let (needed, planes) = (self.needed_planes(), self.plane(self.shells.len(), 1));
         let is_shared = needed.len() <= MAX_SHARED_PLANES
-            && self.team.is_some_and(|threads| threads * self.count * self.words == SHARED_WORDS);
+            && self.team.is_some_and(|threads| threads * self.count * 4 == SHARED_WORDS);
         let open = if is_shared { wgsl!("open_shared") } else { wgsl!("open_alone") };
         let of_shell = |(shell, &neighbours): (usize, &usize)| {
             let counts = (1..=neighbours).map(move |n| format!(", shell_{shell}.count[{n}]"));

@@ -186,7 +186,7 @@ impl ShaderVariant {
             count: 1,
             words: tile.words / tile.threads,
             stride: tile.threads,
-            team: self.team().filter(|_| classes.is_some()),
+            team: self.team().filter(|_| classes.is_some() && tile.words > tile.threads),
         };
         let body = wgsl!("bits", "counts", "records", "lanes");
         let ahead = programme.ends()..if quads.words > 1 { programme.slots() } else { 0 };

@@ -5,6 +5,11 @@ use std::fmt;
 use super::adapters::Adapter;
 use super::storage::Layout;
 use crate::engine::lanes::Programme;
+use crate::engine::table::MAX_CLASSES;
+use crate::model::Shell;
+
+/// The slots of four words that fit in the registers of a thread: a spin and its twelve neighbours.
+const MAX_FETCHED_SLOTS: usize = 13;
 
 /// One way to build the shaders. All give the same bits; which is fastest depends on the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,10 +64,12 @@ impl ShaderVariant {
         (self.eager_blocks == 2).then_some(self.workgroup as usize)
     }
 
-    /// Each thread of `lanes.wgsl` goes through all runs of its tile, so in a large job it takes four
-    /// words of it. Their neighbours must fit in its registers, and on a graph they share no runs.
+    /// Each thread of `lanes.wgsl` goes through all runs of its tile, so it takes four words of it in
+    /// every variant but the one for small jobs. On a graph they would share no runs.
     pub(super) fn lane_tile(self, programme: &Programme) -> LaneTile {
-        match self.fixes_table && !programme.is_graph && programme.slots() <= 13 {
+        let is_simple = programme.slots() <= MAX_FETCHED_SLOTS
+            && Shell::cases(&programme.shells, true) <= MAX_CLASSES + 1;
+        match self.fixes_table && !programme.is_graph && is_simple {
             true => LaneTile { words: 128, threads: 32 },
             false => LaneTile::SHORT,
         }
