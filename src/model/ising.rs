@@ -156,7 +156,7 @@ impl Model {
             - self.field * spins.iter().map(|&spin| i64::from(spin)).sum::<i64>() as f64
     }
 
-    /// The exact energy and specific heat of this very lattice, where they are known.
+    /// The exact energy, specific heat and entropy of this very lattice, where they are known.
     pub fn exact(&self, beta: f64) -> Option<Exact> {
         let torus = self.lattice().filter(|lattice| {
             lattice.kind() == LatticeKind::Square && lattice.is_periodic() && lattice.is_uniform()

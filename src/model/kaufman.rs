@@ -1,6 +1,6 @@
 //! The exact solution on a finite torus (Kaufman, Phys. Rev. 76, 1232 (1949)).
 
-use std::f64::consts::PI;
+use std::f64::consts::{LN_2, PI};
 use std::ops::{Add, Mul};
 
 /// Exact equilibrium values, per site.
@@ -10,9 +10,11 @@ pub struct Exact {
     pub energy: f64,
     /// β² var(H) / N.
     pub specific_heat: f64,
+    /// (ln Z + β ⟨H⟩) / N.
+    pub entropy: f64,
 }
 
-/// The energy and specific heat of the `width` × `height` torus with J = 1 and no field.
+/// The energy, specific heat and entropy of the `width` × `height` torus with J = 1 and no field.
 ///
 /// ```
 /// let exact = isinglass::kaufman(4, 4, 0.4);
@@ -26,20 +28,25 @@ pub fn kaufman(width: usize, height: usize, beta: f64) -> Exact {
     if beta < HOT {
         let (hot, ratio) = (kaufman(width, height, HOT), beta / HOT);
         let energy = hot.energy * ratio + 0.0;
-        return Exact { energy, specific_heat: 0.0 - beta * energy };
+        return Exact {
+            energy,
+            specific_heat: 0.0 - beta * energy,
+            entropy: LN_2 + beta * energy / 2.0,
+        };
     }
+    let sites = width as f64 * height as f64;
     if beta > COLD {
-        return Exact { energy: -2.0, specific_heat: 0.0 };
+        return Exact { energy: -2.0, specific_heat: 0.0, entropy: LN_2 / sites };
     }
     let log_z = log_partition_function(width.min(height), width.max(height) as f64, beta);
-    let sites = width as f64 * height as f64;
     Exact {
         energy: -log_z.slope / sites,
         specific_heat: (beta * beta * log_z.curvature / sites).max(0.0),
+        entropy: (log_z.value - beta * log_z.slope) / sites,
     }
 }
 
-/// ln Z, up to a constant, as a sum of four products over the modes of the short side.
+/// ln Z, as a sum of four products over the modes of the short side.
 fn log_partition_function(modes: usize, length: f64, beta: f64) -> Jet {
     let (sinh, cosh) = ((2.0 * beta).sinh(), (2.0 * beta).cosh());
     let s = Jet { value: sinh, slope: 2.0 * cosh, curvature: 4.0 * sinh };
@@ -75,7 +82,7 @@ fn log_partition_function(modes: usize, length: f64, beta: f64) -> Jet {
         + odd_sinh.exp()
         + (even_excess + even_cosh).exp()
         + (even_excess + even_sinh).exp() * zero_mode;
-    s.ln() * (modes as f64 * length / 2.0) + odd_sum + corrections.ln()
+    (s * 2.0).ln() * (modes as f64 * length / 2.0) + odd_sum + corrections.ln() + -LN_2
 }
 
 /// The value of a function of β with its first two derivatives, for automatic differentiation.
