@@ -158,6 +158,8 @@ names! {
         ORDER = "order",
         ORDER_PARAMETER = "order_parameter",
         PIXELS = "pixels",
+        FREE_ENERGY = "free_energy",
+        MAX_SWEEPS = "max_sweeps",
         PRECISION = "precision",
         RESTARTS = "restarts",
         ROUTE = "route",

@@ -98,6 +98,9 @@ pub struct Scan {
     /// Draw the largest lattice at each temperature, as strip.png
     #[arg(long, help_heading = "Study")]
     snapshots: bool,
+    /// Find the free energy and the entropy, by adding hotter runs and integrating the energy
+    #[arg(long, help_heading = "Study")]
+    free_energy: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -109,6 +112,7 @@ impl Scan {
             self.common.settings(Aim::Scan { length, snapshots: self.snapshots })?,
             &self.common.chains,
         );
+        settings.free_energy = self.free_energy;
         settings.betas.extend(
             self.temperatures.iter().flat_map(|grid| &grid.0).map(|temperature| 1.0 / temperature),
         );

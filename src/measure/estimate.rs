@@ -25,6 +25,8 @@ pub enum Withheld {
     HiddenStates,
     /// The run was stopped before its search for such states.
     Unchecked,
+    /// The energy has no error at this or at some hotter temperature, over which it is integrated.
+    Unbridged,
 }
 
 impl std::fmt::Display for Withheld {
@@ -38,6 +40,7 @@ impl std::fmt::Display for Withheld {
                 "states that are seldom or never reached could shift the result by more than its error"
             }
             Self::Unchecked => "the run was stopped before its search for hidden states",
+            Self::Unbridged => "the energy has no error at this or a hotter temperature",
         })
     }
 }

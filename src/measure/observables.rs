@@ -7,8 +7,8 @@ use super::formula::Averaged;
 use super::formula::Definition::{self, Function, Mean};
 use crate::model::Model;
 
-/// Declares [`Observable`] from rows of a name and a definition. Those after the `+` need pairs of
-/// chains, and are defined in `ensemble/estimates.rs`.
+/// Declares [`Observable`] from rows of a name and a definition. Those after the `+` need more
+/// than one run's chains, and are defined in `ensemble/estimates.rs` and `campaign/free_energy.rs`.
 macro_rules! observables {
     ($($(#[$doc:meta])+ $observable:ident = $definition:expr;)+ + $($(#[$paired_doc:meta])+ $paired:ident,)+) => {
         /// An equilibrium quantity, per site. A run reports those whose channels its model has, so
@@ -71,6 +71,10 @@ observables! {
     OverlapCorrelationLength,
     /// The mean over the bonds of s_u s_v s′_u s′_v.
     LinkOverlap,
+    /// f = −ln Z / (β N), in a scan that asks for it.
+    FreeEnergy,
+    /// s = β (e − f).
+    Entropy,
 }
 
 /// β N var(x).

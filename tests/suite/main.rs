@@ -15,6 +15,7 @@ mod dynamics;
 mod equilibrium;
 mod exact;
 mod folders;
+mod free_energy;
 mod geometry;
 mod graph_formats;
 mod graphs;

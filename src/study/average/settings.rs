@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::stack::{LANES, Ladder};
 use crate::engine::{Filling, Setup, find_rungs, goes_site_by_site, require_stackable};
 use crate::error::{Result, require};
-use crate::message::{CHAINS, SAMPLES};
+use crate::message::{CHAINS, FREE_ENERGY, SAMPLES};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start};
 use crate::rng::derived_seed;
 use crate::study::{Aim, Length, RunSettings, StudySettings, size_of};
@@ -127,10 +127,12 @@ impl AverageSettings {
             max_sweeps,
             seed,
             fit_from,
+            free_energy,
             shard,
             command,
             ..
         } = study;
+        require!(!free_energy, "a scan over samples or with tempering gives no `{FREE_ENERGY}`");
         let usual = Self::new(Question::Slowing, models, betas, seed);
         let usual = Self { dynamics, start, max_sweeps, fit_from, shard, command, ..usual };
         let Aim::Scan { length, snapshots } = aim else { return Ok(usual) };

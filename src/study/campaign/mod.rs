@@ -3,6 +3,8 @@
 mod critical;
 mod curves;
 mod dynamic;
+mod free_energy;
+mod hotter;
 mod merge;
 mod point;
 mod scaling;

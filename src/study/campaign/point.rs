@@ -74,7 +74,9 @@ impl Outcome {
         let (modulus, observables) = (Observable::abs_order(model), &summary.observables);
         let (mut times, mut autocorrelation, mut histogram) = (BTreeMap::new(), Vec::new(), None);
         if let Aim::Scan { .. } = settings.aim {
-            histogram = run.histogram(&summary);
+            if settings.asks_for(summary.parameters.beta) {
+                histogram = run.histogram(&summary);
+            }
         } else {
             let (relative_error, exponential) = run.time_scales();
             let [energy, _, heat, susceptibility, _] = Observable::scanned(model);
@@ -128,6 +130,7 @@ impl Outcome {
     ) -> Result<Self> {
         let mut outcome = Self::of(run, seconds, settings);
         if matches!(settings.aim, Aim::Scan { snapshots: true, .. })
+            && settings.asks_for(outcome.point.beta)
             && settings.models.iter().all(|model| size_of(model) <= outcome.point.size)
         {
             let model = &run.settings().setup.model;

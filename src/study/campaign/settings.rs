@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::hotter::hotter_betas;
 use crate::engine::{Hardware, Setup};
 use crate::error::{Result, require};
 use crate::job::Forecast;
-use crate::message::PRECISION;
+use crate::message::{FREE_ENERGY, PRECISION};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start, Universality};
 use crate::rng::derived_seed;
 use crate::study::run::WINDOW;
@@ -52,6 +53,9 @@ pub struct StudySettings {
     pub seed: u64,
     /// Smaller sizes are left out of the fits.
     pub fit_from: usize,
+    /// Whether a scan finds the free energy and the entropy, for which it adds hotter runs.
+    #[serde(default)]
+    pub free_energy: bool,
     /// Do only shard I of N, counted from 0, for [`super::Study::merge`] to join.
     pub shard: Option<(usize, usize)>,
     /// How the study was asked for, for its report.
@@ -78,6 +82,7 @@ impl StudySettings {
             max_sweeps,
             seed,
             fit_from: 0,
+            free_energy: false,
             shard: None,
             command,
         }
@@ -93,11 +98,40 @@ impl StudySettings {
         }
     }
 
+    /// Whether a point at `beta` was asked for, and not only added for the free energy.
+    pub(crate) fn asks_for(&self, beta: Option<f64>) -> bool {
+        !self.free_energy || beta.is_none_or(|beta| self.betas.contains(&beta))
+    }
+
+    /// All β at which `model` runs, the coldest first.
+    fn betas_of(&self, model: &Model) -> Vec<f64> {
+        let mut betas = self.betas.clone();
+        if let Aim::Scan { length, .. } = self.aim
+            && self.free_energy
+        {
+            let samples = match length {
+                Length::Ess(ess) => ess,
+                Length::Sweeps(sweeps) => sweeps as f64,
+            };
+            betas.extend(hotter_betas(model, &self.betas, samples));
+        }
+        betas.sort_by(|a, b| b.total_cmp(a));
+        betas
+    }
+
     pub(in crate::study) fn validate(&self) -> Result<()> {
-        let count = self.models.len() * self.betas.len() * self.dynamics.len().max(1);
+        let count = self.models.iter().map(|model| self.betas_of(model).len()).sum::<usize>()
+            * self.dynamics.len().max(1);
         require!(
             (1..=MAX_POINTS).contains(&count),
             "a study must have from 1 to {MAX_POINTS} points, not {count}"
+        );
+        require!(
+            !self.free_energy
+                || matches!(self.aim, Aim::Scan { .. })
+                    && self.dynamics.iter().all(|own| !own.is_conserving())
+                    && self.models.iter().all(|model| model.disorder.is_none()),
+            "`{FREE_ENERGY}` needs a scan without disorder, whose magnetisation is free to change"
         );
         if let Some((shard, shards)) = self.shard {
             require!(
@@ -159,13 +193,13 @@ impl StudySettings {
             Aim::Scan { length, .. } => length,
             Aim::Slowing { precision } => Length::Ess((2.0 * WINDOW / precision.powi(2)).round()),
         };
-        let (mut models, mut betas) = (self.models.clone(), self.betas.clone());
+        let mut models = self.models.clone();
         models.sort_by_key(size_of);
-        betas.sort_by(|a, b| b.total_cmp(a));
         let mut runs = Vec::new();
         for index in 0..self.dynamics.len().max(1) {
-            for (model, &beta) in
-                models.iter().flat_map(|model| betas.iter().map(move |beta| (model, beta)))
+            for (model, beta) in models
+                .iter()
+                .flat_map(|model| self.betas_of(model).into_iter().map(move |beta| (model, beta)))
             {
                 let dynamics = self
                     .dynamics

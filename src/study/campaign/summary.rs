@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic};
+use super::free_energy::integrate;
+use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic, size_of};
 use crate::job::Job;
-use crate::message::{MERGE, Message, message};
+use crate::message::{MAX_SWEEPS, MERGE, Message, message};
 use crate::model::Model;
 
 /// The points, the fits and every setting: the content of `summary.json`.
@@ -35,6 +36,9 @@ pub struct StudySummary {
     pub fits: Vec<Fit>,
     /// The points that have been started.
     pub points: Vec<Point>,
+    /// The same for those that were added for the free energy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hotter_points: Vec<Point>,
 }
 
 impl Study {
@@ -45,8 +49,18 @@ impl Study {
 
     pub(super) fn summarise(&self, fitted: bool) -> StudySummary {
         let (settings, outcomes) = (self.settings().clone(), self.outcomes());
-        let outcomes: Vec<&Outcome> = outcomes.iter().map(AsRef::as_ref).collect();
-        let points: Vec<Point> = outcomes.iter().map(|outcome| outcome.point.clone()).collect();
+        let mut points: Vec<Point> = outcomes.iter().map(|outcome| outcome.point.clone()).collect();
+        // The integral needs every point, and a shard or an unfinished study lacks some.
+        let is_integrated = settings.free_energy && settings.shard.is_none() && self.is_finished();
+        for points in points.chunk_by_mut(|a, b| a.size == b.size).filter(|_| is_integrated) {
+            let model = settings.models.iter().find(|model| size_of(model) == points[0].size);
+            model.into_iter().for_each(|model| integrate(model, points.iter_mut().rev()));
+        }
+        let (points, hotter_points): (Vec<_>, Vec<_>) =
+            points.into_iter().partition(|point| settings.asks_for(point.beta));
+        let outcomes = outcomes.iter().map(AsRef::as_ref);
+        let outcomes: Vec<&Outcome> =
+            outcomes.filter(|own: &&Outcome| settings.asks_for(own.point.beta)).collect();
         let (marked, waiting) =
             (points.iter().filter(|point| !point.converged).count(), self.waiting().len());
         let (mut notes, mut scaling, mut fits) = (Vec::new(), None, Vec::new());
@@ -78,6 +92,15 @@ impl Study {
                 "{marked} point(s) have not converged, and are left out of all fits and curves."
             ));
         }
+        let unconverged = || hotter_points.iter().filter(|point| !point.converged);
+        if let Some(hottest) = unconverged().filter_map(|point| point.temperature).reduce(f64::max)
+        {
+            notes.push(message!(
+                "{} run(s) that were added for the free energy have not converged, the hottest at T = {hottest:.4}. \
+                 f and s have no errors from there down; allow more `{MAX_SWEEPS}`, or try a smaller lattice.",
+                unconverged().count()
+            ));
+        }
         if waiting > 0 {
             notes.push(message!("{waiting} point(s) have not been started."));
         }
@@ -92,14 +115,15 @@ impl Study {
             command: if let Aim::Scan { .. } = settings.aim { "scan" } else { "slowing" },
             model: settings.models[0].clone(),
             seed: settings.seed,
-            sweeps: points.iter().map(|point| point.sweeps).sum(),
+            sweeps: points.iter().chain(&hotter_points).map(|point| point.sweeps).sum(),
             finished: self.is_finished(),
-            converged: self.is_finished() && marked == 0,
+            converged: self.is_finished() && marked == 0 && unconverged().count() == 0,
             settings,
             notes,
             scaling,
             fits,
             points,
+            hotter_points,
         }
     }
 }

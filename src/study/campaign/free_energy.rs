@@ -1,0 +1,115 @@
+//! The free energy and the entropy of a scan, by integrating the energy from β = 0:
+//! βf = −ln 2 + ∫ e dβ, and s = β (e − f).
+
+use std::f64::consts::LN_2;
+
+use super::Point;
+use crate::measure::{Estimate, Observable, Withheld};
+use crate::model::Model;
+
+/// Halving the steps leaves a sixteenth of the rule's error where e is smooth, and about a quarter at a
+/// critical point. So these shares of the change count as an error: of its sum, and of each part.
+const SMOOTH_SHARE: f64 = 0.1;
+const LOCAL_SHARE: f64 = 1.0 / 3.0;
+
+/// The energy at one β, and its slope de/dβ = −c / β².
+#[derive(Clone, Copy)]
+struct Node {
+    beta: f64,
+    values: [f64; 2],
+    /// `None` unless the energy has an error.
+    errors: Option<[f64; 2]>,
+}
+
+impl Node {
+    /// All states are equally likely there, so every term of H has the mean 0. The slope is not used.
+    const HOT: Self = Self { beta: 0.0, values: [0.0; 2], errors: Some([0.0; 2]) };
+
+    fn of(point: &Point) -> Option<Self> {
+        let beta = point.beta.filter(|&beta| beta > 0.0)?;
+        let [energy, heat] =
+            [Observable::Energy, Observable::SpecificHeat].map(|name| point.observables[&name]);
+        // A specific heat without an error may be off by its whole value. It only corrects the rule.
+        let (size, spread) = (heat.mean?, heat.error.or(heat.mean)?);
+        let errors = energy.error.map(|error| [error, spread / (beta * beta)]);
+        Some(Self { beta, values: [energy.mean?, -size / (beta * beta)], errors })
+    }
+
+    /// The weights of the values of this node and of `colder` in ∫ e dβ between them. The rule integrates
+    /// the cubic with those values and slopes, or from β = 0 the parabola.
+    fn weights(&self, colder: &Self) -> [[f64; 2]; 2] {
+        let h = colder.beta - self.beta;
+        match self.beta > 0.0 {
+            true => [[h / 2.0, h * h / 12.0], [h / 2.0, -h * h / 12.0]],
+            false => [[h / 3.0, 0.0], [2.0 * h / 3.0, -h * h / 6.0]],
+        }
+    }
+
+    fn integral(&self, colder: &Self) -> f64 {
+        let values = [self.values, colder.values];
+        self.weights(colder)
+            .as_flattened()
+            .iter()
+            .zip(values.as_flattened())
+            .map(|(a, b)| a * b)
+            .sum()
+    }
+
+    /// The square of what its errors add to a sum with these `weights`. e and c may be correlated in any way.
+    fn variance(&self, weights: [f64; 2]) -> Option<f64> {
+        self.errors
+            .map(|errors| (weights[0].abs() * errors[0] + weights[1].abs() * errors[1]).powi(2))
+    }
+}
+
+/// Adds f and s to the `points` of one model, which go from hot to cold and were run independently.
+pub(super) fn integrate<'a>(model: &Model, points: impl Iterator<Item = &'a mut Point>) {
+    let (mut last, mut before_last) = (Node::HOT, None::<Node>);
+    // ∫ e dβ up to the last node, that node's weights in it, and the variance from those before.
+    let (mut integral, mut weights, mut variance) = (0.0, [0.0; 2], Some(0.0));
+    // What the rule gives with every other node left out, less what it gives with all: Σ and Σ of squares.
+    let mut changes = [0.0; 2];
+    for point in points {
+        let Some(node) = Node::of(point) else {
+            if point.beta == Some(0.0) {
+                let entropy =
+                    Estimate { mean: Some(LN_2), error: Some(0.0), ..Estimate::default() };
+                point.observables.insert(Observable::Entropy, entropy);
+            }
+            continue;
+        };
+        let [of_last, own] = last.weights(&node);
+        let settled = last.variance([0, 1].map(|value| weights[value] + of_last[value]));
+        variance = variance.zip(settled).map(|(earlier, settled)| earlier + settled);
+        integral += last.integral(&node);
+        if let Some(first) = before_last {
+            let change = first.integral(&node) - first.integral(&last) - last.integral(&node);
+            // Each step belongs to two such pairs.
+            changes = [changes[0] + change / 2.0, changes[1] + change * change];
+        }
+        (before_last, last, weights) = (Some(last), node, own);
+        let of_rule = (SMOOTH_SHARE * changes[0]).powi(2) + LOCAL_SHARE.powi(2) * changes[1];
+        let error = |weights| Some((variance? + node.variance(weights)? + of_rule).sqrt());
+        let (beta, energy, exact) = (node.beta, node.values[0], model.exact(node.beta));
+        let estimate = |mean: f64, error: Option<f64>, exact| Estimate {
+            mean: Some(mean),
+            error,
+            withheld: error.is_none().then_some(Withheld::Unbridged),
+            exact,
+            ..Estimate::default()
+        };
+        let free_energy = estimate(
+            (integral - LN_2) / beta,
+            error(own).map(|error| error / beta),
+            exact.map(|exact| exact.energy - exact.entropy / beta),
+        );
+        let entropy = estimate(
+            beta * energy - integral + LN_2,
+            error([beta - own[0], own[1]]),
+            exact.map(|exact| exact.entropy),
+        );
+        point
+            .observables
+            .extend([(Observable::FreeEnergy, free_energy), (Observable::Entropy, entropy)]);
+    }
+}
