@@ -3,6 +3,7 @@
 mod analysis;
 mod channels;
 mod correlation;
+mod distribution;
 pub(crate) mod ensemble;
 mod errors;
 mod estimate;
@@ -18,6 +19,8 @@ mod verdict;
 pub(crate) use analysis::{Analysis, Sampling};
 pub(crate) use channels::Channel;
 pub(crate) use correlation::{Correlator, PairSums};
+pub use distribution::Distribution;
+pub(crate) use distribution::{Draws, level_spacing};
 pub(crate) use estimate::withheld_notes;
 pub use estimate::{Estimate, Withheld};
 pub(crate) use excursion::Excursion;

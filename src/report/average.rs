@@ -249,9 +249,7 @@ impl Report for Average {
                 )
             })
         });
-        let header =
-            ["size", "temperature", "algorithm", "quantity", "value", "density", "density_error"];
-        write_csv(folder, "distribution.csv", &header, bins)?;
+        write_csv(folder, "distribution.csv", &super::distributions::COLUMNS, bins)?;
         self.own_samples()
             .try_for_each(|(model, samples)| write_samples(folder, model, samples, style))?;
         if let Some(mut chains) = self.last_states()? {

@@ -1,9 +1,9 @@
 //! The figures of an average over samples.
 
 use super::figure::{Figure, Panel, Series};
+use super::labels::ENERGY;
 use super::notation::temperature_text;
 use super::points::scaled;
-use super::run::ENERGY;
 use super::scan::{LABELS, NAMES, TEMPERATURE};
 use super::slowing::times;
 use crate::measure::Observable;

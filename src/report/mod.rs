@@ -5,10 +5,12 @@ mod average;
 mod average_figures;
 mod canvas;
 mod disorder;
+mod distributions;
 mod draws;
 mod exact;
 mod figure;
 mod film;
+mod labels;
 mod markov;
 #[cfg(feature = "figures")]
 mod montage;
@@ -34,8 +36,8 @@ mod tsp;
 
 #[cfg(feature = "figures")]
 pub(crate) use figure::preload_font;
+pub(crate) use labels::order_column;
 pub(crate) use markov::{write_counts, write_kernels};
 pub use notation::{extrapolated, measured, number, with_error};
-pub(crate) use run::order_column;
 pub use table::write_rows;
 pub(crate) use text::Table;

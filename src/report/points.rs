@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::run::{order_column, order_label};
+use super::labels::{order_column, order_label};
 use super::slowing::time_name;
 use super::{Table, extrapolated, measured, number};
 use crate::measure::Observable;

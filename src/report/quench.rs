@@ -3,8 +3,8 @@
 use super::disorder::write_samples;
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::film::write_film;
+use super::labels::{ENERGY, TIME, order_column, order_label};
 use super::png::Provenance;
-use super::run::{ENERGY, TIME, order_column, order_label};
 use super::snapshot::write_final;
 use super::table::write_csv;
 use super::{measured, number};

@@ -1,7 +1,9 @@
 //! The files of a run.
 
 use super::disorder::write_samples;
+use super::distributions::{self, Labelled, write_distributions};
 use super::figure::{Figure, Panel, Series, write_figures};
+use super::labels::{ENERGY, TIME, order_column, order_label};
 use super::number;
 use super::png::Provenance;
 use super::snapshot::write_final;
@@ -9,33 +11,11 @@ use super::table::write_csv;
 use crate::Result;
 use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
-use crate::model::{Measurement, Model, OrderParameter};
-use crate::study::{Run, RunSummary};
+use crate::model::{Measurement, Model};
+use crate::study::{Parameters, Run, RunSummary, size_of};
 
 /// More chains than this would only hide each other.
 const CHAINS_DRAWN: usize = 6;
-
-pub(super) const TIME: &str = "time t (sweeps)";
-pub(super) const ENERGY: &str = "energy per site e";
-
-pub(super) fn order_label(model: &Model) -> &'static str {
-    match model.order_parameter() {
-        OrderParameter::Overlap => "overlap q",
-        OrderParameter::Uniform => "magnetisation m",
-        OrderParameter::Staggered => "staggered magnetisation",
-        OrderParameter::Stripe => "stripe order",
-        OrderParameter::ThreeSublattice => "three-sublattice order",
-    }
-}
-
-/// The name of the order parameter's column, unless it is m.
-pub(crate) fn order_column(model: &Model) -> Option<&'static str> {
-    match model.order_parameter() {
-        OrderParameter::Uniform | OrderParameter::Overlap => None,
-        OrderParameter::Staggered => Some("staggered_magnetization"),
-        OrderParameter::Stripe | OrderParameter::ThreeSublattice => Some("order_parameter"),
-    }
-}
 
 impl Report for Run {
     fn write_files(&mut self, summary: &RunSummary, folder: &Folder, style: &Style) -> Result<()> {
@@ -43,19 +23,28 @@ impl Report for Run {
         let chains = (0..summary.parameters.chains)
             .flat_map(|chain| self.series(chain).map(move |row| (chain, row)));
         write_series(folder, &summary.parameters.model, chains)?;
+        let Parameters { model, temperature, dynamics, .. } = &summary.parameters;
+        let found = [Labelled {
+            size: size_of(model),
+            temperature: *temperature,
+            algorithm: dynamics.algorithm(),
+            converged: summary.converged,
+            found: &self.distributions(summary),
+        }];
+        write_distributions(folder, model, &found)?;
+        let distribution = distributions::figure(model, title(summary), &found);
         write_figures(
             folder,
-            &[trace(self, summary), autocorrelation(self, summary)],
+            &[trace(self, summary), autocorrelation(self, summary), distribution],
             &provenance,
         )?;
-        let model = &summary.parameters.model;
         write_samples(folder, model, 0..model.samples(), style)?;
         write_final(folder, self.simulation(), style, &provenance)
     }
 
     fn files(&self, style: &Style) -> Files {
-        Files::new(&["series.csv"])
-            .and_figures(&["trace", "autocorrelation"])
+        Files::new(&["series.csv", "distribution.csv"])
+            .and_figures(&["trace", "autocorrelation", "distribution"])
             .and_final(&self.settings().setup.model, style)
             .and_overlap(&self.settings().setup, style)
             .and_samples(&self.settings().setup.model, style)
@@ -144,14 +133,13 @@ fn autocorrelation(run: &Run, summary: &RunSummary) -> Figure {
     };
     let mut series: Vec<_> = quantities.into_iter().enumerate().map(curve).collect();
     series.push(Series::level(0.0, &series));
-    let title = format!(
-        "{}{}",
-        summary.parameters,
-        if summary.converged { "" } else { " (not converged)" }
-    );
     Figure::new(
         "autocorrelation",
-        title,
+        title(summary),
         [Panel::new("lag t (sweeps)", "autocorrelation ρ(t)", series)],
     )
+}
+
+fn title(summary: &RunSummary) -> String {
+    format!("{}{}", summary.parameters, if summary.converged { "" } else { " (not converged)" })
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
-use super::run::ENERGY;
+use super::labels::ENERGY;
 use super::points::flat;
 use crate::measure::Observable;
 use crate::model::{LatticeKind, Model};

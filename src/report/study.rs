@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::distributions::{self, Labelled, write_distributions};
 use super::figure::write_figures;
 use super::notation::temperature_text;
 use super::page::Page;
@@ -79,10 +80,156 @@ impl StudySummary {
         let header = ["L", "T", "f", "s", "exact f", "exact s"];
         let mut table = Table::new(&header[..if known { 6 } else { 4 }]);
         for point in &self.points {
+            let found = [Observable::FreeEnergy, Observable::Entropy]
+                .map(|name| point.observables.get(&name).copied().unwrap_or_default());
+            let labels = [point.size.to_string(), temperature_text(point.temperature, 6)];
+            let exact = found.iter().filter(|_| known).map(|own| cell(own.exact, 7));
+            table.row(labels.into_iter().chain(found.map(|own| measured(own.into()))).chain(exact));
+        }
+        table
+    }
+
+    fn times(&self) -> Table {
+        let mut table = Table::new(&[
+            "algorithm",
+            "L",
+            "sweeps",
+            "τ_int of |m|",
+            "τ_int of e",
+            "τ_exp of m",
+            "ESS a second",
+            "",
+        ]);
+        for point in &self.points {
+            let kinds = [
+                Observable::abs_order(&self.model),
+                Observable::Energy,
+                Observable::order(&self.model),
+            ];
+            let times =
+                kinds.map(|kind| point.times.get(&kind).copied().map_or(String::new(), measured));
+            let labels =
+                [point.algorithm.to_string(), point.size.to_string(), point.sweeps.to_string()];
+            table.row(
+                labels.into_iter().chain(times).chain([cell(point.ess_per_second, 3), mark(point)]),
+            );
+        }
+        table
+    }
+}
+
+fn crossings(scaling: &Scaling) -> Table {
+    let mut table = Table::new(&["sizes", "T", "Binder", "ν", "γ/ν", "β/ν"]);
+    for at in &scaling.crossings {
+        let values = [at.temperature, at.binder, at.nu, at.gamma_over_nu, at.beta_over_nu];
+        let sizes = format!("{} and {}", at.sizes[0], at.sizes[1]);
+        table.row([sizes].into_iter().chain(values.map(measured)));
+    }
+    table
+}
+
+fn critical_point(scaling: &Scaling) -> Table {
+    let sizes = format!("from L = {}", list(&scaling.fitted_sizes));
+    let mut table = Table::new(&[&sizes, "value", "statistical", "systematic"]);
+    for (name, value) in [
+        ("T_c", scaling.critical_temperature),
+        ("β_c", scaling.critical_beta),
+        ("Binder", scaling.critical_binder),
+        ("ν", scaling.nu),
+        ("γ/ν", scaling.gamma_over_nu),
+        ("β/ν", scaling.beta_over_nu),
+    ] {
+        table.row([name.into()].into_iter().chain(with_parts(value)));
+    }
+    table
+}
+
+fn label(point: &Point) -> String {
+    format!("T = {}", temperature_text(point.temperature, 5))
+}
+
+/// Writes the snapshots of a scan as `strip.png`, if it has any, and adds them to its page.
+#[cfg(feature = "figures")]
+fn write_snapshots(
+    model: &crate::Model,
+    outcomes: &[std::borrow::Cow<crate::study::Outcome>],
+    page: &mut Page,
+    folder: &Folder,
+    style: &Style,
+    provenance: &Provenance,
+) -> Result<()> {
+    let pictures: Vec<_> = outcomes
+        .iter()
+        .filter_map(|outcome| Some((label(&outcome.point), outcome.snapshot.as_ref()?)))
+        .collect();
+    if !pictures.is_empty() {
+        let chosen: Vec<_> =
+            pictures.iter().step_by(pictures.len().div_ceil(MAX_SNAPSHOTS)).cloned().collect();
+        let png = super::montage::strip(model, &chosen, style, provenance)
+            .map_err(Error::io(folder.path()))?;
+        folder.write_bytes("strip.png", &png)?;
+        page.image("snapshots", "png", &png);
+    }
+    Ok(())
+}
+
+impl Report for Study {
+    fn write_files(
+        &mut self,
+        summary: &StudySummary,
+        folder: &Folder,
+        style: &Style,
+    ) -> Result<()> {
+        let outcomes = self.outcomes();
+        let provenance = Provenance::new(
+            &json!({"command": summary.settings.command, "model": summary.title(), "seed": summary.seed}),
+        );
+        let times = [
+            ("int", Observable::abs_order(&summary.model)),
+            ("int", Observable::Energy),
+            ("exp", Observable::order(&summary.model)),
+        ];
+        let times = if summary.is_scan() { &[] } else { &times[..] };
+        let rows: Vec<_> = summary.points.iter().map(|point| flat(point, times)).collect();
+        write_rows(folder, &format!("{}.csv", summary.command), &rows)?;
+        if let Some(scaling) = &summary.scaling {
+            let names = Observable::scanned(&summary.model)
+                .into_iter()
+                .flat_map(|name| [name.to_string(), format!("{name}_error")]);
+            let header: Vec<_> = ["size", "temperature", "beta"]
+                .map(String::from)
+                .into_iter()
+                .chain(names)
+                .collect();
+            let rows = scaling.curves.iter().map(|at| {
+                (at.size, 1.0 / at.beta, at.beta, at.values.map(|value| (value.mean, value.error)))
+            });
+            write_csv(folder, "reweighted.csv", &header, rows)?;
+        }
+        let figures = if summary.is_scan() {
+            let found = Vec::from_iter(
+                outcomes
+                    .iter()
+                    .filter(|outcome| summary.settings.asks_for(outcome.point.beta))
+                    .map(|outcome| {
+                        let Point { size, temperature, algorithm, converged, .. } = outcome.point;
+                        Labelled {
+                            size,
+                            temperature,
+                            algorithm,
+                            converged,
+                            found: &outcome.distributions,
+                        }
+                    }),
+            );
+            write_distributions(folder, &summary.model, &found)?;
             if summary.settings.free_energy {
                 write_rows(folder, "free_energy.csv", &scan::free_energy_rows(summary))?;
             }
             scan::figures(summary)
+                .into_iter()
+                .chain(distributions::figures(summary, &found))
+                .collect()
         } else {
             slowing::figures(summary, &outcomes)
         };
@@ -123,9 +270,9 @@ impl StudySummary {
     fn files(&self, _: &Style) -> Files {
         match self.settings().aim {
             Aim::Scan { snapshots, .. } => {
-                Files::new(&["report.html", "scan.csv", "reweighted.csv"])
+                Files::new(&["report.html", "scan.csv", "reweighted.csv", "distribution.csv"])
                     .and_figures(&["energy", "magnetization", "specific_heat", "susceptibility"])
-                    .and_figures(&["binder", "collapse"])
+                    .and_figures(&["binder", "collapse", "distribution", "distribution_collapse"])
                     .and_figures(if self.settings().free_energy { &["free_energy"] } else { &[] })
                     .and_if(self.settings().free_energy, &["free_energy.csv"])
                     .and_if(snapshots, &["strip.png"])

@@ -26,8 +26,8 @@ pub use ground_state::Restarts;
 pub use ground_state::{AnnealSettings, GroundState, Restart, anneal};
 pub use parameters::{Effort, Parameters};
 pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
-pub use run::{Length, Run, RunSettings, RunSummary};
+pub use run::{Distributions, Length, Run, RunSettings, RunSummary};
 pub(crate) use saved::with_job;
 pub use saved::{Saved, SavedSummary};
 
-pub use crate::measure::{Estimate, Verdict, Withheld};
+pub use crate::measure::{Distribution, Estimate, Verdict, Withheld};

@@ -9,6 +9,7 @@ mod cli;
 mod convergence;
 mod diagnostics;
 mod disorder;
+mod distributions;
 mod docs;
 mod draw_layouts;
 mod dynamics;

@@ -12,7 +12,7 @@ use crate::measure::{Estimate, Observable};
 use crate::message::Message;
 use crate::model::{Algorithm, Model};
 use crate::stats::{Histogram, Measured};
-use crate::study::Run;
+use crate::study::{Distributions, Run};
 
 /// One size, temperature and algorithm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,8 @@ pub(crate) struct Outcome {
     /// Lags and ρ of the modulus of the order parameter.
     pub autocorrelation: Vec<(f64, f64)>,
     pub snapshot: Option<Picture>,
+    #[serde(default)]
+    pub distributions: Distributions,
 }
 
 impl Outcome {
@@ -73,9 +75,10 @@ impl Outcome {
         let (summary, model) = (run.summary(), &run.settings().setup.model);
         let (modulus, observables) = (Observable::abs_order(model), &summary.observables);
         let (mut times, mut autocorrelation, mut histogram) = (BTreeMap::new(), Vec::new(), None);
+        let mut distributions = Distributions::default();
         if let Aim::Scan { .. } = settings.aim {
             if settings.asks_for(summary.parameters.beta) {
-                histogram = run.histogram(&summary);
+                (histogram, distributions) = (run.histogram(&summary), run.distributions(&summary));
             }
         } else {
             let (relative_error, exponential) = run.time_scales();
@@ -120,7 +123,7 @@ impl Outcome {
             observables: summary.observables,
             times,
         };
-        Self { point, histogram, autocorrelation, snapshot: None }
+        Self { point, histogram, autocorrelation, snapshot: None, distributions }
     }
 
     pub(super) fn of_finished(

@@ -1,6 +1,7 @@
 //! Equilibrium averages at one temperature.
 
 mod digest;
+mod distributions;
 mod review;
 mod series;
 mod settings;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::digest::WINDOW;
+pub use self::distributions::Distributions;
 pub use self::settings::{Length, RunSettings};
 pub use self::summary::RunSummary;
 use super::parameters::Clock;

@@ -1,0 +1,55 @@
+//! P(e) and P(m) of a run, from its thinned series.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Run, RunSummary};
+use crate::measure::{Distribution, Draws, Observable, level_spacing};
+use crate::model::Measurement;
+
+/// The distributions of one run. A quantity that never changed has none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Distributions {
+    /// Of the energy per site.
+    pub energy: Option<Distribution>,
+    /// Of the order parameter, with its sign if it has one.
+    pub order: Option<Distribution>,
+}
+
+impl Run {
+    /// P(e) and P(m) after the burn-in of `summary`. They have errors if it has converged.
+    pub fn distributions(&self, summary: &RunSummary) -> Distributions {
+        let setup = &self.settings().setup;
+        let (model, stride) =
+            (&setup.model, self.state.records[0].series.stride() * self.settings().measure_every);
+        let rows = (0..setup.chains).flat_map(|chain| self.series(chain));
+        let rows =
+            rows.filter(|&(sweep, _)| sweep > summary.burn_in && sweep.is_multiple_of(stride));
+        let rows: Vec<Measurement> = rows.map(|row| row.1).collect();
+        let is_symmetric = setup.is_symmetric() && !model.has_vector_order();
+        let signed =
+            (!is_symmetric && !model.has_vector_order()).then_some(Observable::order(model));
+        let judged = [Observable::Energy, Observable::abs_order(model)].into_iter().chain(signed);
+        let ess =
+            judged.filter_map(|observable| summary.observables[&observable].ess).reduce(f64::min);
+        let ess = ess.filter(|_| summary.converged);
+
+        // The bonds and the field each have levels of their own, and the coarser would show as a comb.
+        let field = |now: &Measurement| -model.field * now.magnetization;
+        let spacings = [
+            level_spacing(rows.iter().map(|now| now.energy - field(now))),
+            level_spacing(rows.iter().map(field)),
+        ];
+        let spacing = spacings.into_iter().flatten().reduce(f64::max);
+        let energies = Vec::from_iter(rows.iter().map(|now| now.energy));
+        let orders = Vec::from_iter(rows.iter().map(|now| model.order(now)));
+        Distributions {
+            energy: Distribution::new(Draws {
+                values: &energies,
+                spacing,
+                is_symmetric: false,
+                ess,
+            }),
+            order: Distribution::new(Draws { values: &orders, spacing: None, is_symmetric, ess }),
+        }
+    }
+}

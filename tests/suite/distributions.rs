@@ -1,0 +1,76 @@
+//! P(m) and P(e), against the enumeration of all states.
+
+use isinglass::model::Boundary;
+use isinglass::study::Distribution;
+use isinglass::{Algorithm, Length, Model, Setup};
+
+use crate::support::{Sandbox, gibbs, model, start_run, state, table};
+
+/// For each bin with an error, how many errors it lies from the exact density of `values`.
+fn sigmas(found: &Distribution, values: &[f64], weights: &[f64]) -> Vec<f64> {
+    let exact = |middle: f64| {
+        let inside = |x: f64| (-0.5..0.5).contains(&((x - middle) / found.width + 1e-7));
+        values
+            .iter()
+            .zip(weights)
+            .filter(|state| inside(*state.0))
+            .map(|state| state.1)
+            .sum::<f64>()
+    };
+    let total: f64 = weights.iter().sum();
+    let sigma = |(middle, density): (f64, isinglass::stats::Measured)| {
+        Some((density.mean? - exact(middle) / total / found.width) / density.error?)
+    };
+    found.bins().filter_map(sigma).collect()
+}
+
+#[test]
+fn both_distributions_match_enumeration_and_would_not_at_1_percent_off() {
+    let cases = [
+        (model(&[4, 4], Boundary::Periodic, 1.0, 0.0), Algorithm::Metropolis),
+        (model(&[5, 3], Boundary::Open, 1.0, 0.0), Algorithm::SwendsenWang),
+        (model(&[4, 3], Boundary::Open, 1.0, 0.137), Algorithm::Glauber),
+    ];
+    for (model, algorithm) in cases {
+        let (beta, sites) = (0.4, model.sites());
+        let mut run =
+            start_run(Setup::new(model.clone(), algorithm, beta, 1), Length::Sweeps(250_000));
+        let summary = run.finish().unwrap();
+        let found = run.distributions(&summary);
+        let per_site = |total: &dyn Fn(&Model, &[i8]) -> f64| {
+            Vec::from_iter(
+                (0..1 << sites).map(|index| total(&model, &state(index, sites)) / sites as f64),
+            )
+        };
+        let energies = per_site(&Model::energy);
+        let orders = per_site(&|_, spins| spins.iter().map(|&spin| f64::from(spin)).sum());
+        for (found, values) in [(found.energy.unwrap(), energies), (found.order.unwrap(), orders)] {
+            let [right, wrong] = [beta, 1.01 * beta].map(|beta| {
+                let sigmas = sigmas(&found, &values, &gibbs(&model, beta));
+                assert!(sigmas.len() >= 8, "{model}: {sigmas:?}");
+                sigmas.into_iter().fold(0.0, |most: f64, sigma| most.max(sigma.abs()))
+            });
+            assert!(right < 4.0 && wrong > 4.0, "{model}: {right} {wrong}");
+        }
+    }
+}
+
+#[test]
+fn a_cold_run_has_both_signs_and_one_that_has_not_converged_has_no_errors() {
+    let sandbox = Sandbox::new();
+    let rows = |options: &str| {
+        sandbox.json(&format!(
+            "run --size 32 --algorithm metropolis --seed 1 --force --out run {options}"
+        ));
+        let rows = table(sandbox.path("run/distribution.csv")).into_iter();
+        Vec::from_iter(rows.filter(|row| row.text("quantity") == "magnetization"))
+    };
+    let cold = rows("-T 1.8 --start up --sweeps 4000");
+    let (left, right) = (&cold[0], &cold[cold.len() - 1]);
+    assert!(
+        (left.get("value") + right.get("value")).abs() < 1e-9
+            && left.get("density") == right.get("density")
+    );
+    assert!(cold.iter().any(|row| !row.text("density_error").is_empty()));
+    assert!(rows("-T 2.27 --sweeps 200").iter().all(|row| row.text("density_error").is_empty()));
+}
