@@ -160,6 +160,7 @@ names! {
         PIXELS = "pixels",
         FREE_ENERGY = "free_energy",
         MAX_SWEEPS = "max_sweeps",
+        WAITING_TIMES = "waiting_times",
         PRECISION = "precision",
         RESTARTS = "restarts",
         ROUTE = "route",

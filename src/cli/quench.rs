@@ -60,6 +60,9 @@ struct Course {
     /// Record when each chain first reaches this magnetisation, and stop once all have
     #[arg(long, value_name = "M", value_parser = values::finite)]
     stop_at_magnetization: Option<f64>,
+    /// Measure the two-time correlation C(t, t_w) from each of these sweeps on
+    #[arg(long, value_name = "SWEEP,…", value_delimiter = ',', value_parser = values::count::<u64>)]
+    waiting_times: Vec<u64>,
     /// Block-average frames to at most this many pixels a side
     #[arg(long, value_name = "N", default_value_t = 512, value_parser = values::count::<usize>, help_heading = "Pictures")]
     frame_pixels: usize,
@@ -74,8 +77,10 @@ impl Options {
             cycles,
             measure_every,
             stop_at_magnetization,
+            mut waiting_times,
             frame_pixels,
         } = self.course;
+        waiting_times.sort_unstable();
         let start = self.chains.start(Start::Random)?;
         let seed = self.chains.seed.unwrap_or_else(fresh_seed);
         let model = self.disorder.applied_to(self.model.model(&start)?, &self.model, seed)?;
@@ -95,6 +100,7 @@ impl Options {
             sweeps,
             measure_every,
             stop_at_magnetization,
+            waiting_times,
             view,
             frame_pixels,
         };
@@ -165,6 +171,14 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
     if lines.len() == 2 || summary.growth_exponent.window.is_some() {
         lines.push(exponent("Growth exponent", &summary.growth_exponent));
     }
+    lines.extend(quench.ageing().iter().filter_map(|own| {
+        let (sweep, found) = own.correlations.last()?;
+        Some(format!(
+            "Two-time correlation C({sweep}, {}) = {}.",
+            own.waiting_time,
+            measured(*found)
+        ))
+    }));
     lines.extend(summary.notes.iter().map(crate::Message::with_options));
     lines.join("\n")
 }

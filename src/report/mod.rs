@@ -1,5 +1,6 @@
 //! What a job leaves in its folder: tables as CSV, figures, and pictures of the spins.
 
+mod ageing;
 mod anneal;
 mod average;
 mod average_figures;

@@ -1,5 +1,6 @@
 //! The files of a quench.
 
+use super::ageing::{self, write_ageing};
 use super::disorder::write_samples;
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::film::write_film;
@@ -39,6 +40,9 @@ impl Report for Quench {
                 passage.times.iter().enumerate(),
             )?;
         }
+        if !self.ageing().is_empty() {
+            write_ageing(folder, self.ageing())?;
+        }
         write_figures(folder, &Figures { quench: self, summary }.all(), &provenance)?;
         write_film(folder, &self.settings().setup.model, self.frames(), style, &provenance)?;
         let model = &summary.parameters.model;
@@ -52,6 +56,7 @@ impl Report for Quench {
         let cycles = settings.setup.protocol.field_schedule.is_some();
         Files::new(&["series.csv", "correlation.csv", "animation.png", "strip.png", &frames])
             .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
+            .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
             .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
             .and_if(settings.stop_at_magnetization.is_some(), &passage)
             .and_final(&settings.setup.model, style)
@@ -115,6 +120,7 @@ impl Figures<'_> {
             figure("correlation", vec![correlation]),
             figure("collapse", of_domains(collapse)),
             figure("relaxation", self.relaxation().into_iter().collect()),
+            figure("ageing", ageing::panels(self.quench.ageing())),
             figure("hysteresis", self.hysteresis().into_iter().collect()),
             figure("first_passage", self.first_passage().into_iter().collect()),
         ]

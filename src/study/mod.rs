@@ -25,7 +25,7 @@ pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};
 pub use ground_state::Restarts;
 pub use ground_state::{AnnealSettings, GroundState, Restart, anneal};
 pub use parameters::{Effort, Parameters};
-pub use quench::{Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
+pub use quench::{Ageing, Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
 pub use run::{Distributions, Length, Run, RunSettings, RunSummary};
 pub(crate) use saved::with_job;
 pub use saved::{Saved, SavedSummary};

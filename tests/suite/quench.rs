@@ -5,7 +5,7 @@ use isinglass::model::{Boundary, Protocol, Schedule};
 use isinglass::study::QuenchSummary;
 use isinglass::{Algorithm, Backend, Hardware, Quench, QuenchSettings, Setup, Simulation, Start};
 
-use crate::support::{BETA_C, gpu, model, torus};
+use crate::support::{BETA_C, Sandbox, gpu, model, table, torus};
 
 fn quench(settings: QuenchSettings) -> (Quench, QuenchSummary) {
     let mut quench = Quench::new(settings, &Backend::Cpu.into()).unwrap();
@@ -201,4 +201,53 @@ fn first_passages_are_those_of_the_full_series_and_the_missing_ones_are_counted(
     assert!(whole.effort.sweeps < 2 * times.iter().flatten().max().unwrap());
     let cut = passage(found.median.unwrap()).first_passage.unwrap();
     assert_eq!((cut.never, cut.time.mean, cut.median), (10, None, found.median));
+}
+
+/// Free spins under Glauber's rule in random order keep their value unless they are chosen, so
+/// C(t, t_w) is (1 − 1/N)^(N (t − t_w)) times the share of sites that are there.
+#[test]
+fn the_two_time_correlation_of_free_spins_decays_as_it_must_across_a_resume() {
+    let sandbox = Sandbox::new();
+    let line = "quench --size 64 --beta 0 --order random --disorder site-dilution:0.25 --samples 64 \
+                --waiting-times 7,0 --seed 1";
+    sandbox.json(&format!("{line} --sweeps 12 --out whole"));
+    sandbox.json(&format!("{line} --sweeps 9 --out parts"));
+    sandbox.json(&format!("{line} --sweeps 12 --out parts --resume"));
+    assert!(sandbox.read("whole/ageing.csv") == sandbox.read("parts/ageing.csv"));
+    let rows = table(sandbox.path("whole/ageing.csv"));
+    let times = |waited| {
+        Vec::from_iter(
+            rows.iter()
+                .filter(|row| row.get("waiting_time") == waited)
+                .map(|row| row.get("sweep") as u64),
+        )
+    };
+    assert_eq!(
+        (times(0.0), times(7.0)),
+        (vec![0, 1, 2, 3, 4, 5, 6, 8, 10], vec![7, 8, 9, 10, 11, 12])
+    );
+    for row in &rows {
+        let exact = 0.75
+            * (1.0 - 1.0 / 4096.0f64).powf(4096.0 * (row.get("sweep") - row.get("waiting_time")));
+        let error = row.get("correlation_error");
+        assert!(error < 0.003 && (row.get("correlation") - exact).abs() < 4.0 * error, "{exact}");
+    }
+    sandbox.refuses(&format!("{line} --sweeps 7"), "--waiting-times");
+}
+
+#[test]
+fn the_two_time_correlation_equals_a_direct_sum() {
+    let setup = Setup { chains: 1, start: Start::Random, ..torus(70, Algorithm::Glauber, 0.7, 2) };
+    let mut plain = Simulation::new(&setup, &Backend::Reference.into()).unwrap();
+    let [then, now] =
+        [5, 15].map(|sweeps| plain.advance(sweeps, sweeps).and_then(|_| plain.spins(0)).unwrap());
+    let direct = then.iter().zip(now).map(|(a, b)| f64::from(a * b)).sum::<f64>() / 4900.0;
+    for backend in [Backend::Cpu].into_iter().chain(gpu().map(|_| Backend::Gpu)) {
+        let settings =
+            QuenchSettings { waiting_times: vec![5], ..QuenchSettings::new(setup.clone(), 20) };
+        let mut quench = Quench::new(settings, &backend.into()).unwrap();
+        quench.finish().unwrap();
+        let &(sweep, found) = quench.ageing()[0].correlations.last().unwrap();
+        assert_eq!((sweep, found.mean), (20, Some(direct)));
+    }
 }

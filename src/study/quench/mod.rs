@@ -1,5 +1,6 @@
 //! Time evolution: coarsening, relaxation, hysteresis and nucleation.
 
+mod ageing;
 mod exponents;
 mod settings;
 mod summary;
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::ageing::Ageing;
 pub use self::exponents::Exponent;
 pub use self::settings::QuenchSettings;
 use self::settings::{MAX_FRAMES, MAX_ROWS, next_time};
@@ -73,6 +75,8 @@ struct QuenchState {
     /// Whether the last row, correlation and frame were taken only because the quench ended there.
     closing: [bool; 3],
     watches: Vec<Watch>,
+    #[serde(default)]
+    ageing: Vec<Ageing>,
     finished: bool,
     clock: Clock,
     correlation_seconds: f64,
@@ -93,6 +97,7 @@ impl Quench {
             frame_interval: settings.frame_interval(),
             closing: [false; 3],
             watches: first.iter().map(|first| Watch::new(&settings, first.magnetization)).collect(),
+            ageing: settings.waiting_times.iter().copied().map(Ageing::new).collect(),
             finished: false,
             clock: Clock::new(&simulation),
             correlation_seconds: 0.0,
@@ -103,6 +108,7 @@ impl Quench {
         quench.add_row(0, &first);
         quench.add_correlation()?;
         quench.add_frame()?;
+        quench.add_ageing()?;
         Ok(quench)
     }
 
@@ -175,6 +181,11 @@ impl Quench {
         })
     }
 
+    /// C(t, t_w) so far, for each of the waiting times.
+    pub fn ageing(&self) -> &[Ageing] {
+        &self.state.ageing
+    }
+
     pub(crate) fn frames(&self) -> &[(u64, Picture)] {
         &self.state.frames
     }
@@ -200,6 +211,13 @@ impl Quench {
             row.domain_size = self.correlator.measured_domain_size(&sums);
         }
         self.state.correlations.push(sums);
+        self.state.correlation_seconds += started.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    fn add_ageing(&mut self) -> Result<()> {
+        let started = Instant::now();
+        self.state.ageing.iter_mut().try_for_each(|own| own.look(&mut self.simulation))?;
         self.state.correlation_seconds += started.elapsed().as_secs_f64();
         Ok(())
     }
@@ -291,7 +309,9 @@ impl Job for Quench {
         let held = (MAX_MEASUREMENTS / settings.setup.chains as u64).saturating_mul(every);
         let paced = now + self.pace.sweeps(duration).min(held).max(1);
         let end = paced.min(correlation).min(frame).min(next_time(now, None)).min(settings.sweeps);
+        let end = state.ageing.iter().map(|own| own.next_time(now)).fold(end, u64::min);
         let chains = self.advance(end, every)?;
+        self.add_ageing()?;
 
         let finished = end == self.state.settings.sweeps || self.state.has_passed(end);
         let has_row = self.state.rows.last().is_some_and(|row| row.sweep == end);

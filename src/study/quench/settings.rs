@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup, View, Window, Workload};
 use crate::error::{Result, require};
 use crate::job::Forecast;
-use crate::message::{FRAME_PIXELS, MEASURE_EVERY, STOP_AT_MAGNETIZATION, SWEEPS};
+use crate::message::{FRAME_PIXELS, MEASURE_EVERY, STOP_AT_MAGNETIZATION, SWEEPS, WAITING_TIMES};
 use crate::model::Dynamics;
 use crate::rng::MAX_SWEEPS;
 
@@ -20,6 +20,9 @@ pub struct QuenchSettings {
     pub measure_every: Option<u64>,
     /// Note when each chain first reaches this magnetisation, and stop once all have.
     pub stop_at_magnetization: Option<f64>,
+    /// The times t_w of the two-time correlations C(t, t_w), in rising order.
+    #[serde(default)]
+    pub waiting_times: Vec<u64>,
     /// What the frames show.
     pub view: View,
     /// A frame with a longer side is block-averaged.
@@ -29,6 +32,7 @@ pub struct QuenchSettings {
 /// Rows and frames that are kept before the intervals between them double.
 pub(super) const MAX_ROWS: usize = 1 << 20;
 pub(super) const MAX_FRAMES: usize = 64;
+const MAX_WAITING_TIMES: usize = 64;
 /// With regular measurements, C(r) is measured at most this many times in each doubling of the
 /// time.
 const CORRELATIONS_PER_OCTAVE: u64 = 256;
@@ -41,6 +45,7 @@ impl QuenchSettings {
             sweeps,
             measure_every: None,
             stop_at_magnetization: None,
+            waiting_times: Vec::new(),
             view: View::default(),
             frame_pixels: 512,
         }
@@ -78,6 +83,13 @@ impl QuenchSettings {
             "`{STOP_AT_MAGNETIZATION}` is per site, and must be from -1 to 1"
         );
         require!(
+            self.waiting_times.is_sorted_by(|a, b| a < b)
+                && self.waiting_times.len() <= MAX_WAITING_TIMES
+                && self.waiting_times.iter().all(|&time| time < self.sweeps),
+            "`{WAITING_TIMES}` takes up to {MAX_WAITING_TIMES} different times before the last sweep, {}",
+            self.sweeps
+        );
+        require!(
             (1..=2048).contains(&self.frame_pixels),
             "`{FRAME_PIXELS}` must be from 1 to 2048"
         );
@@ -91,6 +103,9 @@ impl QuenchSettings {
         let series =
             self.row_interval().map_or(0, |interval| (self.sweeps / interval).min(MAX_ROWS as u64));
         let bytes = (MAX_FRAMES * columns * rows + 128 * self.setup.chains) as u64 + 128 * series;
+        let copies = self.waiting_times.len() as u64 * self.setup.chains as u64;
+        let bytes = bytes
+            .saturating_add(copies.saturating_mul(8 * self.setup.model.shape().words() as u64));
         let work = Workload {
             sweeps: Some(self.sweeps),
             measure_every: self.measuring_interval(self.row_interval()),

@@ -34,7 +34,7 @@ pub struct QuenchSummary {
     /// What limits the meaning of the result.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Message>,
-    /// The further time spent on C(r).
+    /// The further time spent on C(r) and C(t, t_w).
     pub correlation_seconds: f64,
     /// The further time spent on frames.
     pub frame_seconds: f64,
