@@ -11,6 +11,8 @@ use crate::error::{Result, invalid, require};
 /// The distance from the invariant law is followed from this many starting states, spread evenly,
 /// and the largest is reported.
 const STARTS: usize = 32;
+/// A change of the entries that is a few times their rounding.
+const NUDGE: f64 = 1e-15;
 
 /// The properties of a chain with respect to a law m.
 #[derive(Clone, Debug, Serialize)]
@@ -28,7 +30,7 @@ pub struct Properties {
     /// The period, or `None` if there are several closed classes.
     pub period: Option<usize>,
     /// 1 − |λ₂|, where λ₂ is the eigenvalue of second largest modulus. `None` below 1e-13, where it
-    /// is only rounding error.
+    /// is only rounding error, and where rounding moves the eigenvalues too far.
     pub spectral_gap: Option<f64>,
     /// The mean of the observable under m.
     pub mean: f64,
@@ -65,11 +67,17 @@ impl MarkovChain {
         let centred = Mat::from_fn(states, 1, |x, _| observable[x] - mean);
         let inner =
             |g: &Mat<f64>| (0..states).map(|x| law[x] * centred[(x, 0)] * g[(x, 0)]).sum::<f64>();
-        let spectral_gap = if period == Some(1) {
-            self.spectral_gap(reversible && irreducible)?
-        } else {
-            Some(0.0)
+        let symmetrisable = reversible && irreducible;
+        let gap =
+            if period == Some(1) { self.spectral_gap(symmetrisable, 0.0)? } else { Some(0.0) };
+        // The eigenvalues of a chain that mostly moves one way can be so sensitive that no digit is right.
+        let is_firm = symmetrisable || period != Some(1) || {
+            let nudged = gap.zip(self.spectral_gap(false, NUDGE)?);
+            nudged.is_some_and(|(gap, nudged)| {
+                (gap - nudged).abs() < 1e-6 * gap + 10.0 * NUDGE * states as f64
+            })
         };
+        let spectral_gap = gap.filter(|_| is_firm);
         // The solution g of Poisson's equation (I − P) g = f − mf gives σ² = 2⟨f, g⟩ − ⟨f, f⟩.
         let poisson = || {
             Mat::from_fn(states, states, |x, y| f64::from(x == y) - p[x][y] + law[y])
@@ -77,7 +85,7 @@ impl MarkovChain {
                 .solve(&centred)
         };
         let asymptotic_variance =
-            period.and(spectral_gap).map(|_| (2.0 * inner(&poisson()) - inner(&centred)).max(0.0));
+            period.and(gap).map(|_| (2.0 * inner(&poisson()) - inner(&centred)).max(0.0));
         Ok(Properties {
             stationary: law.to_vec(),
             invariant: invariance_error < 1e-9,
@@ -100,7 +108,8 @@ impl MarkovChain {
         })
     }
 
-    fn spectral_gap(&self, symmetrisable: bool) -> Result<Option<f64>> {
+    /// That of the matrix with up to `nudge` added to its entries, unless it is `symmetrisable`.
+    fn spectral_gap(&self, symmetrisable: bool, nudge: f64) -> Result<Option<f64>> {
         let (p, states) = (&self.rows, self.rows.len());
         let moduli = match symmetrisable {
             true => {
@@ -109,9 +118,11 @@ impl MarkovChain {
                     .self_adjoint_eigenvalues(faer::Side::Lower)
                     .map(|values| values.iter().map(|value| value.abs()).collect())
             }
-            false => dense(p)
-                .eigenvalues()
-                .map(|values| values.iter().map(|value| value.re.hypot(value.im)).collect()),
+            false => Mat::from_fn(states, states, |x, y| {
+                p[x][y] + nudge * ((x * states + y) as f64).powi(2).sin()
+            })
+            .eigenvalues()
+            .map(|values| values.iter().map(|value| value.re.hypot(value.im)).collect()),
         };
         let mut moduli: Vec<f64> =
             moduli.map_err(|_| invalid!("the eigenvalues of this chain could not be found"))?;

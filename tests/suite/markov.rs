@@ -337,6 +337,11 @@ fn a_given_matrix_is_described() {
         assert!((value.as_f64().unwrap() - exact).abs() < 1e-12, "{found}");
     }
     assert!(found["reversible"] == true && found["period"] == 1 && found["states"][1] == "wet");
+    // A winning streak has the gap 1, but rounding gives its 50 eigenvalues any value.
+    let streak = square(50, |x, y| 0.9 * f64::from(y == 49.min(x + 1)) + 0.1 * f64::from(y == 0));
+    let streak = MarkovChain::new(streak).unwrap();
+    let found = streak.properties(&streak.stationary().unwrap(), &[1.0; 50]).unwrap();
+    assert!(found.spectral_gap.is_none() && found.asymptotic_variance.is_some());
     sandbox.write("cycle.csv", "0,1,0\n0,0,1\n1,0,0\n");
     let found = sandbox.json("markov describe cycle.csv");
     assert!(found["reversible"] == false && found["period"] == 3 && found["spectral_gap"] == 0.0);
