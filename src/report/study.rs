@@ -78,13 +78,15 @@ impl StudySummary {
     fn free_energies(&self) -> Table {
         let known = self.model.exact(1.0).is_some();
         let header = ["L", "T", "f", "s", "exact f", "exact s"];
-        let mut table = Table::new(&header[..if known { 6 } else { 4 }]);
+        let mut table = Table::new(&[&header[..if known { 6 } else { 4 }], &[""]].concat());
         for point in &self.points {
             let found = [Observable::FreeEnergy, Observable::Entropy]
                 .map(|name| point.observables.get(&name).copied().unwrap_or_default());
             let labels = [point.size.to_string(), temperature_text(point.temperature, 6)];
             let exact = found.iter().filter(|_| known).map(|own| cell(own.exact, 7));
-            table.row(labels.into_iter().chain(found.map(|own| measured(own.into()))).chain(exact));
+            let mark = if found[0].withheld.is_some() { "not converged" } else { "" };
+            let values = found.map(|own| measured(own.into()));
+            table.row(labels.into_iter().chain(values).chain(exact).chain([mark.into()]));
         }
         table
     }

@@ -7,8 +7,9 @@ use super::Point;
 use crate::measure::{Estimate, Observable, Withheld};
 use crate::model::Model;
 
-/// Halving the steps leaves a sixteenth of the rule's error where e is smooth, and about a quarter at a
-/// critical point. So these shares of the change count as an error: of its sum, and of each part.
+/// Leaving one run out changes the integral over its two steps by about 15 times the interpolation's
+/// error where e is smooth. Those errors have one sign, so a tenth of the sum of all changes counts.
+/// At a critical point the factor is only about 3, so a third of each change is added in quadrature.
 const SMOOTH_SHARE: f64 = 0.1;
 const LOCAL_SHARE: f64 = 1.0 / 3.0;
 

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::free_energy::integrate;
 use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic, size_of};
 use crate::job::Job;
-use crate::message::{MAX_SWEEPS, MERGE, Message, message};
+use crate::message::{MAX_SWEEPS, MERGE, Message, SWEEPS, message};
 use crate::model::Model;
+use crate::study::Length;
 
 /// The points, the fits and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -95,9 +96,11 @@ impl Study {
         let unconverged = || hotter_points.iter().filter(|point| !point.converged);
         if let Some(hottest) = unconverged().filter_map(|point| point.temperature).reduce(f64::max)
         {
+            let is_fixed = matches!(settings.aim, Aim::Scan { length: Length::Sweeps(_), .. });
+            let limit = if is_fixed { SWEEPS } else { MAX_SWEEPS };
             notes.push(message!(
                 "{} run(s) that were added for the free energy have not converged, the hottest at T = {hottest:.4}. \
-                 f and s have no errors from there down; allow more `{MAX_SWEEPS}`, or try a smaller lattice.",
+                 f and s have no errors from there down; allow more `{limit}`, or try a smaller lattice.",
                 unconverged().count()
             ));
         }
