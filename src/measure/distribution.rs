@@ -12,16 +12,20 @@ const MIN_VISITS: usize = 16;
 const MAX_BINS: f64 = 101.0;
 /// So many values show the spacing of the levels.
 const LOOKED_AT: usize = 1 << 16;
+/// Levels that are this much closer than the largest step lie in clusters, even if they are evenly spaced.
+const CLUSTERED: f64 = 8.5;
 
 /// A probability density over bins of one width.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Distribution {
-    /// The middle of the first bin.
-    pub first: f64,
     /// The width of a bin, so that the densities times this add up to 1.
     pub width: f64,
-    /// One for each bin.
-    pub densities: Vec<Measured>,
+    /// Whether each value was shared between the two nearest bins, more to the nearer, since the
+    /// possible values are not evenly spaced.
+    pub is_smoothed: bool,
+    /// The middle of each bin with its density, in rising order. Those between two mirrored peaks
+    /// are left out.
+    pub bins: Vec<(f64, Measured)>,
 }
 
 /// What is known of the draws of a [`Distribution`].
@@ -29,8 +33,8 @@ pub struct Distribution {
 pub(crate) struct Draws<'a> {
     /// Those of one chain after another.
     pub values: &'a [f64],
-    /// The spacing of the levels, unless the values show it.
-    pub spacing: Option<f64>,
+    /// At least twice the period of any comb that the possible values form.
+    pub largest_step: f64,
     /// Whether x and −x are equally likely. Each draw then counts half for both, so chains need not
     /// have changed their sign.
     pub is_symmetric: bool,
@@ -38,99 +42,120 @@ pub(crate) struct Draws<'a> {
     pub ess: Option<f64>,
 }
 
-/// The smallest gap between two of `values` that is more than rounding.
-pub(crate) fn level_spacing(values: impl ExactSizeIterator<Item = f64>) -> Option<f64> {
-    let stride = values.len().div_ceil(LOOKED_AT).max(1);
-    let mut levels = Vec::from_iter(values.step_by(stride));
-    levels.sort_unstable_by(f64::total_cmp);
-    let rounding = 1e-13 * levels.iter().fold(1.0f64, |most, level| most.max(level.abs()));
-    levels.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > rounding).reduce(f64::min)
+/// Bins with the middles `first`, `first + width` and so on.
+struct Grid {
+    first: f64,
+    width: f64,
+    count: usize,
+    is_smoothed: bool,
 }
 
 impl Draws<'_> {
-    /// The values, with their mirror images if those count too.
-    fn signs(&self) -> &'static [f64] {
-        if self.is_symmetric { &[1.0, -1.0] } else { &[1.0] }
+    /// A symmetric distribution is found for |x|, and mirrored.
+    fn folded(&self, value: f64) -> f64 {
+        if self.is_symmetric { value.abs() } else { value }
     }
 
-    /// The middle of the first bin, the width and the number of bins. Each bin holds equally many
-    /// levels, or the density would look like a comb.
-    fn bins(&self) -> Option<(f64, f64, usize)> {
-        let all = || self.signs().iter().flat_map(|sign| self.values.iter().map(move |x| sign * x));
+    /// The spacing of the values, if it is even and not much finer than a step.
+    fn spacing(&self) -> Option<f64> {
+        let looked_at = self.values.iter().step_by(self.values.len().div_ceil(LOOKED_AT));
+        let mut levels = Vec::from_iter(looked_at.map(|&value| self.folded(value)));
+        levels.sort_unstable_by(f64::total_cmp);
+        let gaps = levels.windows(2).map(|pair| pair[1] - pair[0]);
+        let gaps = gaps.filter(|&gap| gap > 1e-4 * self.largest_step);
+        let spacing = gaps.clone().reduce(f64::min)?;
+        let is_multiple = |gap: f64| (gap / spacing - (gap / spacing).round()).abs() < 0.01;
+        (CLUSTERED * spacing > self.largest_step && gaps.clone().all(is_multiple))
+            .then_some(spacing)
+    }
+
+    /// Bins that show no comb. Each spans equally many possible values, or else is smoothed over a step.
+    fn grid(&self) -> Option<Grid> {
+        let all = || self.values.iter().map(|&value| self.folded(value));
         let (low, high) = (all().reduce(f64::min)?, all().reduce(f64::max)?);
-        let mirrored = || level_spacing(Vec::from_iter(all()).into_iter());
-        let spacing = self
-            .spacing
-            .or_else(mirrored)
-            .filter(|_| level_spacing([low, high].into_iter()).is_some())?;
-        let (levels, samples) =
-            ((high - low) / spacing + 1.0, self.ess.unwrap_or(self.values.len() as f64));
-        let wanted = if levels < MAX_BINS + 0.5 {
-            MAX_BINS + 0.5
+        (high - low > 1e-4 * self.largest_step).then_some(())?;
+        let samples = self.ess.unwrap_or(self.values.len() as f64);
+        let wanted =
+            (samples.sqrt() / if self.is_symmetric { 2.0 } else { 1.0 }).clamp(16.0, MAX_BINS);
+        let Some(spacing) = self.spacing() else {
+            let width = ((high - low) / wanted).max(self.largest_step);
+            let first = if self.is_symmetric { (low / width).floor() * width } else { low };
+            return Some(Grid {
+                first,
+                width,
+                count: ((high - first) / width) as usize + 2,
+                is_smoothed: true,
+            });
+        };
+        let levels = ((high - low) / spacing).round() + 1.0;
+        let together = if levels <= MAX_BINS { 1 } else { (levels / wanted).ceil() as u64 };
+        // Only an odd number of values can lie evenly around one at 0.
+        let width = (together | u64::from(self.is_symmetric)) as f64 * spacing;
+        let has_zero = ((low / spacing).fract() - 0.5).abs() > 0.25;
+        let first = match self.is_symmetric {
+            true if has_zero => (low / width).round() * width,
+            true => ((low / width).floor() + 0.5) * width,
+            false => low + (width - spacing) / 2.0,
+        };
+        Some(Grid {
+            first,
+            width,
+            count: ((high - first) / width + 0.5) as usize + 1,
+            is_smoothed: false,
+        })
+    }
+}
+
+impl Grid {
+    fn add(&self, value: f64, counts: &mut [f64]) {
+        let place = (value - self.first) / self.width;
+        if self.is_smoothed {
+            let below = (place as usize).min(self.count - 2);
+            counts[below] += 1.0 - (place - below as f64);
+            counts[below + 1] += place - below as f64;
         } else {
-            samples.sqrt().clamp(16.0, MAX_BINS)
-        };
-        // Only an odd number of levels can lie evenly around a level at 0.
-        let width =
-            ((levels / wanted).ceil() as u64 | u64::from(self.is_symmetric)) as f64 * spacing;
-        let edge = match self.is_symmetric {
-            true if ((high / spacing).fract() - 0.5).abs() < 0.25 => 0.0,
-            true => width / 2.0,
-            false => low - spacing / 2.0,
-        };
-        // In a field, levels may fall on the edges. They then all go the same way.
-        let edge = edge - 1e-6 * spacing;
-        let start = edge + ((low - edge) / width).floor() * width;
-        Some((start + width / 2.0 + 1e-6 * spacing, width, ((high - start) / width) as usize + 1))
+            counts[((place + 0.5) as usize).min(self.count - 1)] += 1.0;
+        }
     }
 }
 
 impl Distribution {
-    /// `None` if the draws never change.
+    /// `None` if the draws never change, or only their sign does.
     pub(crate) fn new(draws: Draws) -> Option<Self> {
-        let ((first, width, bins), values) = (draws.bins()?, draws.values);
+        let (grid @ Grid { first, width, count, is_smoothed }, values) =
+            (&draws.grid()?, draws.values);
         let ess = draws.ess.unwrap_or(0.0).min(values.len() as f64);
         let stretches = ((ess / STRETCH_SAMPLES) as usize).clamp(1, 256);
-        let (mut densities, mut visits) = (vec![Moments::default(); bins], vec![0; bins]);
+        let mut bins = vec![(Moments::default(), 0); *count];
         for stretch in 0..stretches {
             let own = &values
                 [values.len() * stretch / stretches..values.len() * (stretch + 1) / stretches];
-            let mut counts = vec![0.0; bins];
-            for x in draws.signs().iter().flat_map(|sign| own.iter().map(move |x| sign * x)) {
-                counts[(((x - first) / width + 0.5 + 1e-9) as usize).min(bins - 1)] += 1.0;
-            }
-            let unit = (draws.signs().len() * values.len()) as f64 / stretches as f64 * width;
-            for (bin, count) in counts.into_iter().enumerate() {
-                densities[bin] = densities[bin] + Moments::repeated(count / unit, 1.0);
-                visits[bin] += usize::from(count > 0.0);
+            let mut counts = vec![0.0; *count];
+            own.iter().for_each(|&value| grid.add(draws.folded(value), &mut counts));
+            for ((density, visits), count) in bins.iter_mut().zip(counts) {
+                *density = *density + Moments::repeated(count / (own.len() as f64 * width), 1.0);
+                *visits += usize::from(count > 0.0);
             }
         }
-        let measured = |(density, visits): (Moments, usize)| Measured {
-            mean: Some(density.mean),
-            error: (visits >= MIN_VISITS)
-                .then(|| (density.sample_variance() / density.count).sqrt()),
+        let measured = |(bin, (density, visits)): (usize, (Moments, usize))| {
+            let middle = first + bin as f64 * width;
+            let share = if draws.is_symmetric && middle > 0.0 { 0.5 } else { 1.0 };
+            let error = (density.sample_variance() / density.count).sqrt();
+            let error = (visits >= MIN_VISITS && error > 0.0).then_some(share * error);
+            (middle, Measured { mean: Some(share * density.mean), error })
         };
-        Some(Self {
-            first,
-            width,
-            densities: densities.into_iter().zip(visits).map(measured).collect(),
-        })
-    }
-
-    /// The middle of each bin with its density.
-    pub fn bins(&self) -> impl Iterator<Item = (f64, Measured)> + Clone + '_ {
-        let middle = |bin: usize| self.first + bin as f64 * self.width;
-        // A middle that is 0 but for rounding would print as 1e-17.
-        let tidy = |x: f64| if x.abs() < 1e-9 * self.width { 0.0 } else { x };
-        self.densities.iter().enumerate().map(move |(bin, &density)| (tidy(middle(bin)), density))
+        let bins = Vec::from_iter(bins.into_iter().enumerate().map(measured));
+        let mirrored = bins.iter().rev().filter(|bin| draws.is_symmetric && bin.0 > 0.0);
+        let bins =
+            mirrored.map(|&(middle, density)| (-middle, density)).chain(bins.iter().copied());
+        Some(Self { width: *width, is_smoothed: *is_smoothed, bins: bins.collect() })
     }
 
     /// √⟨x²⟩ over the bins.
     pub(crate) fn root_mean_square(&self) -> f64 {
-        self.bins()
-            .map(|(x, density)| x * x * density.mean.unwrap_or(0.0) * self.width)
-            .sum::<f64>()
-            .sqrt()
+        let term =
+            |(x, density): &(f64, Measured)| x * x * density.mean.unwrap_or(0.0) * self.width;
+        self.bins.iter().map(term).sum::<f64>().sqrt()
     }
 }
 
@@ -138,24 +163,53 @@ impl Distribution {
 mod tests {
     use super::*;
 
-    /// Equally likely levels must give a flat density, whatever their number and their parity.
+    fn densities(values: &[f64], largest_step: f64, is_symmetric: bool) -> (f64, Vec<(f64, f64)>) {
+        let found =
+            Distribution::new(Draws { values, largest_step, is_symmetric, ess: None }).unwrap();
+        let bins =
+            Vec::from_iter(found.bins.iter().map(|(x, density)| (*x, density.mean.unwrap())));
+        assert!((bins.iter().map(|bin| bin.1 * found.width).sum::<f64>() - 1.0).abs() < 1e-9);
+        (found.width, bins)
+    }
+
+    /// Equally likely values must give a flat density, whatever their number and their parity.
     #[test]
-    fn bins_hold_equally_many_levels_and_lie_evenly_around_zero() {
+    fn bins_span_equally_many_values_and_lie_evenly_around_zero() {
         for (sites, is_symmetric) in
             [(8, true), (9, true), (1000, true), (1001, true), (777, false)]
         {
             let values =
                 Vec::from_iter((0..=sites).map(|up| f64::from(2 * up - sites) / f64::from(sites)));
-            let draws = Draws { values: &values, spacing: None, is_symmetric, ess: None };
-            let found = Distribution::new(draws).unwrap();
-            let bins = Vec::from_iter(found.bins().map(|(x, density)| (x, density.mean.unwrap())));
+            let (_, bins) = densities(&values, 8.0 / f64::from(sites), is_symmetric);
             let flat = f64::from(sites) / 2.0 / f64::from(sites + 1);
             assert!(
                 bins[1..bins.len() - 1].iter().all(|bin| (bin.1 / flat - 1.0).abs() < 1e-9),
                 "{bins:?}"
             );
-            assert!((bins.iter().map(|bin| bin.1 * found.width).sum::<f64>() - 1.0).abs() < 1e-9);
             assert!(!is_symmetric || (bins[0].0 + bins[bins.len() - 1].0).abs() < 1e-9);
         }
+    }
+
+    /// As the energies of two nearly equal couplings do.
+    #[test]
+    fn values_in_clusters_show_no_comb() {
+        let values =
+            Vec::from_iter((0..600).map(|n| f64::from(n / 5) * 3.7 + f64::from(n % 5) * 0.04));
+        let (_, bins) = densities(&values, 8.0, false);
+        assert!(
+            bins[1..bins.len() - 2].iter().all(|bin| (bin.1 * 120.0 * 3.7 - 1.0).abs() < 0.02),
+            "{bins:?}"
+        );
+    }
+
+    #[test]
+    fn narrow_mirrored_peaks_are_resolved() {
+        let values = Vec::from_iter((0..400).map(|n| 0.95 + f64::from(n) * 2e-5));
+        let (width, bins) = densities(&values, 8e-5, true);
+        assert!(
+            width < 6e-4
+                && bins.len() < 40
+                && bins.iter().all(|bin| (bin.0.abs() - 0.954).abs() < 0.005)
+        );
     }
 }

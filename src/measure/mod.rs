@@ -20,7 +20,7 @@ pub(crate) use analysis::{Analysis, Sampling};
 pub(crate) use channels::Channel;
 pub(crate) use correlation::{Correlator, PairSums};
 pub use distribution::Distribution;
-pub(crate) use distribution::{Draws, level_spacing};
+pub(crate) use distribution::Draws;
 pub(crate) use estimate::withheld_notes;
 pub use estimate::{Estimate, Withheld};
 pub(crate) use excursion::Excursion;

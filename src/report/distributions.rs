@@ -42,7 +42,7 @@ pub(super) fn write_distributions(folder: &Folder, model: &Model, all: &[Labelle
                     density.error,
                 )
             };
-            found.iter().flat_map(Distribution::bins).map(row)
+            found.iter().flat_map(|found| found.bins.iter().copied()).map(row)
         })
     });
     write_csv(folder, "distribution.csv", &COLUMNS, rows)
@@ -56,7 +56,7 @@ fn curve(found: &Distribution, unit: f64, colour: usize) -> [Series; 2] {
             Measured { mean: mean.map(|y| y * unit), error: error.map(|error| error * unit) },
         )
     };
-    let bins = found.bins().map(scaled);
+    let bins = found.bins.iter().copied().map(scaled);
     let line = Series::line(bins.clone().filter_map(|(x, y)| Some((x, y.mean?)))).thin();
     [line, Series::points(bins)].map(|series| series.colour(colour))
 }

@@ -9,19 +9,17 @@ use crate::support::{Sandbox, gibbs, model, start_run, state, table};
 /// For each bin with an error, how many errors it lies from the exact density of `values`.
 fn sigmas(found: &Distribution, values: &[f64], weights: &[f64]) -> Vec<f64> {
     let exact = |middle: f64| {
-        let inside = |x: f64| (-0.5..0.5).contains(&((x - middle) / found.width + 1e-7));
-        values
-            .iter()
-            .zip(weights)
-            .filter(|state| inside(*state.0))
-            .map(|state| state.1)
-            .sum::<f64>()
+        let share = |x: f64| match ((x - middle) / found.width).abs() {
+            distance if found.is_smoothed => (1.0 - distance).max(0.0),
+            distance => f64::from(distance < 0.5),
+        };
+        values.iter().zip(weights).map(|(&x, weight)| share(x) * weight).sum::<f64>()
     };
     let total: f64 = weights.iter().sum();
     let sigma = |(middle, density): (f64, isinglass::stats::Measured)| {
         Some((density.mean? - exact(middle) / total / found.width) / density.error?)
     };
-    found.bins().filter_map(sigma).collect()
+    found.bins.iter().copied().filter_map(sigma).collect()
 }
 
 #[test]
@@ -47,7 +45,10 @@ fn both_distributions_match_enumeration_and_would_not_at_1_percent_off() {
         for (found, values) in [(found.energy.unwrap(), energies), (found.order.unwrap(), orders)] {
             let [right, wrong] = [beta, 1.01 * beta].map(|beta| {
                 let sigmas = sigmas(&found, &values, &gibbs(&model, beta));
-                assert!(sigmas.len() >= 8, "{model}: {sigmas:?}");
+                assert!(
+                    sigmas.len() >= if found.is_smoothed { 4 } else { 8 },
+                    "{model}: {sigmas:?}"
+                );
                 sigmas.into_iter().fold(0.0, |most: f64, sigma| most.max(sigma.abs()))
             });
             assert!(right < 4.0 && wrong > 4.0, "{model}: {right} {wrong}");

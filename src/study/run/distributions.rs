@@ -3,8 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Run, RunSummary};
-use crate::measure::{Distribution, Draws, Observable, level_spacing};
+use crate::measure::{Distribution, Draws, Observable};
 use crate::model::Measurement;
+
+/// Twice the most that an exchange changes the sum behind an order parameter.
+const ORDER_STEP: f64 = 8.0;
 
 /// The distributions of one run. A quantity that never changed has none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,23 +36,14 @@ impl Run {
             judged.filter_map(|observable| summary.observables[&observable].ess).reduce(f64::min);
         let ess = ess.filter(|_| summary.converged);
 
-        // The bonds and the field each have levels of their own, and the coarser would show as a comb.
-        let field = |now: &Measurement| -model.field * now.magnetization;
-        let spacings = [
-            level_spacing(rows.iter().map(|now| now.energy - field(now))),
-            level_spacing(rows.iter().map(field)),
-        ];
-        let spacing = spacings.into_iter().flatten().reduce(f64::max);
-        let energies = Vec::from_iter(rows.iter().map(|now| now.energy));
-        let orders = Vec::from_iter(rows.iter().map(|now| model.order(now)));
+        let of = |value: &dyn Fn(&Measurement) -> f64, step: f64, is_symmetric| {
+            let (values, largest_step) =
+                (&Vec::from_iter(rows.iter().map(value)), step / model.sites() as f64);
+            Distribution::new(Draws { values, largest_step, is_symmetric, ess })
+        };
         Distributions {
-            energy: Distribution::new(Draws {
-                values: &energies,
-                spacing,
-                is_symmetric: false,
-                ess,
-            }),
-            order: Distribution::new(Draws { values: &orders, spacing: None, is_symmetric, ess }),
+            energy: of(&|now| now.energy, model.largest_step(), false),
+            order: of(&|now| model.order(now), ORDER_STEP, is_symmetric),
         }
     }
 }
