@@ -230,6 +230,6 @@ fn the_report_stands_alone_and_keeps_text_as_text() {
             && page.contains("Seed 4242")
             && !page.contains("<b>")
     );
-    assert!(page.matches("src=\"data:image/").count() == 6 && page.matches("src=").count() == 6);
+    assert!(page.matches("src=\"data:image/").count() == 7 && page.matches("src=").count() == 7);
     assert!(!String::from_utf8(sandbox.read("study/energy.svg")).unwrap().contains("<b>"));
 }
