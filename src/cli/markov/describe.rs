@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::{Output, observable, summary};
+use super::{Output, observable, states_table, summary};
 use crate::MarkovChain;
 use crate::cli::Exit;
 use crate::cli::options::{OutputOptions, bad};
@@ -59,9 +59,6 @@ pub(super) fn properties_table(kernels: &[(String, MarkovChain, Properties)]) ->
     table
 }
 
-/// The states of a larger chain are left to the JSON.
-const STATES_PRINTED: usize = 30;
-
 impl Options {
     pub fn execute(self, json: bool) -> Result<Exit> {
         let mut states = States::default();
@@ -71,13 +68,7 @@ impl Options {
             (states.names(law.len()), self.observable.iter().chain([&self.matrix]));
         let output = Output::new(&self.output, Files::new(&[]).and_kernels(), inputs, json)?;
         let found = chain.properties(&law, &values)?;
-        let mut shares = Table::new(&["state", "invariant law"]);
-        for (name, &share) in names.iter().zip(&law).take(STATES_PRINTED) {
-            shares.row([name.escape_debug().to_string(), number(share, 6)]);
-        }
-        if law.len() > STATES_PRINTED {
-            shares.row(["…".into()]);
-        }
+        let shares = states_table(&names, ["invariant law"], |state| [number(law[state], 6)]);
         let summary = summary("describe", &[json!(found), json!({"states": names})]);
         let kernels = [("P".to_owned(), chain, found)];
         let text = format!("{shares}\n{}", properties_table(&kernels));

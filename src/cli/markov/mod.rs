@@ -18,6 +18,10 @@ use super::options::OutputOptions;
 use super::terminal::{show, told, write_results};
 use crate::job::Files;
 use crate::markov::States;
+use crate::report::Table;
+
+/// The further states of a larger chain are left to the files and the JSON.
+const STATES_PRINTED: usize = 30;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -90,4 +94,20 @@ impl Output {
             folder.write_summary(summary)
         })
     }
+}
+
+/// A row for each of the first states, with its name and its `cells`.
+fn states_table<const N: usize>(
+    names: &[String],
+    columns: [&str; N],
+    cells: impl Fn(usize) -> [String; N],
+) -> Table {
+    let mut table = Table::new(&[&["state"], &columns[..]].concat());
+    for (state, name) in names.iter().enumerate().take(STATES_PRINTED) {
+        table.row([name.escape_debug().to_string()].into_iter().chain(cells(state)));
+    }
+    if names.len() > STATES_PRINTED {
+        table.row(["…".into()]);
+    }
+    table
 }

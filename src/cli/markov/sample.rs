@@ -9,16 +9,13 @@ use clap::Args;
 use serde_json::json;
 
 use super::describe::read_chain;
-use super::{Output, observable, summary};
+use super::{Output, observable, states_table, summary};
 use crate::cli::options::{OutputOptions, bad, values};
 use crate::cli::{Exit, analyze};
 use crate::job::Files;
 use crate::markov::States;
 use crate::report::{Table, number, write_counts};
 use crate::study::Draws;
-
-/// The states of a larger chain are left to the files.
-const STATES_PRINTED: usize = 30;
 
 #[derive(Args)]
 struct Common {
@@ -41,22 +38,11 @@ impl Common {
 }
 
 fn frequencies(names: &[String], counts: &[u64], law: &[f64]) -> Table {
-    let (mut table, total) = (
-        Table::new(&["state", "count", "frequency", "invariant law"]),
-        counts.iter().sum::<u64>() as f64,
-    );
-    for (state, (&count, &law)) in counts.iter().zip(law).enumerate().take(STATES_PRINTED) {
-        table.row([
-            names[state].escape_debug().to_string(),
-            count.to_string(),
-            number(count as f64 / total, 6),
-            number(law, 6),
-        ]);
-    }
-    if counts.len() > STATES_PRINTED {
-        table.row(["…".into()]);
-    }
-    table
+    let total = counts.iter().sum::<u64>() as f64;
+    states_table(names, ["count", "frequency", "invariant law"], |state| {
+        let count = counts[state];
+        [count.to_string(), number(count as f64 / total, 6), number(law[state], 6)]
+    })
 }
 
 #[derive(Args)]
