@@ -50,13 +50,7 @@ pub(super) fn write_distributions(folder: &Folder, model: &Model, all: &[Labelle
 
 /// A line through the bins with their error bars, with x in this `unit`.
 fn curve(found: &Distribution, unit: f64, colour: usize) -> [Series; 2] {
-    let scaled = |(x, Measured { mean, error }): (f64, Measured)| {
-        (
-            x / unit,
-            Measured { mean: mean.map(|y| y * unit), error: error.map(|error| error * unit) },
-        )
-    };
-    let bins = found.bins.iter().copied().map(scaled);
+    let bins = found.bins.iter().map(|&(x, density)| (x / unit, density.times(unit)));
     let line = Series::line(bins.clone().filter_map(|(x, y)| Some((x, y.mean?)))).thin();
     [line, Series::points(bins)].map(|series| series.colour(colour))
 }

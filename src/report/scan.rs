@@ -33,13 +33,7 @@ fn series(
     let curves = summary.scaling.as_ref().map_or(&[][..], |scaling| &scaling.curves);
     let place = |size: usize, temperature: f64, value: Measured| {
         let (x, factor) = map(size as f64, temperature);
-        (
-            x,
-            Measured {
-                mean: value.mean.map(|y| y * factor),
-                error: value.error.map(|error| error * factor),
-            },
-        )
+        (x, value.times(factor))
     };
     let point = |point: &Point| {
         Some(place(point.size, point.temperature?, point.observables[&observable].into()))

@@ -19,6 +19,12 @@ impl Measured {
         Self { mean, error: mean.and(error.is_finite().then_some(error)) }
     }
 
+    /// The value and its error, each multiplied by a positive `factor`.
+    pub(crate) fn times(self, factor: f64) -> Self {
+        let [mean, error] = [self.mean, self.error].map(|own| own.map(|own| own * factor));
+        Self { mean, error }
+    }
+
     /// The mean of independent values.
     pub(crate) fn average(values: impl IntoIterator<Item = f64>) -> Self {
         match Moments::of(&values.into_iter().collect::<Vec<_>>()) {
