@@ -138,11 +138,13 @@ fn free_energy(summary: &StudySummary) -> Option<Figure> {
             summary.points.chunk_by(|a, b| a.size == b.size).enumerate().flat_map(of_size),
         )
     };
-    let panels = [
-        panel(Observable::FreeEnergy, "free energy per site f"),
-        panel(Observable::Entropy, "entropy per site s"),
-    ];
-    summary.settings.free_energy.then(|| Figure::new("free_energy", summary.title(), panels))
+    summary.settings.free_energy.then(|| {
+        let panels = [
+            panel(Observable::FreeEnergy, "free energy per site f"),
+            panel(Observable::Entropy, "entropy per site s"),
+        ];
+        Figure::new("free_energy", summary.title(), panels)
+    })
 }
 
 /// One row for every run, the added ones too.
