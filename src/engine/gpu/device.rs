@@ -224,11 +224,11 @@ impl Device {
     ) -> Result<Vec<wgpu::ComputePipeline>> {
         // A thread of `rayon` would take up other work while it waits, with its engine still locked.
         std::thread::scope(|scope| {
-            let start = |source: &'_ String| {
-                let source = source.clone();
-                scope.spawn(move || self.pipeline(&source, bindings, checked))
-            };
-            let threads = Vec::from_iter(sources.iter().map(start));
+            let threads = Vec::from_iter(
+                sources
+                    .iter()
+                    .map(|source| scope.spawn(move || self.pipeline(source, bindings, checked))),
+            );
             threads
                 .into_iter()
                 .map(|thread| thread.join().unwrap_or_else(|_| Err(self.fail(LOST))))
