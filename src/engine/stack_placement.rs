@@ -12,7 +12,7 @@ use crate::message::{BACKEND, message};
 
 /// With fewer words a CPU thread in all stacks together, a sweep ends before a GPU has started it.
 const GPU_WORDS_PER_THREAD: usize = 1 << 16;
-/// The length of the second call in a trial of a GPU, if it were no quicker than the first.
+/// A trial times a GPU twice. The second time it does the sweeps that take this long at the first rate.
 const GPU_TRIAL_NS: f64 = 3e8;
 
 impl Hardware {

@@ -76,6 +76,7 @@ impl ShaderVariant {
     }
 }
 
+/// The words that share one list of runs in `lanes.wgsl`, and the threads that update them.
 #[derive(Clone, Copy)]
 pub(super) struct LaneTile {
     pub words: usize,

@@ -30,14 +30,14 @@ impl Node {
         let beta = point.beta.filter(|&beta| beta > 0.0)?;
         let [energy, heat] =
             [Observable::Energy, Observable::SpecificHeat].map(|name| point.observables[&name]);
-        // A specific heat without an error may be off by its whole value. It only corrects the rule.
+        // A specific heat without an error may be off by its whole value. It only gives the slope.
         let (size, spread) = (heat.mean?, heat.error.or(heat.mean)?);
         let errors = energy.error.map(|error| [error, spread / (beta * beta)]);
         Some(Self { beta, values: [energy.mean?, -size / (beta * beta)], errors })
     }
 
-    /// The weights of the values of this node and of `colder` in ∫ e dβ between them. The rule integrates
-    /// the cubic with those values and slopes, or from β = 0 the parabola.
+    /// The weights of the values of this node and of `colder` in ∫ e dβ between them. There e is
+    /// interpolated by the cubic with those values and slopes, or from β = 0 by a parabola.
     fn weights(&self, colder: &Self) -> [[f64; 2]; 2] {
         let h = colder.beta - self.beta;
         match self.beta > 0.0 {
@@ -68,7 +68,7 @@ pub(super) fn integrate<'a>(model: &Model, points: impl Iterator<Item = &'a mut 
     let (mut last, mut before_last) = (Node::HOT, None::<Node>);
     // ∫ e dβ up to the last node, that node's weights in it, and the variance from those before.
     let (mut integral, mut weights, mut variance) = (0.0, [0.0; 2], Some(0.0));
-    // What the rule gives with every other node left out, less what it gives with all: Σ and Σ of squares.
+    // How the integral changes when one node is left out: the sum of those changes, and of their squares.
     let mut changes = [0.0; 2];
     for point in points {
         let Some(node) = Node::of(point) else {
@@ -89,8 +89,9 @@ pub(super) fn integrate<'a>(model: &Model, points: impl Iterator<Item = &'a mut 
             changes = [changes[0] + change / 2.0, changes[1] + change * change];
         }
         (before_last, last, weights) = (Some(last), node, own);
-        let of_rule = (SMOOTH_SHARE * changes[0]).powi(2) + LOCAL_SHARE.powi(2) * changes[1];
-        let error = |weights| Some((variance? + node.variance(weights)? + of_rule).sqrt());
+        let of_interpolation =
+            (SMOOTH_SHARE * changes[0]).powi(2) + LOCAL_SHARE.powi(2) * changes[1];
+        let error = |weights| Some((variance? + node.variance(weights)? + of_interpolation).sqrt());
         let (beta, energy, exact) = (node.beta, node.values[0], model.exact(node.beta));
         let estimate = |mean: f64, error: Option<f64>, exact| Estimate {
             mean: Some(mean),

@@ -11,7 +11,8 @@ const COLD: f64 = 2.0;
 /// `samples` independent ones. Over a step the energy moves by about its standard deviation.
 pub(super) fn hotter_betas(model: &Model, betas: &[f64], samples: f64) -> Vec<f64> {
     let unit = 2.0 / model.largest_step();
-    // The rule's error falls as the fourth power of the step, and should keep up with the statistical one.
+    // The interpolation's error falls as the fourth power of the step. It should stay as small as the
+    // statistical error, so longer runs get finer steps.
     let finer = (2000.0 / samples.clamp(2000.0, 1e8)).sqrt().sqrt().sqrt();
     let step = finer * (1.5 / (model.sites() as f64).sqrt()).clamp(STEPS[0], STEPS[1]);
     // Equal steps in this variable are equal in β while it is hot, and in ln β after that.

@@ -6,7 +6,7 @@ use super::{Run, RunSummary};
 use crate::measure::{Distribution, Draws, Observable};
 use crate::model::Measurement;
 
-/// Twice the most that an exchange changes the sum behind an order parameter.
+/// One move changes N·m by at most 4, so its possible values are no further apart. The bins need twice that.
 const ORDER_STEP: f64 = 8.0;
 
 /// The distributions of one run. A quantity that never changed has none.
