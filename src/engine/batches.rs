@@ -3,12 +3,37 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::contract::{MAX_COURSE_SWEEPS, rows_within};
-use super::{Backend, Batch, Course, Measurements, Simulation};
+use super::contract::{MAX_COURSE_SWEEPS, overlap, rows_within};
+use super::looks::Looks;
+use super::{Backend, Batch, Course, Engine, Measurements, Simulation};
 use crate::error::{Result, invalid};
 
 /// Sweeps of a course while every sweep needs its own table.
 const MAX_STAGES: u64 = 1024;
+/// The counts of layers that are fetched at a time.
+const MAX_COUNTS: usize = 1 << 22;
+
+/// Takes the looks that are due at the ends of `courses`. One count serves the replicas of them all.
+fn look_at_ends(engine: &mut dyn Engine, courses: &[Course]) -> Result<()> {
+    let due = courses.iter().filter_map(|course| {
+        Some((course, course.looks.as_ref().filter(|looks| looks.is_due(course.sweeps.end))?))
+    });
+    let due = Vec::from_iter(due);
+    let Some(((first, looks), (last, _))) = due.first().zip(due.last()) else { return Ok(()) };
+    let (layers, end) = (looks.layers(), last.replicas.end);
+    let together = (MAX_COUNTS / layers.counts()).max(1);
+    for start in (first.replicas.start..end).step_by(together) {
+        let replicas = start..end.min(start + together);
+        let ups = engine.count_layers(layers, replicas.clone())?;
+        for (course, looks) in &due {
+            for replica in overlap(&course.replicas, &replicas) {
+                let own = &ups[(replica - start) * layers.counts()..][..layers.counts()];
+                looks.note(replica, course.sweeps.end, own);
+            }
+        }
+    }
+    Ok(())
+}
 
 impl Simulation {
     /// Advances each member to its own last time, in batches. `sink` gets the measurements of each
@@ -57,12 +82,26 @@ impl Simulation {
         for together in members.chunk_by_mut(|a, b| a.0.0.seat.ensemble() == b.0.0.seat.ensemble())
         {
             let replicas = together.iter().map(|((member, _), _)| member.setup.chains).sum();
-            let rows = rows_within(together[0].0.0.seat.engine().room(), replicas) as u64;
+            let mut engine = together[0].0.0.seat.engine();
+            let (rows, stops) =
+                (rows_within(engine.room(), replicas) as u64, !engine.looks_in_passing());
+            // Courses side by side take as long as the longest, so none goes further than the most
+            // frequent looks allow.
+            let lookouts = together.iter().flat_map(|((member, _), _)| &member.lookout);
+            let longest = lookouts.map(|lookout| lookout.every).min().unwrap_or(u64::MAX);
             let courses = together.iter().flat_map(|((member, end), _)| {
-                member.courses(member.batch_end(rows, measure_every).min(*end), measure_every)
+                let stop = member.lookout.as_ref().filter(|_| stops).map_or(*end, |lookout| {
+                    let reach = member.sweeps.max(lookout.after) + longest;
+                    lookout.next_time(member.sweeps).min(reach).min(*end)
+                });
+                member.courses(member.batch_end(rows, measure_every).min(stop), measure_every)
             });
             let courses: Vec<_> = courses.collect();
-            let batch: Arc<dyn Batch> = together[0].0.0.run(&courses)?.into();
+            let batch: Arc<dyn Batch> = engine.advance(&courses)?.into();
+            if stops {
+                look_at_ends(&mut **engine, &courses)?;
+            }
+            drop(engine);
             let (leading, mut first) =
                 (courses.into_iter().filter(|course| course.first_chain == 0), 0);
             for (((member, _), measured), course) in together.iter_mut().zip(leading) {
@@ -86,11 +125,15 @@ impl Simulation {
 
     /// The sweeps from now to `end`: one course, or one for each chain with a β of its own.
     fn courses(&self, end: u64, measure_every: u64) -> Vec<Course> {
-        let course = |beta, chains: Range<usize>| Course {
-            replicas: self.seat.replicas.start + chains.start
-                ..self.seat.replicas.start + chains.end,
-            first_chain: chains.start,
-            ..Course::new(&self.setup, beta, self.sweeps..end, measure_every)
+        let course = |beta, chains: Range<usize>| {
+            let (first, sweeps) = (self.seat.replicas.start, self.sweeps..end);
+            let replicas = first + chains.start..first + chains.end;
+            Course {
+                looks: self.lookout.as_ref().map(|own| Looks::new(own, &sweeps, replicas.clone())),
+                replicas,
+                first_chain: chains.start,
+                ..Course::new(&self.setup, beta, sweeps, measure_every)
+            }
         };
         match &self.betas[..] {
             [] => vec![course(None, 0..self.setup.chains)],

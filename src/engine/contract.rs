@@ -3,12 +3,13 @@
 
 use std::ops::Range;
 
+use super::looks::Looks;
 use super::pairs::Survey;
 use super::picture::Window;
 use super::stack::Ladders;
 use super::{Setup, Sums};
 use crate::Result;
-use crate::model::{Conditions, Measurement, Update};
+use crate::model::{Conditions, Layers, Measurement, Update};
 use crate::rng::{Purpose, Stream};
 
 /// Packed words that pass through the host at a time, so that it never holds a second lattice.
@@ -63,6 +64,22 @@ pub(crate) trait Engine: Send {
             self.write(a, first, &other)?;
             self.write(b, first, own)
         })
+    }
+
+    /// The up spins in each of the `layers`, for one of `replicas` after another.
+    fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
+        let (mut counts, mut words) =
+            (vec![0; replicas.len() * layers.counts()], vec![0; layers.shape.words()]);
+        for (replica, counts) in replicas.zip(counts.chunks_mut(layers.counts())) {
+            self.read(replica, 0, &mut words)?;
+            layers.add(&words, counts);
+        }
+        Ok(counts)
+    }
+
+    /// Whether it calls [`Course::look`] after every sweep. Otherwise a course must end where a look is due.
+    fn looks_in_passing(&self) -> bool {
+        false
     }
 
     /// For Wolff, what each replica counted in its warm-up. A checkpoint keeps that beside the spins.
@@ -135,6 +152,7 @@ pub(crate) struct Course {
     pub measure_every: u64,
     /// One a sweep; the last one holds for the remaining sweeps.
     pub stages: Vec<Stage>,
+    pub looks: Option<Looks>,
 }
 
 impl Course {
@@ -166,6 +184,7 @@ impl Course {
             sweeps,
             measure_every,
             stages,
+            looks: None,
         }
     }
 
@@ -178,6 +197,7 @@ impl Course {
             sweeps: sweep..sweep + 1,
             measure_every: 1,
             stages: vec![stage],
+            looks: None,
         }
     }
 
@@ -199,6 +219,16 @@ impl Course {
         self.measure_every == 1
             || (sweep + 1).is_multiple_of(self.measure_every)
             || sweep + 1 == self.sweeps.end
+    }
+
+    /// If a look is due after `sweep`, has `count` add up the layers of `replica` for it.
+    #[inline]
+    pub(crate) fn look(&self, replica: usize, sweep: u64, count: impl FnOnce(&Layers, &mut [u64])) {
+        if let Some(looks) = self.looks.as_ref().filter(|looks| looks.is_due(sweep + 1)) {
+            let mut ups = vec![0; looks.layers().counts()];
+            count(looks.layers(), &mut ups);
+            looks.note(replica, sweep + 1, &ups);
+        }
     }
 
     /// The number of measured sweeps.

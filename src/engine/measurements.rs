@@ -38,6 +38,20 @@ impl Measurements {
         (sweeps.end / measure_every - sweeps.start / measure_every) as usize
     }
 
+    /// Hands each look to `sink`, time after time and chain after chain: the time, the energy per site and
+    /// the amplitude. Its times must be measured ones.
+    pub(crate) fn for_each_look(&self, mut sink: impl FnMut(u64, f64, [f64; 2])) {
+        let Course { ref looks, ref sweeps, measure_every, .. } = self.course;
+        for (time, amplitudes) in looks.iter().flat_map(|looks| looks.rows()) {
+            let row = (time / measure_every - sweeps.start / measure_every - 1) as usize;
+            for (chain, amplitude) in amplitudes.enumerate() {
+                let mut now = [Measurement::default()];
+                self.copy(chain, row, &mut now);
+                sink(time, now[0].energy, amplitude);
+            }
+        }
+    }
+
     /// Fills `into` with the rows of one chain from `first` on.
     pub(crate) fn copy(&self, chain: usize, first: usize, into: &mut [Measurement]) {
         let Self { ref course, coupling, sites, .. } = *self;

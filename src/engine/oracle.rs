@@ -3,8 +3,9 @@
 use super::contract::clear_vacancies;
 use super::{Course, Engine, Setup};
 use crate::Result;
+use crate::model::Layers;
 
-/// Whether both give the same sums and spins for `setup`, through measured and unmeasured sweeps.
+/// Whether both give the same sums, spins and layers for `setup`, through measured and unmeasured sweeps.
 pub(super) fn agree(setup: &Setup, engines: [Box<dyn Engine>; 2], sweeps: u64) -> Result<bool> {
     let [first, second] = engines.map(|mut engine| -> Result<_> {
         let mut source = setup.start.source(&setup.model, setup.seed, setup.ups());
@@ -22,7 +23,8 @@ pub(super) fn agree(setup: &Setup, engines: [Box<dyn Engine>; 2], sweeps: u64) -
         for (chain, words) in spins.iter_mut().enumerate() {
             engine.read(chain, 0, words)?;
         }
-        Ok((sums, spins))
+        let layers = Layers::new(&setup.model, 64);
+        Ok((sums, spins, engine.count_layers(&layers, 0..setup.chains)?))
     });
     Ok(first? == second?)
 }

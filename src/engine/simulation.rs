@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::contract::{clear_vacancies, for_chunks};
 use super::stack::{LANES, Ladders, Tempering, Travel};
-use super::{Backend, Batch, Course, Hardware, Placement, Seat, Setup, Survey, Window};
+use super::{Backend, Batch, Course, Hardware, Lookout, Placement, Seat, Setup, Survey, Window};
 use crate::error::{Result, require};
 use crate::model::{Algorithm, Measurement, Model, Protocol};
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
@@ -30,6 +30,8 @@ pub struct Simulation {
     pub(super) sweeps: u64,
     /// One for each chain, if they were set.
     pub(super) betas: Vec<f64>,
+    /// Set while its measurements are to come with looks at a wave.
+    pub(crate) lookout: Option<Lookout>,
     /// The missing sites of each sample as packed words, which are empty without site dilution.
     /// Engines are given those sites as down spins.
     vacancies: Vec<Vec<u64>>,
@@ -73,7 +75,7 @@ impl Simulation {
                 seat.engine().write(replica, first, words)
             })?;
         }
-        Ok(Self { setup: setup.clone(), seat, sweeps, betas: Vec::new(), vacancies })
+        Ok(Self { setup: setup.clone(), seat, sweeps, betas: Vec::new(), lookout: None, vacancies })
     }
 
     /// The chains of `setup` on the CPU, all in one packed `state`.

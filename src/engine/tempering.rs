@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::contract::clear_vacancies;
 use super::rungs::{Filling, find_rungs};
 use super::stack::{LANES, Ladder, Ladders, Plan, Readings, Stack, State, Tally};
 use super::stacker::{Running, Stacker};
@@ -13,6 +14,8 @@ use crate::rng::derived_seed;
 pub(super) struct Tempered {
     stacker: Stacker,
     stacks: Vec<Running>,
+    /// The missing sites as packed words. A stack lets them flip.
+    vacancies: Vec<u64>,
 }
 
 /// The plan of the chains of `setup`.
@@ -28,7 +31,8 @@ impl Tempered {
             let state = State::new(wiring.sites, ladder, derived_seed(setup.seed, &[first as u64]));
             stacker.resume(state, vec![0; LANES.min(setup.chains - first)])
         };
-        Self { stacks: (0..setup.chains).step_by(LANES).map(stack).collect(), stacker }
+        let stacks = (0..setup.chains).step_by(LANES).map(stack).collect();
+        Self { stacks, vacancies: setup.model.sample(0).vacancies(), stacker }
     }
 }
 
@@ -62,7 +66,7 @@ impl Series {
 
 impl Engine for Tempered {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
-        let (Self { stacker, stacks }, course) = (self, &courses[0]);
+        let (Self { stacker, stacks, .. }, course) = (self, &courses[0]);
         require!(
             courses.len() == 1 && course.stages[0].conditions.beta == stacker.plan.ladder.betas[0],
             "under tempering all chains have the one temperature of their setup"
@@ -94,6 +98,7 @@ impl Engine for Tempered {
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
         let shape = self.stacker.plan.setup.model.shape();
         self.stacks[chain / LANES].stack.state.read(shape, [chain % LANES, 0], first, words);
+        clear_vacancies(words, first, &self.vacancies);
         Ok(())
     }
 

@@ -80,6 +80,17 @@ impl Sublattices {
         if is_down == state.is_multiple_of(2) { -1 } else { 1 }
     }
 
+    /// For each component of the order parameter, the weight of each sublattice in it.
+    pub(super) fn components(&self) -> Vec<Vec<f64>> {
+        let of_wave =
+            |wave| (0..self.count()).map(|part| self.spin(2 * wave, part).into()).collect();
+        let sine = 0.75f64.sqrt();
+        match self {
+            Self::Waves(waves) => (0..waves.len()).map(of_wave).collect(),
+            Self::Three => vec![vec![1.0, -0.5, -0.5], vec![0.0, sine, -sine]],
+        }
+    }
+
     /// N times the order parameter, from Σ s over each sublattice. It has a sign if there are two,
     /// and is a modulus otherwise. States that a symmetry relates give the very same number.
     pub(crate) fn order(&self, sums: &[i64]) -> f64 {

@@ -179,6 +179,7 @@ impl Replica<'_> {
             if course.measures(sweep) {
                 series.push(lattice.sums(spins, flips, &mut workspace.bonds));
             }
+            course.look(self.index, sweep, |layers, ups| layers.add(spins, ups));
         }
         series
     }
@@ -234,6 +235,10 @@ impl Engine for Clusters {
             }).collect::<Vec<_>>()
         });
         Ok(Box::new(series.collect::<Vec<_>>()))
+    }
+
+    fn looks_in_passing(&self) -> bool {
+        true
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {

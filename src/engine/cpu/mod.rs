@@ -12,6 +12,8 @@ mod sweep;
 mod thresholds;
 mod vector;
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
@@ -25,12 +27,13 @@ pub(crate) use self::stack::StackKernels;
 use self::sweep::{HalfSweep, Workspace};
 use self::vector::{TILE, lane_numbers};
 use super::colours::{self, Counts};
+use super::combs::Rows;
 use super::contract::{Member, members};
 use super::level::VectorLevel;
 use super::table::{EAGER_DIGITS, Table};
 use super::{Batch, Course, Engine, Survey};
 use crate::Result;
-use crate::model::Lattice;
+use crate::model::{Lattice, Layers};
 use crate::rng::{Purpose, Stream};
 
 /// A *chunk* is the part of one colour's words that a thread updates as one task. Below this many
@@ -79,6 +82,14 @@ fn update_colour(half: &HalfSweep, own: &mut [u32], chunk: usize) -> Counts {
     chunks.map(|(index, own)| run(index * chunk, own)).reduce(Counts::default, |a, b| a + b)
 }
 
+/// Adds the set bits of one replica's two colours to the `counts` of its `layers`.
+fn add_layers(level: VectorLevel, layers: &Layers, colours: [&[u32]; 2], counts: &mut [u64]) {
+    for (colour, words) in colours.into_iter().enumerate() {
+        let combs = Rows::whole(layers.shape, Some(colour)).combs(layers);
+        combs.iter().for_each(|comb| comb.add(level, layers, (words, 0), counts));
+    }
+}
+
 impl Engine for Cpu {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
         let Self { lattice, level, spins } = self;
@@ -116,10 +127,26 @@ impl Engine for Cpu {
                 if measure {
                     series.push(sums(counts));
                 }
+                course.look(replica, sweep, |layers, ups| {
+                    add_layers(*level, layers, [own, other], ups)
+                });
             }
             series
         });
         Ok(Box::new(series.collect::<Vec<_>>()))
+    }
+
+    fn looks_in_passing(&self) -> bool {
+        true
+    }
+
+    fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
+        let (mut counts, level) = (vec![0; replicas.len() * layers.counts()], self.level);
+        for (replica, counts) in replicas.zip(counts.chunks_mut(layers.counts())) {
+            let (even, odd) = self.colours(replica);
+            add_layers(level, layers, [even, odd], counts);
+        }
+        Ok(counts)
     }
 
     fn unlike_pairs(&mut self, survey: &Survey) -> Result<Option<Vec<u64>>> {

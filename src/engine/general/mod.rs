@@ -190,10 +190,17 @@ impl<N: Network> Engine for General<N> {
                     if course.measures(time) {
                         series.push(common.sums(chain, moves));
                     }
+                    course.look(replica, time, |layers, ups| {
+                        layers.add(&layers.shape.packed(&chain.spins), ups)
+                    });
                 }
             });
         }
         Ok(Box::new(series))
+    }
+
+    fn looks_in_passing(&self) -> bool {
+        true
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {

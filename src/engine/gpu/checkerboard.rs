@@ -1,8 +1,10 @@
 //! Checkerboard sweeps of lattices that stay in device memory.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use super::adapters::Adapter;
+use super::combs::Comber;
 use super::device::{Device, Uploads};
 use super::inspect::Inspector;
 use super::records::Recorder;
@@ -12,7 +14,7 @@ use super::tuner::Tuner;
 use super::variant::ShaderVariant;
 use crate::Result;
 use crate::engine::{Batch, Course, Engine, Setup, Survey, Window};
-use crate::model::Lattice;
+use crate::model::{Lattice, Layers};
 
 /// Fails for a variant that must not be used.
 pub(super) type Veto = Box<dyn Fn(ShaderVariant) -> Result<()> + Send>;
@@ -21,6 +23,7 @@ pub(super) struct Checkerboard {
     device: &'static Device,
     sweeps: Sweeps,
     inspector: Inspector,
+    comber: Comber,
     uploads: Uploads,
     /// Unless the variant was given.
     tuner: Option<(Tuner, Veto)>,
@@ -40,6 +43,7 @@ impl Checkerboard {
             device,
             sweeps,
             inspector: Inspector { variant },
+            comber: Comber::new(device, variant),
             uploads: Uploads::default(),
             tuner: None,
         })
@@ -76,6 +80,10 @@ impl Engine for Checkerboard {
             tuner.note(sweeps, started.elapsed().as_secs_f64());
         }
         Ok(series)
+    }
+
+    fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
+        self.comber.count(layers, replicas, self.sweeps.storage.shelves(layers))
     }
 
     fn unlike_pairs(&mut self, survey: &Survey) -> Result<Option<Vec<u64>>> {

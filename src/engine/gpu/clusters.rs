@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::adapters::Adapter;
+use super::combs::{Comber, Shelf};
 use super::device::{Access, Device, MAX_GROUPS, Uploads};
 use super::dispatcher::{COMMON, Dispatcher, wide};
 use super::records::{NO_RECORD, Recorder, Records, numbered};
@@ -11,13 +12,15 @@ use super::storage::Layout;
 use super::uniforms::{entry_words, stream_words};
 use super::variant::ShaderVariant;
 use crate::engine::colours::Counts;
+use crate::engine::combs::Rows;
 use crate::engine::contract::overlap;
+use crate::engine::lanes::Seats;
 use crate::engine::packed::Packed;
 use crate::engine::sums::Sums;
 use crate::engine::{Batch, Course, Engine, Setup};
 use crate::error::{Result, require};
 use crate::message::BACKEND;
-use crate::model::{Conditions, Lattice, activation};
+use crate::model::{Conditions, Lattice, Layers, activation};
 use crate::rng::Purpose;
 
 const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Write, Access::Write, Access::Write];
@@ -28,6 +31,7 @@ pub(crate) struct GpuClusters {
     coupling: f64,
     lattice: Lattice,
     dispatcher: Dispatcher,
+    comber: Comber,
     uploads: Uploads,
     stages: Vec<Pass>,
     /// The chains in one dispatch, and the spins of each such part. The labels serve all in turn.
@@ -107,7 +111,8 @@ impl GpuClusters {
         let stages = ClusterStage::ALL.into_iter().zip(pipelines).map(pass).collect();
         let (coupling, lattice, uploads) =
             (setup.model.coupling, lattice.clone(), Uploads::default());
-        Ok(Self { coupling, lattice, dispatcher, uploads, stages, together, parts })
+        let comber = Comber::new(device, variant);
+        Ok(Self { coupling, lattice, dispatcher, comber, uploads, stages, together, parts })
     }
 
     pub(super) fn compile(
@@ -193,6 +198,17 @@ impl Recorder for GpuClusters {
 impl Engine for GpuClusters {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
         self.run(courses)
+    }
+
+    fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
+        let parts = (0..).step_by(self.together).zip(&self.parts);
+        let shelves = parts.map(|(first, (buffer, _))| Shelf {
+            buffer,
+            chains: first..first + self.together,
+            seats: Seats { words: 2 * layers.shape.words(), strips: 32 },
+            combs: Rows::whole(layers.shape, None).combs(layers),
+        });
+        self.comber.count(layers, replicas, shelves)
     }
 
     /// It is seldom wanted, so the host does it.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::adapters::Adapter;
+use super::combs::{Comber, Shelf};
 use super::device::{Access, Device, MAX_GROUPS, Uploads, upload, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
 use super::lane_tables::Tables;
@@ -14,12 +15,12 @@ use super::variant::{LaneTile, ShaderVariant};
 use crate::engine::colours::Counts;
 use crate::engine::contract::CHUNK_WORDS;
 use crate::engine::cpu::Lanes;
-use crate::engine::lanes::{Law, Programme, Tiles};
+use crate::engine::lanes::{Law, Programme, Seats, Tiles};
 use crate::engine::table::{Class, MAX_CLASSES, Table};
 use crate::engine::{Batch, Course, Engine, Setup, Sums, VectorLevel};
 use crate::error::{Result, require};
 use crate::message::BACKEND;
-use crate::model::Shell;
+use crate::model::{Layers, Shell};
 use crate::rng::{Purpose, Stream};
 
 /// Groups of chains share a dispatch up to this many words, which is short enough for any watchdog.
@@ -39,6 +40,7 @@ pub(super) struct GpuLanes {
     ahead: Ahead,
     spins: wgpu::Buffer,
     dispatcher: Dispatcher,
+    comber: Comber,
     bindings: [Access; 5],
     bind_group: wgpu::BindGroup,
     /// The first tile and the words of each class, and the same for each sublattice and shell.
@@ -97,6 +99,7 @@ impl GpuLanes {
             ahead,
             spins,
             dispatcher,
+            comber: Comber::new(device, variant),
             bindings,
             bind_group,
             classes,
@@ -121,6 +124,18 @@ impl GpuLanes {
             self.ahead = Ahead::Neither;
         }
         Ok(&mut self.host)
+    }
+
+    /// Brings them up to date on the device.
+    fn hand_over(&mut self) -> Result<()> {
+        if self.ahead == Ahead::Host {
+            let uploads = &mut Uploads::default();
+            for (group, words) in self.host.groups.iter().enumerate() {
+                upload(self.dispatcher.device, &self.spins, group * words.len(), words, uploads)?;
+            }
+            self.ahead = Ahead::Neither;
+        }
+        Ok(())
     }
 
     /// The kernel that makes moves by `table` or, without one, the kernel that counts.
@@ -268,13 +283,21 @@ impl Recorder for GpuLanes {
 
 impl Engine for GpuLanes {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
-        if std::mem::replace(&mut self.ahead, Ahead::Device) == Ahead::Host {
-            let uploads = &mut Uploads::default();
-            for (group, words) in self.host.groups.iter().enumerate() {
-                upload(self.dispatcher.device, &self.spins, group * words.len(), words, uploads)?;
-            }
-        }
+        self.hand_over()?;
+        self.ahead = Ahead::Device;
         self.run(courses)
+    }
+
+    fn count_layers(&mut self, layers: &Layers, chains: Range<usize>) -> Result<Vec<u64>> {
+        self.hand_over()?;
+        let programme = self.host.programme();
+        let shelf = Shelf {
+            buffer: &self.spins,
+            chains: 0..chains.end,
+            seats: Seats { words: programme.group_words(), ..programme.seats },
+            combs: programme.arrangement.combs(layers),
+        };
+        self.comber.count(layers, chains, [shelf])
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {

@@ -3,13 +3,16 @@
 
 use std::ops::Range;
 
+use super::combs::Shelf;
 use super::device::Device;
 use super::storage::Layout;
 use crate::Result;
+use crate::engine::combs::Comb;
 use crate::engine::contract::overlap;
 use crate::engine::cpu::Cpu;
+use crate::engine::lanes::Seats;
 use crate::engine::{Engine, Survey, VectorLevel};
-use crate::model::Lattice;
+use crate::model::{Lattice, Layers};
 
 /// The replicas in one buffer. They take at most half of the smallest storage binding.
 pub(super) const PART_REPLICAS: usize = 4096;
@@ -77,6 +80,23 @@ impl Mirror {
             self.device.write(buffer, offset, &words);
         }
         changing.for_each(|replicas| self.ahead[replicas].fill(Ahead::Device));
+    }
+
+    /// The parts, brought up to date on the device, for counting `layers`.
+    pub(super) fn shelves(&mut self, layers: &Layers) -> impl Iterator<Item = Shelf<'_>> {
+        (0..self.parts.len()).for_each(|part| self.hand_over(part, std::iter::empty()));
+        let (layout, words) = (self.layout, self.words());
+        let combs = Vec::from_iter((0..2).flat_map(|colour| {
+            let combs = layout.combs(layers, colour, 0..layout.layers).into_iter();
+            combs.map(move |comb| Comb { first_word: comb.first_word + colour * words / 2, ..comb })
+        }));
+        let mirror = &*self;
+        mirror.parts.iter().enumerate().map(move |(part, buffer)| Shelf {
+            buffer,
+            chains: mirror.replicas_of(part),
+            seats: Seats { words, strips: 32 },
+            combs: combs.clone(),
+        })
     }
 
     /// Brings `replica` up to date on the host, and with it the next few.

@@ -5,6 +5,7 @@ mod addresses;
 mod ceilings;
 mod checkerboard;
 mod clusters;
+mod combs;
 mod device;
 mod dispatcher;
 mod inspect;

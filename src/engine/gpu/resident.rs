@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use super::combs::Comber;
 use super::device::{Access, Device};
 use super::dispatcher::{COMMON, Dispatcher, dropped_work};
 use super::mirror::{Mirror, PART_REPLICAS};
@@ -15,7 +16,7 @@ use crate::engine::colours::{self, Counts};
 use crate::engine::contract::{MAX_COURSE_SWEEPS, overlap, rows_within};
 use crate::engine::table::{Class, Entry, MAX_CLASSES, Table};
 use crate::engine::{Batch, Course, Engine, Setup, Sums, Survey};
-use crate::model::Lattice;
+use crate::model::{Lattice, Layers};
 use crate::rng::Purpose;
 
 const BINDINGS: [Access; 5] = [COMMON[0], COMMON[1], Access::Read, Access::Write, Access::Write];
@@ -35,6 +36,7 @@ pub(super) struct Resident {
     lattice: Lattice,
     spins: Mirror,
     dispatcher: Dispatcher,
+    comber: Comber,
     tasks: wgpu::Buffer,
     records: wgpu::Buffer,
     /// One for each part of the spins.
@@ -80,8 +82,19 @@ impl Resident {
             (device.storage(4 * tasks as u64)?, device.storage(4 * records as u64)?);
         let bind = |spins| dispatcher.bind(&BINDINGS, &[&tasks, spins, &records]);
         let bind_groups = spins.parts.iter().map(bind).collect();
-        let (lattice, pipelines) = (lattice.clone(), HashMap::new());
-        Ok(Self { variant, lattice, spins, dispatcher, tasks, records, bind_groups, pipelines })
+        let (lattice, pipelines, comber) =
+            (lattice.clone(), HashMap::new(), Comber::new(device, variant));
+        Ok(Self {
+            variant,
+            lattice,
+            spins,
+            dispatcher,
+            comber,
+            tasks,
+            records,
+            bind_groups,
+            pipelines,
+        })
     }
 
     fn pipeline(&mut self, classes: &[Class]) -> Result<wgpu::ComputePipeline> {
@@ -235,6 +248,10 @@ impl Engine for Resident {
 
     fn write(&mut self, replica: usize, first: usize, words: &[u64]) -> Result<()> {
         self.spins.write(replica, first, words)
+    }
+
+    fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
+        self.comber.count(layers, replicas, self.spins.shelves(layers))
     }
 
     fn unlike_pairs(&mut self, survey: &Survey) -> Result<Option<Vec<u64>>> {

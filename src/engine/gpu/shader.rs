@@ -223,6 +223,10 @@ impl ShaderVariant {
         self.grid(layout) + wgsl!("counts", "pairs")
     }
 
+    pub(super) fn combs(self) -> String {
+        constants([("WORKGROUP", self.workgroup as usize)]) + wgsl!("counts", "combs")
+    }
+
     pub(super) fn overview(self, layout: &Layout) -> String {
         self.grid(layout) + wgsl!("counts", "overview")
     }
@@ -316,6 +320,7 @@ mod tests {
                 variant.resident(&layout, &classes),
                 variant.pairs(&layout),
                 variant.overview(&layout),
+                variant.combs(),
             ];
             let clusters = ClusterStage::ALL.map(|stage| variant.clusters(&layout, stage, true));
             let ceilings = [true, false].map(|draw| variant.ceiling(draw));

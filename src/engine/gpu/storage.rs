@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use super::adapters::Adapter;
+use super::combs::Shelf;
 use super::device::{Device, MAX_GROUPS};
 use super::dispatcher::Dispatcher;
 use super::records::Records;
 use crate::engine::colours;
+use crate::engine::combs::{Comb, Rows};
+use crate::engine::lanes::Seats;
 use crate::error::{Result, require};
 use crate::message::BACKEND;
-use crate::model::{Lattice, Shape};
+use crate::model::{Lattice, Layers, Shape};
 
 /// The largest buffer of one colour of a part. It bounds one dispatch to about 0.1 s on a slow GPU,
 /// well below the limit of any watchdog.
@@ -76,6 +79,13 @@ impl Layout {
     /// `digits_ahead.wgsl`. On a smaller lattice more dispatches would cost more than that saves.
     pub(super) fn goes_singly(&self, chains: usize) -> bool {
         chains == 1 || self.shape.sites() >= 1 << 29
+    }
+
+    /// The combs of one colour, in a buffer that holds these `slab` layers of each chain.
+    pub(super) fn combs(&self, layers: &Layers, colour: usize, slab: Range<usize>) -> Vec<Comb> {
+        let held = if self.dimension == 3 { [0..self.layer_rows, slab] } else { [slab, 0..1] };
+        Rows { shape: self.shape, colour: Some(colour), stride: self.padded_row_words(), held }
+            .combs(layers)
     }
 
     /// They have a part for each colour.
@@ -167,6 +177,19 @@ impl Storage {
                 dispatcher.copy((lower, 0), (upper, upper_end + bytes), bytes);
             }
         }
+    }
+
+    /// Each colour of each part, for counting `layers`.
+    pub(super) fn shelves(&self, layers: &Layers) -> impl Iterator<Item = Shelf<'_>> {
+        self.parts.iter().flat_map(move |part| {
+            let words = 4 * part.layers.len() * self.layout.layer_quads();
+            part.colours.iter().enumerate().map(move |(colour, buffer)| Shelf {
+                buffer,
+                chains: part.chains.clone(),
+                seats: Seats { words, strips: 32 },
+                combs: self.layout.combs(layers, colour, part.layers.clone()),
+            })
+        })
     }
 
     /// The parts that hold `chain`.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::runs::Tile;
+use crate::engine::combs::Comb;
 use crate::engine::contract::overlap;
+use crate::model::Layers;
 
 /// The sites and the moves of a lattice or of a graph, arranged in words.
 pub(crate) trait Arrangement: Send + Sync {
@@ -14,6 +16,9 @@ pub(crate) trait Arrangement: Send + Sync {
 
     /// Where the sites of the packed word `word` are stored: a word and a strip for each.
     fn places(&self, word: usize, places: &mut [(u32, u32); 64]) -> usize;
+
+    /// All words, as combs that count `layers`.
+    fn combs(&self, layers: &Layers) -> Vec<Comb>;
 
     /// The number of classes. No move of a class changes a spin that another one reads.
     fn classes(&self) -> usize;

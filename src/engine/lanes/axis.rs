@@ -112,6 +112,12 @@ impl Axis {
         self.period
     }
 
+    /// How far apart the coordinates of `class` with one index lie in neighbouring strips, or 0 if only
+    /// one strip has any.
+    pub(super) fn strip_pitch(&self, class: usize) -> usize {
+        if self.strips > 1 && !self.is_left_over(class) { self.height } else { 0 }
+    }
+
     /// The reverse of [`Self::place`]. `None` for a place that no coordinate has.
     pub(super) fn coordinate(&self, Place { class, index, strip }: Place) -> Option<usize> {
         match class.checked_sub(self.regular_classes()) {

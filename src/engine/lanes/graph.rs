@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::arrangement::{Arrangement, Move, Part, Seats};
 use super::runs::{Source, Tile, Tiler};
-use crate::model::{Graph, Link, Model, Shell, colours};
+use crate::engine::combs::{Comb, Steps};
+use crate::model::{Graph, Layers, Link, Model, Shell, colours};
 
 pub(super) struct GraphMoves {
     graph: Graph,
@@ -76,6 +77,22 @@ impl Arrangement for GraphMoves {
             .zip(&self.words[64 * word..])
             .map(|(place, &word)| *place = (word, 0))
             .count()
+    }
+
+    fn combs(&self, _: &Layers) -> Vec<Comb> {
+        let tooth = [Steps { count: self.words.len(), stride: 1 }, Steps::ONE, Steps::ONE];
+        let (first_word, origin, pitch, lane_pitch, part) = Default::default();
+        vec![Comb {
+            first_word,
+            teeth: Steps::ONE,
+            tooth,
+            lanes: 1,
+            origin,
+            pitch,
+            lane_pitch,
+            end: 1,
+            part,
+        }]
     }
 
     fn classes(&self) -> usize {

@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use super::arrangement::Seats;
 use super::axis::{Axis, Place};
-use crate::model::{AXES, Cell, Lattice, box_of};
+use crate::engine::combs::{Comb, Steps};
+use crate::model::{AXES, Cell, Lattice, Layers, box_of};
 
 /// The sites that have one place in their cells, and whose cells are of one class along each axis.
 /// Its words are stored together, x running fastest.
@@ -100,6 +101,28 @@ impl Layout {
                 });
                 Some(([x?, y?, z?, w?], word, strip))
             })
+        })
+    }
+
+    /// The words of a block, for counting `layers`. A lane that holds no site is clear.
+    pub(super) fn combs(&self, block: &Block, layers: &Layers) -> Option<Comb> {
+        let (along, class) = (&self.axes[layers.axis], block.classes[layers.axis]);
+        let mut steps: [Steps; AXES] = from_fn(|axis| Steps {
+            count: block.lengths[axis],
+            stride: block.lengths[..axis].iter().product(),
+        });
+        steps[layers.axis..].rotate_left(1);
+        let ([near, middle, far, teeth], (cell, ..)) = (steps, self.cells(block).next()?);
+        Some(Comb {
+            first_word: block.first_word,
+            teeth,
+            tooth: [near, middle, far],
+            lanes: self.seats().lanes(0),
+            origin: cell[layers.axis],
+            pitch: along.period(),
+            lane_pitch: along.strip_pitch(class),
+            end: along.side(),
+            part: layers.part(cell, block.within),
         })
     }
 

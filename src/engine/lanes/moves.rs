@@ -9,7 +9,8 @@ use super::planes::Planes;
 use super::rows::Reach;
 use super::runs::{Tile, Tiler};
 use crate::engine::Setup;
-use crate::model::{AXES, Bond, Cell, Lattice, Shell, Sublattices, box_of};
+use crate::engine::combs::Comb;
+use crate::model::{AXES, Bond, Cell, Lattice, Layers, Shell, Sublattices, box_of};
 
 /// The same move at every site of a block: a flip of its spin, or an exchange along one of its bonds.
 #[derive(Clone, Copy, Debug)]
@@ -204,6 +205,10 @@ impl Arrangement for LatticeMoves {
 
     fn places(&self, word: usize, places: &mut [(u32, u32); 64]) -> usize {
         self.layout.places(word, places)
+    }
+
+    fn combs(&self, layers: &Layers) -> Vec<Comb> {
+        self.layout.blocks.iter().flat_map(|block| self.layout.combs(block, layers)).collect()
     }
 
     fn classes(&self) -> usize {

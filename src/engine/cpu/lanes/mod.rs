@@ -7,7 +7,7 @@ mod plan;
 mod wordwise;
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,8 +20,10 @@ use self::wordwise::{Cases, Digits, count_pairs};
 use super::rule::Rule;
 use super::vector::TILE;
 use crate::Result;
+use crate::engine::combs::Comb;
 use crate::engine::lanes::{Census, Law, Programme, Tile};
 use crate::engine::{Batch, Course, Engine, Setup, Stage, Sums, VectorLevel};
+use crate::model::Layers;
 use crate::rng::{Purpose, Stream};
 
 /// The tiles that are decided, by all threads, before their changes are applied.
@@ -138,6 +140,17 @@ impl Common {
         seats.members(group, chains).map(|chain| seats.lanes(chain)).collect()
     }
 
+    /// Adds the set bits of `chain` among the `words` of its group to the `counts` of its `layers`.
+    fn add_layers(
+        &self,
+        (layers, combs): (&Layers, &[Comb]),
+        (words, chain): (&[u32], usize),
+        counts: &mut [u64],
+    ) {
+        let lane = self.programme().seats.of(chain).1;
+        combs.iter().for_each(|comb| comb.add(self.level, layers, (words, lane), counts));
+    }
+
     /// Runs `course` for its chains in `group`, and returns the sums of each.
     fn advance(
         &self,
@@ -151,6 +164,7 @@ impl Common {
         let (mut series, mut moved) = (vec![Vec::new(); lanes.len()], vec![0; lanes.len()]);
         let first = programme.seats.members(group, &course.replicas).start;
         let (mut classes, mut changed, mut counters) = (Vec::new(), Vec::new(), Vec::new());
+        let combs = OnceCell::new();
         for sweep in course.sweeps.clone() {
             let stream = Stream::new(course.seed, group, sweep, Purpose::Lanes);
             let moved = &mut moved[..if course.measures(sweep) { lanes.len() } else { 0 }];
@@ -169,6 +183,12 @@ impl Common {
             }
             if course.measures(sweep) {
                 self.measure(spins, (first, &lanes, moved), &mut counters, &mut series);
+            }
+            for chain in first..first + lanes.len() {
+                course.look(chain, sweep, |layers, ups| {
+                    let combs = combs.get_or_init(|| programme.arrangement.combs(layers));
+                    self.add_layers((layers, combs), (spins, chain), ups);
+                });
             }
         }
         series
@@ -278,6 +298,24 @@ impl Engine for Lanes {
         };
         // A caller outside the pool enters it once here, and not for every class of every sweep.
         Ok(Box::new(rayon::scope(|_| courses.iter().flat_map(run).collect::<Vec<_>>())))
+    }
+
+    fn looks_in_passing(&self) -> bool {
+        true
+    }
+
+    fn count_layers(&mut self, layers: &Layers, chains: Range<usize>) -> Result<Vec<u64>> {
+        let Programme { arrangement, seats, .. } = self.programme();
+        let (mut counts, combs) =
+            (vec![0; chains.len() * layers.counts()], arrangement.combs(layers));
+        for (chain, counts) in chains.zip(counts.chunks_mut(layers.counts())) {
+            self.common.add_layers(
+                (layers, &combs),
+                (&self.groups[seats.of(chain).0], chain),
+                counts,
+            );
+        }
+        Ok(counts)
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
