@@ -192,6 +192,17 @@ impl<'a> Analysis<'a> {
         self.samples.get_or_init(|| self.without_each_stretch())
     }
 
+    /// The stretch that holds the measurement of `chain` at `time`, which must be after the burn-in.
+    pub(crate) fn stretch_of(&self, chain: usize, time: u64) -> Option<usize> {
+        let (Sampling { burn_in, measure_every, .. }, blocks) =
+            (self.sampling, self.records[0].layout());
+        let (stretches, kept) = (self.jackknife_samples().len(), blocks.count() - self.first);
+        let earlier = time / measure_every - burn_in.unwrap_or(0) / measure_every - 1;
+        let block = ((earlier / blocks.length()) as usize - self.first).min(kept.checked_sub(1)?);
+        let place = chain % self.records.len() * kept + block;
+        Some(((place + 1) * stretches).checked_sub(1)? / (kept * self.records.len()))
+    }
+
     fn without_each_stretch(&self) -> Vec<Averages> {
         let kept = self.records[0].layout().count() - self.first;
         let total = kept * self.records.len();

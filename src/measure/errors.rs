@@ -10,9 +10,9 @@ use crate::stats::jackknife_error;
 /// The error of a mean needs the variance to this relative error: that of 16 rare events.
 const VARIANCE_FOR_MEANS: f64 = 0.25;
 /// A fluctuation such as c or χ needs it to that of 44, or its error is far from symmetric.
-const VARIANCE_FOR_FLUCTUATIONS: f64 = 0.15;
+pub(super) const VARIANCE_FOR_FLUCTUATIONS: f64 = 0.15;
 /// Widens the error of a fluctuation by a quarter at that limit, and by 1% at a fifth of it.
-const SKEW: f64 = 12.0;
+pub(super) const SKEW: f64 = 12.0;
 /// Fewer independent samples may be alike by chance, and so hide how little they show of their
 /// spread: for a mean, and for a fluctuation.
 const MIN_SAMPLES: [f64; 2] = [50.0, 200.0];

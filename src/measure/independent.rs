@@ -6,28 +6,41 @@ use super::analysis::{Analysis, Sampling};
 use super::estimate::{Estimate, Withheld, withheld_notes};
 use super::hidden::Task;
 use super::judgement::Judgement;
+use super::length::{Waves, unresolved_note};
 use super::observables::Observable;
 use super::record::{Record, Rows};
 use crate::Result;
 use crate::engine::Setup;
 use crate::message::Message;
-use crate::model::Measurement;
+use crate::model::{Measurement, Mode};
 
 pub(crate) struct Independent {
     setup: Setup,
     records: Vec<Record>,
     count: u64,
+    mode: Option<Mode>,
+    waves: Waves,
 }
 
 impl Independent {
     pub(crate) fn new(setup: Setup) -> Self {
-        Self { records: Record::all(&setup.model, 1), setup, count: 0 }
+        let (records, mode) = (Record::all(&setup.model, 1), Mode::new(&setup.model, &[]));
+        Self { records, setup, count: 0, mode, waves: Waves::spaced(1) }
     }
 
-    pub(crate) fn push(&mut self, measurement: Measurement) {
+    /// Takes in one sample, with its packed `words`.
+    pub(crate) fn push(&mut self, measurement: Measurement, words: &[u64]) {
         let rows = Rows { burning: 0, regular: 1, all: 1 };
         Record::absorb(&mut self.records, rows, &self.setup, |_, _, into| into.fill(measurement));
         self.count += 1;
+        if let Some(mode) =
+            self.mode.as_ref().filter(|_| self.count.is_multiple_of(self.waves.every))
+        {
+            let mut ups = vec![0; mode.layers.counts()];
+            mode.layers.add(words, &mut ups);
+            self.waves.push(self.count, measurement.energy, mode.amplitude(&ups));
+            self.waves.widen(1, 1);
+        }
     }
 
     /// The estimates, and notes on those without an error. `sample` is one of the samples, packed,
@@ -39,14 +52,14 @@ impl Independent {
         let sampling =
             Sampling { setup: &self.setup, burn_in: Some(0), measure_every: 1, independent: true };
         let analysis = Analysis::new(sampling, &self.records);
-        let observables = match sample {
-            None => Judgement::new(analysis, None).estimates(Some(Withheld::NotConverged)),
-            Some(sample) => {
-                let scouted = Task::new(&analysis, |_| Ok(sample.to_vec()))?.run()?;
-                Judgement::new(analysis, Some(&scouted)).estimates(None)
-            }
-        };
-        let notes = withheld_notes(&observables);
+        let search = |sample: &[u64]| Task::new(&analysis, |_| Ok(sample.to_vec()))?.run();
+        let scouted = sample.map(search).transpose()?;
+        let judgement = Judgement::new(analysis, scouted.as_deref());
+        let mut observables =
+            judgement.estimates(sample.is_none().then_some(Withheld::NotConverged));
+        self.waves.add_length(&judgement.analysis, &mut observables);
+        let mut notes = withheld_notes(&observables);
+        notes.extend(unresolved_note(&observables));
         Ok((observables, notes))
     }
 

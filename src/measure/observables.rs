@@ -8,7 +8,7 @@ use super::formula::Definition::{self, Function, Mean};
 use crate::model::Model;
 
 /// Declares [`Observable`] from rows of a name and a definition. Those after the `+` need more
-/// than one run's chains, and are defined in `ensemble/estimates.rs` and `campaign/free_energy.rs`.
+/// than channels, and are defined in `length.rs`, `ensemble/estimates.rs` and `campaign/free_energy.rs`.
 macro_rules! observables {
     ($($(#[$doc:meta])+ $observable:ident = $definition:expr;)+ + $($(#[$paired_doc:meta])+ $paired:ident,)+) => {
         /// An equilibrium quantity, per site. A run reports those whose channels its model has, so
@@ -63,6 +63,8 @@ observables! {
     /// Its Binder cumulant.
     OrderBinder = Function(|at| binder(at, SquaredAmplitude));
     +
+    /// The second-moment correlation length of the order parameter, in sides of a cell.
+    CorrelationLength,
     /// ⟨q²⟩, where q is the overlap of two independent chains.
     OverlapSquared,
     /// 1 − ⟨q⁴⟩ / (3 ⟨q²⟩²).
@@ -106,6 +108,10 @@ impl Observable {
             _ => [Self::AbsMagnetization, Self::AbsSusceptibility, Self::Binder],
         };
         [Self::Energy, modulus, Self::SpecificHeat, susceptibility, binder]
+    }
+
+    pub(crate) fn is_length(self) -> bool {
+        matches!(self, Self::CorrelationLength | Self::OverlapCorrelationLength)
     }
 
     /// The signed order parameter. One with several components has no sign, and m stands in.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::channels::{Channel, PerChannel};
 use crate::engine::{Setup, VectorLevel};
 use crate::model::{Measurement, Model};
-use crate::stats::{Blocks, Thinned};
+use crate::stats::{Blocks, Moments, Thinned};
 
 /// Rows of `series.csv`, over all chains.
 const SERIES_ROWS: usize = 1 << 20;
@@ -74,6 +74,24 @@ impl Record {
     /// The records that hold statistics.
     pub(crate) fn pools(records: &[Self]) -> &[Self] {
         &records[..records.partition_point(|record| !record.blocks.is_empty())]
+    }
+
+    /// A rough τ_int of the energy, in measurements, from the means of 16 batches in the later half of each
+    /// chain. It is infinite if the energy has not changed there.
+    pub(crate) fn rough_time(records: &[Self]) -> f64 {
+        let (mut within, mut between) = (0.0, 0.0);
+        for blocks in Self::pools(records).iter().map(Self::layout) {
+            let size = blocks.count() / 32;
+            let batch = |index: usize| -> Moments {
+                let first = blocks.count() - (index + 1) * size;
+                (first..first + size).map(|block| blocks.block(block)).sum()
+            };
+            let batches: [_; 16] = std::array::from_fn(batch);
+            within += batches.iter().copied().sum::<Moments>().variance();
+            between +=
+                Moments::of(&batches.map(|own| own.mean)).sample_variance() * batches[0].count;
+        }
+        if within > 0.0 { between / (2.0 * within) } else { f64::INFINITY }
     }
 
     /// The most memory that the records of all chains take for this many measurements each.

@@ -16,7 +16,9 @@ const RESOLUTION: f64 = 30.0;
 const OVERLAP: f64 = 1.5;
 
 /// The sums of 1, E − E₀, (E − E₀)², x, x² and x⁴, where E₀ is the energy of the bin.
-type Sums = [f64; 6];
+type Dense = [f64; 6];
+/// The same, followed by the sums of 1 and of y over the sparse draws.
+type Sums = [f64; 8];
 
 /// The energies of one simulation, with the moments of one more quantity x in each bin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,12 +28,16 @@ pub(crate) struct Histogram {
     /// The standard deviation of the energy.
     pub width: f64,
     /// The mean energy of each bin that is not empty, and its sums in each stretch.
-    bins: Vec<(f64, [Sums; STRETCHES])>,
+    bins: Vec<(f64, [Dense; STRETCHES])>,
+    /// For each of those, the sums of the sparse draws, if there were any.
+    #[serde(default)]
+    sparse: Vec<[[f64; 2]; STRETCHES]>,
 }
 
 impl Histogram {
-    /// From consecutive draws `(E, x)` that are worth `ess` independent ones.
-    pub(crate) fn new(beta: f64, draws: &[(f64, f64)], ess: f64) -> Self {
+    /// From consecutive draws `(E, x)` that are worth `ess` independent ones, and from `sparse` draws
+    /// `(E, y)` over the same time.
+    pub(crate) fn new(beta: f64, draws: &[(f64, f64)], sparse: &[(f64, f64)], ess: f64) -> Self {
         let energies: Vec<f64> = draws.iter().map(|draw| draw.0).collect();
         let (low, high) =
             energies.iter().fold((f64::MAX, f64::MIN), |(low, high), &e| (low.min(e), high.max(e)));
@@ -42,7 +48,7 @@ impl Histogram {
             .iter()
             .for_each(|&e| centres[bin(e)] = centres[bin(e)] + Moments::repeated(e, 1.0));
         let mut bins: Vec<_> =
-            centres.iter().map(|centre| (centre.mean, [Sums::default(); STRETCHES])).collect();
+            centres.iter().map(|centre| (centre.mean, [Dense::default(); STRETCHES])).collect();
         let weight = ess / draws.len() as f64;
         for (index, &(energy, x)) in draws.iter().enumerate() {
             let (centre, sums) = &mut bins[bin(energy)];
@@ -52,9 +58,32 @@ impl Histogram {
                 .zip(terms)
                 .for_each(|(sum, term)| *sum += weight * term);
         }
+        let mut sparse_sums = vec![[[0.0; 2]; STRETCHES]; if sparse.is_empty() { 0 } else { BINS }];
+        for (index, &(energy, y)) in sparse.iter().enumerate() {
+            let [count, sum] = &mut sparse_sums[bin(energy)][index * STRETCHES / sparse.len()];
+            let weight = ess / sparse.len() as f64;
+            (*count, *sum) = (*count + weight, *sum + weight * y);
+        }
+        let mut is_filled = centres.iter().map(|centre| centre.count > 0.0);
+        sparse_sums.retain(|_| is_filled.next() == Some(true));
         bins.retain(|bin| bin.1.iter().any(|sums| sums[0] > 0.0));
         let all = Moments::of(&energies);
-        Self { beta, mean: all.mean, width: all.variance().sqrt(), bins }
+        Self { beta, mean: all.mean, width: all.variance().sqrt(), bins, sparse: sparse_sums }
+    }
+
+    /// The energy and the sums of each bin, over all stretches but `skipped`.
+    fn kept(&self, skipped: Option<usize>) -> impl Iterator<Item = (f64, Sums)> {
+        self.bins.iter().enumerate().map(move |(bin, (energy, stretches))| {
+            let mut sums = Sums::default();
+            for (stretch, dense) in
+                stretches.iter().enumerate().filter(|own| Some(own.0) != skipped)
+            {
+                // Without sparse draws there is no mean of y, here or in any density with this histogram.
+                let sparse = self.sparse.get(bin).map_or([f64::NAN; 2], |own| own[stretch]);
+                sums.iter_mut().zip(dense.iter().chain(&sparse)).for_each(|(sum, own)| *sum += own);
+            }
+            (*energy, sums)
+        })
     }
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
@@ -64,8 +93,8 @@ impl Histogram {
 }
 
 /// The sums of a bin, with its reference energy E₀ lowered by `shift`.
-fn shifted([n, d, dd, x, x2, x4]: Sums, shift: f64) -> Sums {
-    [n, d + shift * n, dd + shift * (2.0 * d + shift * n), x, x2, x4]
+fn shifted([n, d, dd, x, x2, x4, sparse, y]: Sums, shift: f64) -> Sums {
+    [n, d + shift * n, dd + shift * (2.0 * d + shift * n), x, x2, x4, sparse, y]
 }
 
 /// Merges bins (energy, reach, sums) whose energies differ by no more than the smaller reach. That
@@ -94,6 +123,8 @@ pub(crate) struct Reweighted {
     pub energy_variance: f64,
     /// ⟨x⟩, ⟨x²⟩ and ⟨x⁴⟩.
     pub moments: [f64; 3],
+    /// ⟨y⟩, or NaN.
+    pub sparse: f64,
 }
 
 /// The density of states that some overlapping histograms give.
@@ -106,16 +137,11 @@ pub(crate) struct Density {
 impl Density {
     /// From histograms in order of β, leaving out one stretch of each if asked.
     pub(crate) fn new(histograms: &[&Histogram], skipped: Option<usize>) -> Self {
-        let kept = |stretches: &[Sums; STRETCHES]| -> Sums {
-            std::array::from_fn(|i| {
-                (0..STRETCHES).filter(|&s| Some(s) != skipped).map(|s| stretches[s][i]).sum()
-            })
-        };
         let draws: Vec<f64> =
-            histograms.iter().map(|h| h.bins.iter().map(|bin| kept(&bin.1)[0]).sum()).collect();
-        let bins = histograms
-            .iter()
-            .flat_map(|h| h.bins.iter().map(|bin| (bin.0, h.width / RESOLUTION, kept(&bin.1))));
+            histograms.iter().map(|h| h.kept(skipped).map(|bin| bin.1[0]).sum()).collect();
+        let bins = histograms.iter().flat_map(|h| {
+            h.kept(skipped).map(|(energy, sums)| (energy, h.width / RESOLUTION, sums))
+        });
         let bins = merged(bins.collect());
         // Thermodynamic integration, βF = ∫ ⟨E⟩ dβ, gives a first guess of the free energies. It is
         // close enough that the factors which the iteration below adds cannot overflow.
@@ -173,7 +199,7 @@ impl Density {
             let (weight, terms) = ((log(bin) - log(peak)).exp(), shifted(sums, energy - peak.0));
             totals.iter_mut().zip(terms).for_each(|(total, term)| *total += weight * term);
         }
-        let [_, d, dd, moments @ ..] = totals.map(|total| total / totals[0]);
-        Reweighted { energy: peak.0 + d, energy_variance: dd - d * d, moments }
+        let [_, d, dd, moments @ .., count, y] = totals.map(|total| total / totals[0]);
+        Reweighted { energy: peak.0 + d, energy_variance: dd - d * d, moments, sparse: y / count }
     }
 }

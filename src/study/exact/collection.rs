@@ -38,7 +38,7 @@ impl Collection {
         while let Some(samples) = self.early.remove(&self.next_batch) {
             self.next_batch += 1;
             for sample in samples {
-                self.measurements.push(sample.measurement);
+                self.measurements.push(sample.measurement, &sample.words);
                 *self.coalescence_times.entry(sample.coalescence_time).or_default() += 1;
                 if self.keep_all || self.samples == 0 {
                     self.states.push(sample.words.into());

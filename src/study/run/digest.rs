@@ -11,7 +11,7 @@ pub(crate) const WINDOW: f64 = 7.0;
 
 impl Run {
     /// The histogram for reweighting: the energies after burn-in, with the modulus of the order
-    /// parameter.
+    /// parameter and the squared amplitude of the longest wave.
     pub(crate) fn histogram(&self, summary: &RunSummary) -> Option<Histogram> {
         let setup = &self.settings().setup;
         // The reweighted curves give an error for each of these observables, so a run is used only
@@ -30,7 +30,10 @@ impl Run {
                 (now.energy * setup.model.sites() as f64, setup.model.order(&now).abs())
             })
             .collect();
-        Some(Histogram::new(setup.protocol.beta, &draws, ess.min(draws.len() as f64)))
+        let looks = self.state.waves.draws(summary.burn_in, setup.chains);
+        let looks = looks.map(|(energy, square)| (energy * setup.model.sites() as f64, square));
+        let looks = Vec::from_iter(looks.filter(|_| !setup.has_mean_order()));
+        Some(Histogram::new(setup.protocol.beta, &draws, &looks, ess.min(draws.len() as f64)))
     }
 
     /// The relative error of each τ_int, by Madras and Sokal's formula, and the exponential time

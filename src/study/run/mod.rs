@@ -5,6 +5,7 @@ mod distributions;
 mod review;
 mod series;
 mod settings;
+mod spacing;
 mod summary;
 
 use std::time::{Duration, Instant};
@@ -22,7 +23,7 @@ use crate::error::{Result, require};
 use crate::job::{
     Background, Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Status, Writer, require_same,
 };
-use crate::measure::{Excursion, Record, Rows};
+use crate::measure::{Excursion, Record, Rows, Waves};
 use crate::message::SWEEPS;
 use crate::stats::MIN_ESS;
 
@@ -54,6 +55,8 @@ struct RunState {
     /// Whether tempering had made too few at the last review.
     #[serde(default)]
     lacks_round_trips: bool,
+    #[serde(default)]
+    waves: Waves,
 }
 
 impl Run {
@@ -80,8 +83,15 @@ impl Run {
             scouted: None,
             summed_fields: true,
             lacks_round_trips: false,
+            waves: Waves::default(),
         };
-        Ok(Self { state, simulation, pace: Pace::default(), search: None })
+        Ok(Self::assemble(state, simulation))
+    }
+
+    fn assemble(state: RunState, simulation: Simulation) -> Self {
+        let mut run = Self { state, simulation, pace: Pace::default(), search: None };
+        run.start_looking();
+        run
     }
 
     pub(super) fn load(
@@ -91,7 +101,7 @@ impl Run {
         let state: RunState = reader.state()?;
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let simulation = reader.spins(&state.settings.setup, |_| seat(&state.settings))?;
-        let mut run = Self { state, simulation, pace: Pace::default(), search: None };
+        let mut run = Self::assemble(state, simulation);
         run.catch_up().map(|()| run)
     }
 
@@ -154,6 +164,7 @@ impl Run {
         runs.par_iter_mut().zip(reviews).for_each(|(run, review)| {
             run.state.clock.add(seconds / count, &run.simulation);
             if run.simulation.sweeps() == review {
+                run.space_looks();
                 run.review();
             }
         });
@@ -174,6 +185,7 @@ impl RunState {
         Record::absorb(&mut self.records, rows, setup, |chain, first, into| {
             measured.copy(chain, first, into)
         });
+        measured.for_each_look(|time, energy, amplitude| self.waves.push(time, energy, amplitude));
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup, Workload};
 use crate::error::{Result, require};
 use crate::job::Forecast;
-use crate::measure::Record;
+use crate::measure::{Record, Waves};
 use crate::message::{BURN_IN, ESS, MEASURE_EVERY, SWEEPS};
 use crate::rng::MAX_SWEEPS;
 
@@ -88,7 +88,9 @@ impl RunSettings {
 
     pub(in crate::study) fn record_bytes(&self) -> u64 {
         let measurements = self.sweeps().map_or(u64::MAX, |sweeps| sweeps / self.measure_every);
-        Record::bytes(&self.setup.model, self.setup.chains, measurements)
+        let Setup { ref model, chains, .. } = self.setup;
+        let looks = Waves::bytes(chains).min(measurements.saturating_mul(8 * chains as u64));
+        Record::bytes(model, chains, measurements) + looks
     }
 
     /// Checks the settings, and says what the run will cost.
@@ -101,10 +103,15 @@ impl RunSettings {
     /// The first time after `sweeps` at which the run may stop. These times are fixed in advance,
     /// so that the result does not depend on the backend or on interruptions.
     pub(super) fn next_review(&self, sweeps: u64) -> u64 {
+        self.next_regular_review(sweeps).min(self.last_sweep())
+    }
+
+    /// The same for a run without an end.
+    pub(super) fn next_regular_review(&self, sweeps: u64) -> u64 {
         let skipped = self.burn_in.unwrap_or(0) / self.measure_every;
         let counts = std::iter::successors(Some(128u64), |count| count.checked_add(count / 5));
         let mut times =
             counts.map(|count| count.saturating_add(skipped).saturating_mul(self.measure_every));
-        times.find(|&time| time > sweeps).unwrap_or(u64::MAX).min(self.last_sweep())
+        times.find(|&time| time > sweeps).unwrap_or(u64::MAX)
     }
 }

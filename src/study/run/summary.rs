@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::{Length, Run};
 use crate::engine::Tempering;
 use crate::job::Job;
-use crate::measure::{Analysis, Channel, Estimate, Observable, Verdict, Withheld, withheld_notes};
+use crate::measure::{
+    Analysis, Channel, Estimate, Observable, Verdict, Withheld, unresolved_note, withheld_notes,
+};
 use crate::message::{Message, TIES, message};
 use crate::model::Algorithm;
 use crate::study::{Effort, Parameters};
@@ -67,8 +69,11 @@ impl Run {
         let tempering = self.simulation.tempering();
         effort.updates_per_ns *= tempering.as_ref().map_or(1, |own| own.temperatures.len()) as f64;
         let is_tempered = settings.setup.dynamics.algorithm() == Algorithm::Tempering;
-        let observables =
+        let mut observables =
             judgement.estimates((!verdict.is_converged()).then_some(Withheld::NotConverged));
+        self.state.waves.add_length(analysis, &mut observables);
+        let mut notes = [self.notes(analysis, verdict), withheld_notes(&observables)].concat();
+        notes.extend(unresolved_note(&observables));
         RunSummary {
             parameters: Parameters::new("run", &settings.setup),
             effort,
@@ -78,7 +83,7 @@ impl Run {
             tempering,
             converged: verdict.is_converged(),
             verdict,
-            notes: [self.notes(analysis, verdict), withheld_notes(&observables)].concat(),
+            notes,
             observables,
         }
     }
