@@ -8,7 +8,9 @@ use super::figure::write_figures;
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
-use super::points::{cell, dynamic_exponents, flat, list, mark, scaled, title, with_parts};
+use super::points::{
+    cell, dynamic_exponents, flat, list, mark, meetings, scaled, title, with_parts,
+};
 use super::slowing::time_name;
 use super::snapshot::write_final;
 use super::table::{write_csv, write_rows};
@@ -68,7 +70,10 @@ impl AverageSummary {
         if let Some(transition) =
             self.transition.as_ref().filter(|found| !found.crossings.is_empty())
         {
-            tables.push(("Crossings, with the effective exponents there", crossings(transition)));
+            tables.push((
+                "Crossings, with the effective exponents there",
+                meetings(&transition.crossings),
+            ));
             if transition.critical_temperature.error.is_some() {
                 tables.push(("Critical point, extrapolated to L = ∞", critical_point(transition)));
             }
@@ -106,7 +111,11 @@ impl AverageSummary {
                 point.sweeps.to_string(),
             ];
             let value = |&(_, observable): &(_, Observable)| {
-                point.times.get(&observable).copied().unwrap_or_else(|| scaled(point, observable))
+                point
+                    .times
+                    .get(&observable)
+                    .copied()
+                    .unwrap_or_else(|| scaled(&self.model, point, observable))
             };
             table.row(
                 labels
@@ -143,19 +152,6 @@ impl AverageSummary {
         }
         table
     }
-}
-
-fn crossings(transition: &Transition) -> Table {
-    let mut table = Table::new(&["of", "sizes", "T", "value", "ν", "γ/ν"]);
-    for at in &transition.crossings {
-        let name =
-            if at.observable == Observable::OverlapCorrelationLength { "ξ/L" } else { "Binder" };
-        let values = [at.temperature, at.value, at.nu, at.gamma_over_nu].map(measured);
-        table.row(
-            [name.into(), format!("{} and {}", at.sizes[0], at.sizes[1])].into_iter().chain(values),
-        );
-    }
-    table
 }
 
 fn critical_point(transition: &Transition) -> Table {

@@ -4,7 +4,7 @@ use super::figure::{Figure, Panel, Series};
 use super::labels::ENERGY;
 use super::notation::temperature_text;
 use super::points::scaled;
-use super::scan::{LABELS, NAMES, TEMPERATURE};
+use super::scan::{LABELS, NAMES, TEMPERATURE, drawn, framed};
 use super::slowing::times;
 use crate::measure::Observable;
 use crate::model::OrderParameter;
@@ -28,7 +28,8 @@ pub(super) const FIGURES: &[&str] = &[
 const CURVES: usize = 5;
 
 fn against_temperature(summary: &AverageSummary, observable: Observable, label: &str) -> Panel {
-    let place = |point: &Point| Some((point.temperature?, scaled(point, observable)));
+    let place =
+        |point: &Point| Some((point.temperature?, scaled(&summary.model, point, observable)));
     let mut series = Vec::new();
     for (index, points) in summary.points.chunk_by(|a, b| a.size == b.size).enumerate() {
         let converged = || points.iter().filter(|point| point.converged).filter_map(place);
@@ -41,7 +42,7 @@ fn against_temperature(summary: &AverageSummary, observable: Observable, label: 
     }
     let marked = summary.points.iter().filter(|point| !point.converged).filter_map(place);
     series.push(Series::crosses(marked).label("not converged"));
-    Panel::new(TEMPERATURE, label, series)
+    framed(Panel::new(TEMPERATURE, label, series), observable)
 }
 
 /// P(q) at the points with these numbers.
@@ -121,10 +122,7 @@ pub(super) fn figures(summary: &AverageSummary) -> Vec<Figure> {
             )]
         }
         (Question::Scan, OrderParameter::Overlap) => vec![
-            curves(
-                "correlation_length",
-                &[(Observable::OverlapCorrelationLength, "correlation length ξ / L")],
-            ),
+            curves("correlation_length", &[(Observable::OverlapCorrelationLength, LABELS[5])]),
             curves("binder", &[(Observable::OverlapBinder, "Binder cumulant of q")]),
             curves(
                 "overlap",
@@ -137,7 +135,7 @@ pub(super) fn figures(summary: &AverageSummary) -> Vec<Figure> {
             curves("specific_heat", &[(Observable::SpecificHeat, LABELS[2])]),
         ],
         (Question::Scan, _) => {
-            let all = Observable::scanned(&summary.model).into_iter().zip(LABELS).zip(NAMES);
+            let all = drawn(&summary.model).into_iter().zip(LABELS).zip(NAMES);
             all.map(|(own, name)| curves(name, &[own])).collect()
         }
     };

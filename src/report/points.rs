@@ -8,7 +8,7 @@ use super::{Table, extrapolated, measured, number};
 use crate::measure::Observable;
 use crate::model::Model;
 use crate::stats::{Extrapolated, Measured};
-use crate::study::{Fit, Point};
+use crate::study::{Fit, Meeting, Point, size_of};
 
 /// The model, without its size, and what m stands for unless it is the magnetisation.
 pub(super) fn title(model: &Model) -> String {
@@ -36,6 +36,18 @@ pub(super) fn dynamic_exponents(fits: &[Fit]) -> Table {
         let line =
             [cell(fit.z.effective, 3), cell(fit.chi2_per_dof, 2), list(&fit.sizes), list(&slopes)];
         table.row(names.into_iter().chain(with_parts(fit.z)).chain(line));
+    }
+    table
+}
+
+pub(super) fn meetings(meetings: &[Meeting]) -> Table {
+    let mut table = Table::new(&["of", "sizes", "T", "value", "ν", "γ/ν"]);
+    for at in meetings {
+        let name = if at.observable.is_length() { "ξ/L" } else { "Binder" };
+        let values = [at.temperature, at.value, at.nu, at.gamma_over_nu].map(measured);
+        table.row(
+            [name.into(), format!("{} and {}", at.sizes[0], at.sizes[1])].into_iter().chain(values),
+        );
     }
     table
 }
@@ -94,11 +106,18 @@ pub(super) fn flat(point: &Point, times: &[(&str, Observable)]) -> Map<String, V
     row
 }
 
-/// What `point` has of an observable. A correlation length is divided by L.
-pub(super) fn scaled(point: &Point, observable: Observable) -> Measured {
-    let Measured { mean, error } =
-        point.observables.get(&observable).copied().unwrap_or_default().into();
-    let unit =
-        if observable == Observable::OverlapCorrelationLength { point.size as f64 } else { 1.0 };
-    Measured { mean: mean.map(|mean| mean / unit), error: error.map(|error| error / unit) }
+/// The side by which a correlation length is divided, where `model` has the given `size`.
+pub(super) fn side_of(model: &Model, size: usize) -> f64 {
+    (size * model.longest_side()) as f64 / size_of(model) as f64
+}
+
+/// What `point` has of an observable. A correlation length is divided by the side along which it is
+/// measured, which for the overlap is the first.
+pub(super) fn scaled(model: &Model, point: &Point, observable: Observable) -> Measured {
+    let found: Measured = point.observables.get(&observable).copied().unwrap_or_default().into();
+    found.times(match observable {
+        Observable::CorrelationLength => 1.0 / side_of(model, point.size),
+        Observable::OverlapCorrelationLength => 1.0 / point.size as f64,
+        _ => 1.0,
+    })
 }

@@ -5,23 +5,38 @@ use serde_json::{Map, Value};
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
 use super::labels::ENERGY;
-use super::points::flat;
+use super::points::{flat, scaled, side_of};
 use crate::measure::Observable;
 use crate::model::{LatticeKind, Model};
 use crate::stats::Measured;
 use crate::study::{CurvePoint, Point, StudySummary, size_of};
 
 pub(super) const TEMPERATURE: &str = "temperature T (k_B = 1)";
-pub(super) const NAMES: [&str; 5] =
-    ["energy", "magnetization", "specific_heat", "susceptibility", "binder"];
-pub(super) const LABELS: [&str; 5] = [
+pub(super) const NAMES: [&str; 6] =
+    ["energy", "magnetization", "specific_heat", "susceptibility", "binder", "correlation_length"];
+pub(super) const LABELS: [&str; 6] = [
     ENERGY,
     "order parameter ⟨|m|⟩",
     "specific heat per site c",
     "susceptibility of |m|, χ",
     "Binder cumulant U",
+    "correlation length ξ / L",
 ];
 const EXACT_POINTS: usize = 200;
+const LONGEST_DRAWN: f64 = 2.5;
+
+/// The observables with those names.
+pub(super) fn drawn(model: &Model) -> [Observable; 6] {
+    let scanned = Observable::scanned(model);
+    std::array::from_fn(|index| {
+        scanned.get(index).copied().unwrap_or(Observable::CorrelationLength)
+    })
+}
+
+/// In an ordered phase ξ / L grows without bound, which would flatten its crossing.
+pub(super) fn framed(panel: Panel, observable: Observable) -> Panel {
+    if observable == Observable::CorrelationLength { panel.up_to(LONGEST_DRAWN) } else { panel }
+}
 
 /// The points and curves of one quantity, with `map(L, T)` giving x and a factor for y.
 fn series(
@@ -29,14 +44,15 @@ fn series(
     quantity: usize,
     map: impl Fn(f64, f64) -> (f64, f64),
 ) -> Vec<Series> {
-    let observable = Observable::scanned(&summary.model)[quantity];
+    let model = &summary.model;
+    let observable = drawn(model)[quantity];
     let curves = summary.scaling.as_ref().map_or(&[][..], |scaling| &scaling.curves);
     let place = |size: usize, temperature: f64, value: Measured| {
         let (x, factor) = map(size as f64, temperature);
         (x, value.times(factor))
     };
     let point = |point: &Point| {
-        Some(place(point.size, point.temperature?, point.observables[&observable].into()))
+        Some(place(point.size, point.temperature?, scaled(model, point, observable)))
     };
     let mut series = Vec::new();
     for (index, points) in summary.points.chunk_by(|a, b| a.size == b.size).enumerate() {
@@ -45,7 +61,8 @@ fn series(
             curves.chunk_by(|a, b| a.segment == b.segment).filter(|curve| curve[0].size == size)
         {
             let on_curve = |at: &CurvePoint| {
-                Some(place(size, 1.0 / at.beta, at.values[quantity]))
+                let length = at.correlation_length.times(1.0 / side_of(model, size));
+                Some(place(size, 1.0 / at.beta, at.values.get(quantity).copied().unwrap_or(length)))
                     .and_then(|(x, y)| Some((x, y.mean?)))
             };
             series.push(Series::line(curve.iter().filter_map(on_curve)).colour(index));
@@ -106,13 +123,18 @@ pub(super) fn figures(summary: &StudySummary) -> Vec<Figure> {
             exact(summary, quantity),
         ]
         .concat();
+        let panel = Panel::new(TEMPERATURE, LABELS[quantity], series);
         Figure::new(
             NAMES[quantity],
             summary.title(),
-            [Panel::new(TEMPERATURE, LABELS[quantity], series)],
+            [framed(panel, drawn(&summary.model)[quantity])],
         )
     };
-    (0..5).map(against_temperature).chain(collapse(summary)).chain(free_energy(summary)).collect()
+    (0..NAMES.len())
+        .map(against_temperature)
+        .chain(collapse(summary))
+        .chain(free_energy(summary))
+        .collect()
 }
 
 fn free_energy(summary: &StudySummary) -> Option<Figure> {

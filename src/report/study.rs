@@ -7,12 +7,15 @@ use super::figure::write_figures;
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
-use super::points::{cell, dynamic_exponents, flat, list, mark, title, with_parts};
+use super::points::{
+    cell, dynamic_exponents, flat, list, mark, meetings, scaled, title, with_parts,
+};
 use super::table::{write_csv, write_rows};
 use super::{Table, measured, scan, slowing};
 use crate::error::{Error, Result};
 use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
+use crate::stats::Measured;
 use crate::study::{Aim, Point, Scaling, Study, StudySummary};
 
 const MAX_SNAPSHOTS: usize = 21;
@@ -25,6 +28,10 @@ impl StudySummary {
 
     fn is_scan(&self) -> bool {
         matches!(self.settings.aim, Aim::Scan { .. })
+    }
+
+    pub(super) fn has_lengths(&self) -> bool {
+        self.points.iter().any(|own| own.observables.contains_key(&Observable::CorrelationLength))
     }
 
     /// The results for people, each table with its heading, the conclusions last.
@@ -40,6 +47,9 @@ impl StudySummary {
         if let Some(scaling) = self.scaling.as_ref().filter(|found| !found.crossings.is_empty()) {
             tables
                 .push(("Binder crossings, with the effective exponents there", crossings(scaling)));
+            if !scaling.correlation_length_crossings.is_empty() {
+                tables.push(("Crossings of ξ/L", meetings(&scaling.correlation_length_crossings)));
+            }
             if scaling.critical_temperature.error.is_some() {
                 tables.push(("Critical point, extrapolated to L = ∞", critical_point(scaling)));
             }
@@ -48,18 +58,10 @@ impl StudySummary {
     }
 
     fn averages(&self) -> Table {
-        let mut table = Table::new(&[
-            "L",
-            "T",
-            "algorithm",
-            "sweeps",
-            "e",
-            "|m|",
-            "c",
-            "χ of |m|",
-            "Binder",
-            "",
-        ]);
+        let length = self.has_lengths().then_some(Observable::CorrelationLength);
+        let header = ["L", "T", "algorithm", "sweeps", "e", "|m|", "c", "χ of |m|", "Binder"];
+        let mut table =
+            Table::new(&[&header[..], length.map(|_| "ξ/L").as_slice(), &[""]].concat());
         for point in &self.points {
             let temperature = temperature_text(point.temperature, 6);
             let labels = [
@@ -68,8 +70,8 @@ impl StudySummary {
                 point.algorithm.to_string(),
                 point.sweeps.to_string(),
             ];
-            let values = Observable::scanned(&self.model)
-                .map(|observable| measured(point.observables[&observable].into()));
+            let values = Observable::scanned(&self.model).into_iter().chain(length);
+            let values = values.map(|observable| measured(scaled(&self.model, point, observable)));
             table.row(labels.into_iter().chain(values).chain([mark(point)]));
         }
         table
@@ -137,11 +139,14 @@ fn critical_point(scaling: &Scaling) -> Table {
         ("T_c", scaling.critical_temperature),
         ("β_c", scaling.critical_beta),
         ("Binder", scaling.critical_binder),
+        ("ξ/L", scaling.critical_length_ratio),
         ("ν", scaling.nu),
         ("γ/ν", scaling.gamma_over_nu),
         ("β/ν", scaling.beta_over_nu),
     ] {
-        table.row([name.into()].into_iter().chain(with_parts(value)));
+        if value.mean.is_some() {
+            table.row([name.into()].into_iter().chain(with_parts(value)));
+        }
     }
     table
 }
@@ -197,6 +202,7 @@ impl Report for Study {
         if let Some(scaling) = &summary.scaling {
             let names = Observable::scanned(&summary.model)
                 .into_iter()
+                .chain([Observable::CorrelationLength])
                 .flat_map(|name| [name.to_string(), format!("{name}_error")]);
             let header: Vec<_> = ["size", "temperature", "beta"]
                 .map(String::from)
@@ -204,7 +210,14 @@ impl Report for Study {
                 .chain(names)
                 .collect();
             let rows = scaling.curves.iter().map(|at| {
-                (at.size, 1.0 / at.beta, at.beta, at.values.map(|value| (value.mean, value.error)))
+                let cells = |value: Measured| (value.mean, value.error);
+                (
+                    at.size,
+                    1.0 / at.beta,
+                    at.beta,
+                    at.values.map(cells),
+                    cells(at.correlation_length),
+                )
             });
             write_csv(folder, "reweighted.csv", &header, rows)?;
         }
@@ -274,7 +287,8 @@ impl Report for Study {
             Aim::Scan { snapshots, .. } => {
                 Files::new(&["report.html", "scan.csv", "reweighted.csv", "distribution.csv"])
                     .and_figures(&["energy", "magnetization", "specific_heat", "susceptibility"])
-                    .and_figures(&["binder", "collapse", "distribution", "distribution_collapse"])
+                    .and_figures(&["binder", "correlation_length"])
+                    .and_figures(&["collapse", "distribution", "distribution_collapse"])
                     .and_figures(if self.settings().free_energy { &["free_energy"] } else { &[] })
                     .and_if(self.settings().free_energy, &["free_energy.csv"])
                     .and_if(snapshots, &["strip.png"])

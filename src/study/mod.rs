@@ -12,11 +12,9 @@ mod run;
 mod saved;
 mod shards;
 
-pub use average::{
-    Average, AverageSettings, AverageSummary, Meeting, Question, SizeSummary, Transition,
-};
+pub use average::{Average, AverageSettings, AverageSummary, Question, SizeSummary, Transition};
 pub use campaign::{
-    Aim, Crossing, CurvePoint, Fit, Point, Scaling, Study, StudySettings, StudySummary,
+    Aim, Crossing, CurvePoint, Fit, Meeting, Point, Scaling, Study, StudySettings, StudySummary,
 };
 pub(crate) use campaign::{Outcome, size_of};
 pub use draws::{Axis, Draws, DrawsFormat, DrawsSummary, Layout};

@@ -21,6 +21,7 @@ mod geometry;
 mod graph_formats;
 mod graphs;
 mod lanes;
+mod length;
 mod markov;
 mod options;
 mod order;

@@ -131,6 +131,14 @@ impl Panel {
         Self { log: [self.log[0], true], ..self }
     }
 
+    /// Drops the points above `top`, unless no others are left.
+    pub(crate) fn up_to(mut self, top: f64) -> Self {
+        if self.series.iter().flat_map(|series| &series.points).any(|point| point.1 <= top) {
+            self.series.iter_mut().for_each(|series| series.points.retain(|point| point.1 <= top));
+        }
+        self
+    }
+
     /// Drops what the axes cannot show.
     fn tidy(mut self) -> Option<Self> {
         let shown = |value: f64, log: bool| value.is_finite() && (!log || value > 0.0);

@@ -10,27 +10,10 @@ use crate::measure::Observable;
 use crate::message::{FIT_FROM, Message, SAMPLES, message};
 use crate::model::{Model, OrderParameter};
 use crate::stats::{Extrapolated, Measured};
-use crate::study::size_of;
+use crate::study::{Meeting, size_of};
 
 /// The standard errors by which two curves must differ in slope for their crossing to count.
 const STEEPENING: f64 = 4.0;
-
-/// Where the curves of two sizes meet, and the effective exponents there.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Meeting {
-    /// What is drawn. A correlation length is divided by L.
-    pub observable: Observable,
-    /// The two sizes.
-    pub sizes: [usize; 2],
-    /// The temperature.
-    pub temperature: Measured,
-    /// The height of both curves.
-    pub value: Measured,
-    /// From their slopes, which grow as L^(1/ν).
-    pub nu: Measured,
-    /// From N times the mean square of the order parameter, which grows as L^(γ/ν).
-    pub gamma_over_nu: Measured,
-}
 
 /// The critical point, as the limit of the crossings: those of ξ/L, if the order parameter has one.
 #[derive(Clone, Debug, Default, Serialize)]

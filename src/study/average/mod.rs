@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::archive::Archive;
 use self::course::{Course, Outcome};
-pub use self::crossings::{Meeting, Transition};
+pub use self::crossings::Transition;
 use self::settings::Part;
 pub use self::settings::{AverageSettings, Question};
 pub use self::summary::{AverageSummary, SizeSummary};

@@ -1,21 +1,23 @@
 //! T_c and the static exponents, from the crossings of pairs of sizes.
 
-use super::curves::Segment;
+use super::curves::{Curve, Segment};
 use crate::model::{Lattice, Universality};
 use crate::stats::{Extrapolated, Measured, STRETCHES};
 
-/// The quantities that a pair of sizes estimates at the crossing of its Binder cumulants.
+/// The quantities that a pair of sizes estimates where its curves cross.
 #[derive(Clone, Copy)]
 pub(super) enum Quantity {
     Temperature,
-    Binder,
+    /// The Binder cumulant, or ξ / L.
+    Height,
     Nu,
     GammaOverNu,
     BetaOverNu,
 }
 
-/// Two sizes whose Binder cumulants cross.
+/// Two sizes whose curves cross.
 pub(super) struct Pair<'a> {
+    curve: Curve,
     pub small: &'a Segment,
     pub large: &'a Segment,
     /// The β of the crossing for each jackknife sample, followed by that for all the data.
@@ -24,26 +26,28 @@ pub(super) struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     pub(super) fn crossing(
+        curve: Curve,
         small: &'a Segment,
         large: &'a Segment,
         class: Universality,
     ) -> Option<Self> {
-        let gap = |beta, skipped| large.binder(beta, skipped) - small.binder(beta, skipped);
+        let gap =
+            |beta, skipped| large.height(curve, beta, skipped) - small.height(curve, beta, skipped);
         let betas: Vec<f64> =
             large.betas.iter().copied().filter(|&beta| small.covers(beta)).collect();
         let gaps: Vec<f64> = betas.iter().map(|&beta| gap(beta, None)).collect();
         let rising =
             (1..betas.len()).filter(|&i| gaps[i - 1] < 0.0 && gaps[i] >= 0.0).map(|i| betas[i]);
         // Deep in either phase the two curves are flat and nearly equal, so noise makes them cross.
-        // The true crossing is the one at which the curve is steepest.
-        let near = rising
-            .max_by(|&a, &b| large.binder_slope(a, None).total_cmp(&large.binder_slope(b, None)))?;
+        // The true crossing is the one at which the cumulant is steepest.
+        let steepness = |beta| large.slope(Curve::Binder, beta, None);
+        let near = rising.max_by(|&a, &b| steepness(a).total_cmp(&steepness(b)))?;
         let steepening = |beta, skipped| {
-            Some(large.binder_slope(beta, skipped) - small.binder_slope(beta, skipped))
+            Some(large.slope(curve, beta, skipped) - small.slope(curve, beta, skipped))
         };
         let significance = Measured::jackknife(STRETCHES, |skipped| steepening(near, skipped));
         if significance.mean? < 4.0 * significance.error?
-            || !(class.hot_binder + 0.1..0.66).contains(&large.binder(near, None))
+            || !(class.hot_binder + 0.1..0.66).contains(&large.height(Curve::Binder, near, None))
         {
             return None;
         }
@@ -54,7 +58,7 @@ impl<'a> Pair<'a> {
         };
         let betas =
             (0..=STRETCHES).map(|skipped| newton(Some(skipped)).filter(|beta| beta.is_finite()));
-        Some(Self { small, large, betas: betas.collect::<Option<_>>()? })
+        Some(Self { curve, small, large, betas: betas.collect::<Option<_>>()? })
     }
 
     /// The estimate at the crossing. Exponents come from the quotient method: for a quantity Q ∝
@@ -67,8 +71,11 @@ impl<'a> Pair<'a> {
         };
         match quantity {
             Quantity::Temperature => 1.0 / beta,
-            Quantity::Binder => large.binder(beta, skipped),
-            Quantity::Nu => 1.0 / power(&|segment| segment.binder_slope(beta, skipped)),
+            Quantity::Height => match self.curve {
+                Curve::Binder => large.height(self.curve, beta, skipped),
+                Curve::SquaredLength => large.height(self.curve, beta, skipped).sqrt(),
+            },
+            Quantity::Nu => 1.0 / power(&|segment| segment.slope(self.curve, beta, skipped)),
             Quantity::GammaOverNu => power(&|segment| segment.values(beta, skipped)[5]),
             Quantity::BetaOverNu => -power(&|segment| segment.values(beta, skipped)[1]),
         }
@@ -90,7 +97,7 @@ impl<'a> Pair<'a> {
             let [first, second] = [small, large].map(|side| side.powf(-omega));
             match quantity {
                 Quantity::Temperature => (first - second) / (steep - flat) / self.betas[STRETCHES],
-                Quantity::Binder => (first * steep - second * flat) / (steep - flat),
+                Quantity::Height => (first * steep - second * flat) / (steep - flat),
                 _ => (first - second) / (large / small).ln(),
             }
         };
@@ -98,7 +105,8 @@ impl<'a> Pair<'a> {
         // have needed.
         let amplitude = match quantity {
             Quantity::Temperature => 2.0,
-            Quantity::Binder => 0.5,
+            Quantity::Height if self.curve == Curve::Binder => 0.5,
+            Quantity::Height => 1.0,
             Quantity::Nu | Quantity::GammaOverNu => 1.0,
             Quantity::BetaOverNu => 0.5,
         };

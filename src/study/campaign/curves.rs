@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::Outcome;
 use super::settings::size_of;
+use crate::measure::root;
 use crate::model::Model;
 use crate::stats::{Density, Histogram, Measured, STRETCHES};
 
@@ -25,12 +26,24 @@ pub struct CurvePoint {
     pub beta: f64,
     /// e, ⟨|m|⟩, c, the susceptibility of |m|, and the Binder cumulant.
     pub values: [Measured; 5],
+    /// ξ, unless the order parameter has a mean.
+    pub correlation_length: Measured,
+}
+
+/// The curves that have one height for all sizes at T_c, by their places in [`Segment::values`].
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Curve {
+    Binder = 4,
+    SquaredLength = 6,
 }
 
 /// The curves of one lattice size, over a range of β in which neighbouring histograms overlap.
 pub(super) struct Segment {
     pub size: usize,
     sites: f64,
+    /// The longest side, and 2 sin(k / 2) of the longest wave.
+    side: f64,
+    wave_number: f64,
     pub betas: Vec<f64>,
     /// The density of states for each jackknife sample, followed by that for all the data.
     densities: Vec<Density>,
@@ -48,15 +61,18 @@ impl Segment {
             .map(|skipped| Density::new(histograms, Some(skipped)))
             .collect();
         let betas = steps.chain([histograms[histograms.len() - 1].beta]).collect();
-        Self { size: size_of(model), sites: model.sites() as f64, betas, densities }
+        let wave_number =
+            model.lattice().map_or(f64::NAN, |own| own.lattice_wave_number(own.longest_axis()));
+        let (sites, side) = (model.sites() as f64, model.longest_side() as f64);
+        Self { size: size_of(model), sites, side, wave_number, betas, densities }
     }
 
     pub(super) fn covers(&self, beta: f64) -> bool {
         (self.betas[0]..=self.betas[self.betas.len() - 1]).contains(&beta)
     }
 
-    /// The five [`CurvePoint::values`] at `beta`, followed by N⟨m²⟩.
-    pub(super) fn values(&self, beta: f64, skipped: Option<usize>) -> [f64; 6] {
+    /// The five [`CurvePoint::values`] at `beta`, followed by N⟨m²⟩ and (ξ / L)².
+    pub(super) fn values(&self, beta: f64, skipped: Option<usize>) -> [f64; 7] {
         let at = self.densities[skipped.unwrap_or(STRETCHES)].at(beta);
         let ([m, m2, m4], n) = (at.moments, self.sites);
         [
@@ -66,16 +82,18 @@ impl Segment {
             beta * n * (m2 - m * m),
             1.0 - m4 / (3.0 * m2 * m2),
             n * m2,
+            (m2 / at.sparse - 1.0) / (self.wave_number * self.side).powi(2),
         ]
     }
 
-    pub(super) fn binder(&self, beta: f64, skipped: Option<usize>) -> f64 {
-        self.values(beta, skipped)[4]
+    pub(super) fn height(&self, curve: Curve, beta: f64, skipped: Option<usize>) -> f64 {
+        self.values(beta, skipped)[curve as usize]
     }
 
-    pub(super) fn binder_slope(&self, beta: f64, skipped: Option<usize>) -> f64 {
+    pub(super) fn slope(&self, curve: Curve, beta: f64, skipped: Option<usize>) -> f64 {
         let step = 1e-3 * (self.betas[1] - self.betas[0]);
-        (self.binder(beta + step, skipped) - self.binder(beta - step, skipped)) / (2.0 * step)
+        (self.height(curve, beta + step, skipped) - self.height(curve, beta - step, skipped))
+            / (2.0 * step)
     }
 
     pub(super) fn curve(&self, segment: usize) -> impl Iterator<Item = CurvePoint> {
@@ -87,7 +105,14 @@ impl Segment {
                     Some(samples[skipped.unwrap_or(STRETCHES)][i])
                 })
             };
-            CurvePoint { size: self.size, segment, beta, values: std::array::from_fn(value) }
+            let correlation_length = root(value(Curve::SquaredLength as usize)).times(self.side);
+            CurvePoint {
+                size: self.size,
+                segment,
+                beta,
+                values: std::array::from_fn(value),
+                correlation_length,
+            }
         })
     }
 }

@@ -23,7 +23,7 @@ pub use self::curves::CurvePoint;
 pub use self::dynamic::Fit;
 pub(crate) use self::point::Outcome;
 pub use self::point::Point;
-pub use self::scaling::{Crossing, Scaling};
+pub use self::scaling::{Crossing, Meeting, Scaling};
 use self::settings::expected_cost;
 pub(crate) use self::settings::size_of;
 pub use self::settings::{Aim, StudySettings};

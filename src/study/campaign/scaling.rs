@@ -4,8 +4,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::critical::{Pair, Quantity, limit};
-use super::curves::{CurvePoint, segments};
+use super::curves::{Curve, CurvePoint, segments};
 use super::{Outcome, StudySettings};
+use crate::measure::Observable;
 use crate::message::{FIT_FROM, Message, message};
 use crate::stats::{Extrapolated, Measured};
 
@@ -26,6 +27,23 @@ pub struct Crossing {
     pub beta_over_nu: Measured,
 }
 
+/// Where the curves of two sizes meet, and the effective exponents there.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Meeting {
+    /// What is drawn. A correlation length is divided by L.
+    pub observable: Observable,
+    /// The two sizes.
+    pub sizes: [usize; 2],
+    /// The temperature.
+    pub temperature: Measured,
+    /// The height of both curves.
+    pub value: Measured,
+    /// From their slopes, which grow as L^(1/ν).
+    pub nu: Measured,
+    /// From N times the mean square of the order parameter, which grows as L^(γ/ν).
+    pub gamma_over_nu: Measured,
+}
+
 /// The critical point, as the limit of the crossings.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Scaling {
@@ -35,6 +53,8 @@ pub struct Scaling {
     pub critical_beta: Extrapolated,
     /// The cumulant there.
     pub critical_binder: Extrapolated,
+    /// ξ / L there, from the crossings of that.
+    pub critical_length_ratio: Extrapolated,
     /// ν.
     pub nu: Extrapolated,
     /// γ/ν.
@@ -45,6 +65,8 @@ pub struct Scaling {
     pub fitted_sizes: Vec<usize>,
     /// Of each size with the next; their drift shows the corrections to scaling.
     pub crossings: Vec<Crossing>,
+    /// The same for ξ / L. They are a second opinion on T_c and ν, and enter neither.
+    pub correlation_length_crossings: Vec<Meeting>,
     /// The curves, only where histograms overlap.
     #[serde(skip)]
     pub curves: Vec<CurvePoint>,
@@ -55,11 +77,19 @@ impl From<&Pair<'_>> for Crossing {
         Self {
             sizes: [pair.small.size, pair.large.size],
             temperature: pair.measured(Quantity::Temperature),
-            binder: pair.measured(Quantity::Binder),
+            binder: pair.measured(Quantity::Height),
             nu: pair.measured(Quantity::Nu),
             gamma_over_nu: pair.measured(Quantity::GammaOverNu),
             beta_over_nu: pair.measured(Quantity::BetaOverNu),
         }
+    }
+}
+
+impl From<&Pair<'_>> for Meeting {
+    fn from(pair: &Pair) -> Self {
+        let Crossing { sizes, temperature, binder: value, nu, gamma_over_nu, .. } = pair.into();
+        let observable = Observable::CorrelationLength;
+        Self { observable, sizes, temperature, value, nu, gamma_over_nu }
     }
 }
 
@@ -77,13 +107,16 @@ impl Scaling {
             _ => return (only_curves, None),
         };
         let by_size: Vec<_> = segments.chunk_by(|a, b| a.size == b.size).collect();
-        let pairs = by_size.windows(2).filter_map(|sizes| {
-            sizes[0].iter().find_map(|small| {
-                sizes[1].iter().find_map(|large| Pair::crossing(small, large, class))
-            })
+        let [pairs, of_lengths] = [Curve::Binder, Curve::SquaredLength].map(|curve| {
+            Vec::from_iter(by_size.windows(2).filter_map(|sizes| {
+                sizes[0].iter().find_map(|small| {
+                    sizes[1].iter().find_map(|large| Pair::crossing(curve, small, large, class))
+                })
+            }))
         });
-        let pairs: Vec<_> = pairs.collect();
-        let fitted = &pairs[pairs.partition_point(|pair| pair.small.size < settings.fit_from)..];
+        let [fitted, fitted_lengths] = [&pairs, &of_lengths].map(|pairs| {
+            &pairs[pairs.partition_point(|pair| pair.small.size < settings.fit_from)..]
+        });
         let mut fitted_sizes: Vec<_> =
             fitted.iter().flat_map(|pair| [pair.small.size, pair.large.size]).collect();
         fitted_sizes.dedup();
@@ -97,17 +130,20 @@ impl Scaling {
             )),
             _ => None,
         };
+        let critical_length_ratio = limit(fitted_lengths, Quantity::Height, shape, class);
         let limit = |quantity| limit(fitted, quantity, shape, class);
         let critical_temperature = limit(Quantity::Temperature);
         let scaling = Self {
             critical_temperature,
             critical_beta: critical_temperature.inverse(),
-            critical_binder: limit(Quantity::Binder),
+            critical_binder: limit(Quantity::Height),
+            critical_length_ratio,
             nu: limit(Quantity::Nu),
             gamma_over_nu: limit(Quantity::GammaOverNu),
             beta_over_nu: limit(Quantity::BetaOverNu),
             fitted_sizes,
             crossings: pairs.iter().map(Crossing::from).collect(),
+            correlation_length_crossings: of_lengths.iter().map(Meeting::from).collect(),
             ..only_curves
         };
         (scaling, note)
