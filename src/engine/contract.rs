@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::copies::Copies;
 use super::looks::Looks;
 use super::pairs::Survey;
 use super::picture::Window;
@@ -80,6 +81,11 @@ pub(crate) trait Engine: Send {
     /// Whether it calls [`Course::look`] after every sweep. Otherwise a course must end where a look is due.
     fn looks_in_passing(&self) -> bool {
         false
+    }
+
+    /// Its copies of the spins. It can keep some if its dynamics has a physical time.
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        Ok(None)
     }
 
     /// For Wolff, what each replica counted in its warm-up. A checkpoint keeps that beside the spins.

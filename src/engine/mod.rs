@@ -7,6 +7,7 @@ mod checks;
 mod colours;
 mod combs;
 mod contract;
+mod copies;
 mod cpu;
 mod domains;
 mod drawing;

@@ -6,7 +6,7 @@ use super::contract::{clear_vacancies, for_chunks};
 use super::stack::{LANES, Ladders, Tempering, Travel};
 use super::{Backend, Batch, Course, Hardware, Lookout, Placement, Seat, Setup, Survey, Window};
 use crate::error::{Result, require};
-use crate::model::{Algorithm, Measurement, Model, Protocol};
+use crate::model::{Algorithm, Layers, Measurement, Model, Protocol};
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
 
 /// Fewer measurements than this take less time than handing them to another thread.
@@ -32,6 +32,8 @@ pub struct Simulation {
     pub(super) betas: Vec<f64>,
     /// Set while its measurements are to come with looks at a wave.
     pub(crate) lookout: Option<Lookout>,
+    /// See [`super::copies`].
+    pub(super) copies: usize,
     /// The missing sites of each sample as packed words, which are empty without site dilution.
     /// Engines are given those sites as down spins.
     vacancies: Vec<Vec<u64>>,
@@ -62,20 +64,30 @@ impl Simulation {
         setup: &Setup,
         seat: Seat,
         sweeps: u64,
-        mut source: impl FnMut(usize, usize, &mut [u64]) -> Result<()>,
+        source: impl FnMut(usize, usize, &mut [u64]) -> Result<()>,
     ) -> Result<Self> {
         let model = &setup.model;
         let samples = 0..if model.has_vacancies() { model.samples() } else { 1 };
         let vacancies: Vec<_> =
             samples.into_par_iter().map(|index| model.sample(index).vacancies()).collect();
-        for (chain, replica) in seat.replicas.clone().enumerate() {
-            for_chunks(setup.model.shape().words(), |first, words| {
+        let (setup, betas) = (setup.clone(), Vec::new());
+        let mut simulation =
+            Self { setup, seat, sweeps, betas, lookout: None, copies: 0, vacancies };
+        simulation.fill(source).map(|()| simulation)
+    }
+
+    /// Replaces the spins of all chains by those of such a `source`.
+    pub(crate) fn fill(
+        &mut self,
+        mut source: impl FnMut(usize, usize, &mut [u64]) -> Result<()>,
+    ) -> Result<()> {
+        self.seat.replicas.clone().enumerate().try_for_each(|(chain, replica)| {
+            for_chunks(self.setup.model.shape().words(), |first, words| {
                 source(chain, first, words)?;
-                clear_vacancies(words, first, &vacancies[chain % vacancies.len()]);
-                seat.engine().write(replica, first, words)
-            })?;
-        }
-        Ok(Self { setup: setup.clone(), seat, sweeps, betas: Vec::new(), lookout: None, vacancies })
+                clear_vacancies(words, first, self.vacancies(chain));
+                self.seat.engine().write(replica, first, words)
+            })
+        })
     }
 
     /// The chains of `setup` on the CPU, all in one packed `state`.
@@ -249,6 +261,11 @@ impl Simulation {
 
     pub(crate) fn set_ladders(&mut self, ladders: Ladders) {
         self.seat.engine().set_ladders(ladders);
+    }
+
+    /// The up spins in each of the `layers`, for one chain after another.
+    pub(crate) fn count_ups(&mut self, layers: &Layers) -> Result<Vec<u64>> {
+        self.seat.engine().count_layers(layers, self.seat.replicas.clone())
     }
 
     /// The counts that `survey` asks for.

@@ -91,6 +91,17 @@ impl Forecast {
         })
     }
 
+    /// The same for a job that keeps this many `copies` of its spins.
+    pub(crate) fn with_copies(mut self, copies: usize) -> Result<Self> {
+        let (model, chains, copies) = (&self.setup.model, self.setup.chains as u64, copies as u64);
+        // No layout takes more than a byte a spin, or a word a site for a few chains.
+        let added = copies * self.placement.spin_bytes.min(model.sites() as u64 * (chains + 4));
+        self.placement.spin_bytes += added;
+        self.memory_bytes += added;
+        self.disk_bytes += 2 * copies * chains * 8 * model.shape().words() as u64;
+        require_memory(self.placement.host_bytes()).map(|()| self)
+    }
+
     /// Checks that the model can be drawn in `style`, and counts the files that it adds.
     pub(crate) fn with_pictures(mut self, style: &Style) -> Result<Self> {
         style.validate(&self.setup.model)?;

@@ -29,6 +29,7 @@ use self::vector::{TILE, lane_numbers};
 use super::colours::{self, Counts};
 use super::combs::Rows;
 use super::contract::{Member, members};
+use super::copies::{Copies, Kept, OnHost};
 use super::level::VectorLevel;
 use super::table::{EAGER_DIGITS, Table};
 use super::{Batch, Course, Engine, Survey};
@@ -47,12 +48,14 @@ pub(crate) struct Cpu {
     level: VectorLevel,
     /// Each replica's words of colour 0, then of colour 1.
     spins: Vec<u32>,
+    kept: Kept<u32>,
 }
 
 impl Cpu {
     pub(crate) fn new(lattice: &Lattice, replicas: usize, level: VectorLevel) -> Self {
-        let spins = vec![0; replicas * 2 * lattice.shape().words()];
-        Self { lattice: lattice.clone(), level, spins }
+        let words = 2 * lattice.shape().words();
+        let (spins, kept) = (vec![0; replicas * words], Kept::new(replicas, words));
+        Self { lattice: lattice.clone(), level, spins, kept }
     }
 
     /// The words of colour 0, then of colour 1.
@@ -92,7 +95,7 @@ fn add_layers(level: VectorLevel, layers: &Layers, colours: [&[u32]; 2], counts:
 
 impl Engine for Cpu {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
-        let Self { lattice, level, spins } = self;
+        let Self { lattice, level, spins, kept } = self;
         let (grid, words) = (Grid::from(&*lattice), lattice.shape().words());
         let rules = |course: &Course| {
             course
@@ -102,38 +105,48 @@ impl Engine for Cpu {
                 .collect()
         };
         let rules: Vec<Vec<Rule>> = courses.iter().map(rules).collect();
-        let (members, threads) =
-            (members(courses, spins.chunks_mut(2 * words)), rayon::current_num_threads());
+        let (members, threads) = (
+            members(courses, spins.chunks_mut(2 * words).zip(kept.flips())),
+            rayon::current_num_threads(),
+        );
         let chunk = if members.len().is_multiple_of(threads) {
             words
         } else {
             words.div_ceil(threads).next_multiple_of(TILE).clamp(MIN_CHUNK, MAX_CHUNK)
         };
         let sums = colours::summing(lattice);
-        let series = members.into_par_iter().map(|Member { course, replica, state }| {
-            let (course, rules) = (&courses[course], &rules[course]);
-            let (mut own, mut other) = state.split_at_mut(words);
-            let mut series = Vec::new();
-            for sweep in course.sweeps.clone() {
-                let (rule, measure) = (&rules[course.stage_index(sweep)], course.measures(sweep));
-                let mut counts = [Counts::default(); 2];
-                for (colour, counts) in counts.iter_mut().enumerate() {
-                    let stream = course.stream(replica, sweep, Purpose::colour(colour));
-                    let half =
-                        HalfSweep { level: *level, grid, rule, stream, colour, other, measure };
-                    *counts = update_colour(&half, own, chunk);
-                    std::mem::swap(&mut own, &mut other);
+        let series =
+            members.into_par_iter().map(|Member { course, replica, state: (state, mut flips) }| {
+                let (course, rules) = (&courses[course], &rules[course]);
+                let (mut own, mut other) = state.split_at_mut(words);
+                let mut series = Vec::new();
+                for sweep in course.sweeps.clone() {
+                    let (rule, measure) =
+                        (&rules[course.stage_index(sweep)], course.measures(sweep));
+                    let mut counts = [Counts::default(); 2];
+                    for (colour, counts) in counts.iter_mut().enumerate() {
+                        let stream = course.stream(replica, sweep, Purpose::colour(colour));
+                        let half =
+                            HalfSweep { level: *level, grid, rule, stream, colour, other, measure };
+                        *counts = update_colour(&half, own, chunk);
+                        flips.mark(colour * words, own);
+                        std::mem::swap(&mut own, &mut other);
+                    }
+                    if measure {
+                        series.push(sums(counts));
+                    }
+                    course.look(replica, sweep, |layers, ups| {
+                        add_layers(*level, layers, [own, other], ups)
+                    });
                 }
-                if measure {
-                    series.push(sums(counts));
-                }
-                course.look(replica, sweep, |layers, ups| {
-                    add_layers(*level, layers, [own, other], ups)
-                });
-            }
-            series
-        });
+                series
+            });
         Ok(Box::new(series.collect::<Vec<_>>()))
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        let stores = self.spins.chunks_mut(2 * self.lattice.shape().words());
+        Ok(Some(Box::new(OnHost(&mut self.kept, stores.collect()))))
     }
 
     fn looks_in_passing(&self) -> bool {

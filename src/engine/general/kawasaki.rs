@@ -1,6 +1,7 @@
 //! Kawasaki sweeps of any network.
 
 use super::rules::Rules;
+use crate::engine::copies::mark_site;
 use crate::engine::cpu::Draws;
 use crate::model::Network;
 
@@ -12,6 +13,7 @@ pub(super) fn sweep<N: Network>(
     rules: &Rules,
     spins: &mut [i8],
     draws: &mut Draws,
+    flipped: &mut [i8],
 ) -> u64 {
     let mut swaps = 0;
     for _ in 0..spins.len() {
@@ -20,6 +22,7 @@ pub(super) fn sweep<N: Network>(
             let hit = draws.happens(rules.swap(network, spins, u, v));
             spins[u] ^= -2 * i8::from(hit);
             spins[v] ^= -2 * i8::from(hit);
+            [u, v].into_iter().for_each(|site| mark_site(flipped, site, hit));
             swaps += u64::from(hit);
         }
     }

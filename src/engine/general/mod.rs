@@ -2,7 +2,8 @@
 //!
 //! Each algorithm has a module. Its loops take the spins as an argument and are never inlined, which
 //! tells the compiler that a store to a spin changes nothing else. They flip a spin by an XOR with
-//! −2, which needs no branch.
+//! −2, which needs no branch. While flips are watched, the local ones also set the site up in `flipped`,
+//! which is otherwise empty.
 
 mod kawasaki;
 mod rules;
@@ -17,6 +18,7 @@ use rayon::prelude::*;
 use self::rules::Rules;
 pub(crate) use self::wolff::WOLFF_WARM_UP;
 use super::contract::{Member, members};
+use super::copies::{Copies, Kept, OnHost};
 use super::cpu::Draws;
 use super::forest::Forest;
 use super::sums::Sums;
@@ -28,6 +30,7 @@ use crate::rng::{Purpose, Stream};
 pub(crate) struct General<N> {
     common: Common<N>,
     chains: Vec<Chain>,
+    kept: Kept<i8>,
 }
 
 struct Common<N> {
@@ -94,17 +97,20 @@ impl<N: Network> General<N> {
                 labels: samples.iter().map(|&sample| model.sample_labels(sample)).collect(),
             },
             chains,
+            kept: Kept::new(setup.chains, model.sites()),
         }
     }
 }
 
 impl<N: Network> Common<N> {
     /// Missing sites move like free spins, and are then set down again, as a checkpoint has them.
-    /// Returns how many had flipped.
-    fn reset_vacancies(&self, chain: &mut Chain) -> u64 {
+    /// Returns how many had flipped, and takes back their marks in `flipped`.
+    fn reset_vacancies(&self, chain: &mut Chain, flipped: &mut [i8]) -> u64 {
         if !self.setup.model.has_vacancies() {
             return 0;
         }
+        let marks = flipped.iter_mut().zip(&self.labels[chain.sample]);
+        marks.filter(|site| *site.1 == VACANT).for_each(|(mark, _)| *mark = -1);
         let sites = chain.spins.iter_mut().zip(&self.labels[chain.sample]);
         let vacant = sites.filter(|site| *site.1 == VACANT);
         vacant.map(|(spin, _)| u64::from(std::mem::replace(spin, -1) > 0)).sum()
@@ -113,7 +119,7 @@ impl<N: Network> Common<N> {
     /// Returns the moves that changed the state, and those that were tried.
     fn sweep(
         &self,
-        chain: &mut Chain,
+        (chain, flipped): (&mut Chain, &mut [i8]),
         (time, stream): (u64, Stream),
         rules: &Rules,
         clusters: u64,
@@ -126,11 +132,13 @@ impl<N: Network> Common<N> {
         let changed = match dynamics {
             Dynamics::Glauber { order } | Dynamics::Metropolis { order, .. } => match order {
                 Order::Checkerboard => {
-                    single_spin::in_order(network, rules, spins, draws, &self.order)
+                    single_spin::in_order(network, rules, spins, draws, flipped, &self.order)
                 }
-                Order::Random => single_spin::at_random(network, rules, spins, draws, classes),
+                Order::Random => {
+                    single_spin::at_random(network, rules, spins, draws, flipped, classes)
+                }
             },
-            Dynamics::Kawasaki { .. } => kawasaki::sweep(network, rules, spins, draws),
+            Dynamics::Kawasaki { .. } => kawasaki::sweep(network, rules, spins, draws, flipped),
             Dynamics::SwendsenWang if self.setup.model.has_own_fields() => {
                 swendsen_wang::sweep_in_fields(network, rules, spins, draws, forest, pulls)
             }
@@ -175,9 +183,10 @@ impl<N: Network> Engine for General<N> {
             };
             let clusters: Vec<_> =
                 courses.iter().map(counted).map(wolff::clusters_per_sweep).collect();
-            let members = members(courses, self.chains.iter_mut()).into_par_iter().zip(&mut series);
+            let states = self.chains.iter_mut().zip(self.kept.flips());
+            let members = members(courses, states).into_par_iter().zip(&mut series);
             members.for_each_init(Workspace::default, |workspace, (member, series)| {
-                let Member { course, replica, state: chain } = member;
+                let Member { course, replica, state: (chain, flips) } = member;
                 let (course, rules, clusters) =
                     (&courses[course], &rules[course], clusters[course]);
                 for time in sweeps(course) {
@@ -185,8 +194,15 @@ impl<N: Network> Engine for General<N> {
                         course.stream(replica, time, Purpose::Serial),
                         &rules[course.stage_index(time)],
                     );
-                    let mut moves = common.sweep(chain, (time, stream), rules, clusters, workspace);
-                    moves[0] = moves[0].saturating_sub(common.reset_vacancies(chain));
+                    let mut moves = common.sweep(
+                        (chain, flips.flipped),
+                        (time, stream),
+                        rules,
+                        clusters,
+                        workspace,
+                    );
+                    moves[0] =
+                        moves[0].saturating_sub(common.reset_vacancies(chain, flips.flipped));
                     if course.measures(time) {
                         series.push(common.sums(chain, moves));
                     }
@@ -197,6 +213,11 @@ impl<N: Network> Engine for General<N> {
             });
         }
         Ok(Box::new(series))
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        let stores = self.chains.iter_mut().map(|chain| &mut chain.spins[..]);
+        Ok(Some(Box::new(OnHost(&mut self.kept, stores.collect()))))
     }
 
     fn looks_in_passing(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Glauber and Metropolis sweeps of any network. Each returns the number of flips.
 
 use super::rules::Rules;
+use crate::engine::copies::mark_site;
 use crate::engine::cpu::BULK;
 use crate::engine::cpu::Draws;
 use crate::model::Network;
@@ -12,6 +13,7 @@ fn update<N: Network>(
     rules: &Rules,
     spins: &mut [i8],
     draws: &mut Draws,
+    flipped: &mut [i8],
     sites: &[u32],
     uniforms: &[u32],
 ) -> u64 {
@@ -21,6 +23,7 @@ fn update<N: Network>(
         let hit = draws.decide(uniform, rules.single(network, spins, site as usize));
         let new = (old | unless_flipping) ^ (-2 * i8::from(hit));
         spins[site as usize] = new;
+        mark_site(flipped, site as usize, new != old);
         flips += u64::from(new != old);
     }
     flips
@@ -31,11 +34,12 @@ pub(super) fn in_order<N: Network>(
     rules: &Rules,
     spins: &mut [i8],
     draws: &mut Draws,
+    flipped: &mut [i8],
     order: &[u32],
 ) -> u64 {
     let bulks = order.chunks(BULK).map(|sites| {
         let uniforms = draws.bulk();
-        update(network, rules, spins, draws, sites, &uniforms)
+        update(network, rules, spins, draws, flipped, sites, &uniforms)
     });
     bulks.sum()
 }
@@ -48,6 +52,7 @@ fn update_classes<N: Network>(
     rules: &Rules,
     classes: &mut [i8],
     draws: &mut Draws,
+    flipped: &mut [i8],
     sites: &[u32],
     uniforms: &[u32],
 ) -> u64 {
@@ -63,6 +68,7 @@ fn update_classes<N: Network>(
             for (other, _) in network.bonds(site as usize) {
                 classes[other] += change;
             }
+            mark_site(flipped, site as usize, true);
             flips += 1;
         }
     }
@@ -74,6 +80,7 @@ pub(super) fn at_random<N: Network>(
     rules: &Rules,
     spins: &mut [i8],
     draws: &mut Draws,
+    flipped: &mut [i8],
     classes: &mut Vec<i8>,
 ) -> u64 {
     let (sites, mut flips) = (spins.len(), 0);
@@ -88,9 +95,9 @@ pub(super) fn at_random<N: Network>(
         let (picks, uniforms) = bulk.split_at_mut((sites - first).min(BULK / 2));
         picks.iter_mut().for_each(|pick| *pick = draws.scale(*pick, sites as u32));
         flips += if N::UNIFORM {
-            update_classes(network, rules, classes, draws, picks, uniforms)
+            update_classes(network, rules, classes, draws, flipped, picks, uniforms)
         } else {
-            update(network, rules, spins, draws, picks, uniforms)
+            update(network, rules, spins, draws, flipped, picks, uniforms)
         };
     }
     spins.iter_mut().zip(classes).for_each(|(spin, class)| *spin = 2 * (*class & 1) - 1);

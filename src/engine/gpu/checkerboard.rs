@@ -13,6 +13,7 @@ use super::sweeps::Sweeps;
 use super::tuner::Tuner;
 use super::variant::ShaderVariant;
 use crate::Result;
+use crate::engine::copies::Copies;
 use crate::engine::{Batch, Course, Engine, Setup, Survey, Window};
 use crate::model::{Lattice, Layers};
 
@@ -84,6 +85,10 @@ impl Engine for Checkerboard {
 
     fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
         self.comber.count(layers, replicas, self.sweeps.storage.shelves(layers))
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        Ok(Some(Box::new(self.sweeps.copies())))
     }
 
     fn unlike_pairs(&mut self, survey: &Survey) -> Result<Option<Vec<u64>>> {

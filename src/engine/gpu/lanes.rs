@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::adapters::Adapter;
 use super::combs::{Comber, Shelf};
+use super::copies::{OnDevice, Shadows};
 use super::device::{Access, Device, MAX_GROUPS, Uploads, upload, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
 use super::lane_tables::Tables;
@@ -14,6 +15,7 @@ use super::uniforms::{stream_words, table_words};
 use super::variant::{LaneTile, ShaderVariant};
 use crate::engine::colours::Counts;
 use crate::engine::contract::CHUNK_WORDS;
+use crate::engine::copies::Copies;
 use crate::engine::cpu::Lanes;
 use crate::engine::lanes::{Law, Programme, Seats, Tiles};
 use crate::engine::table::{Class, MAX_CLASSES, Table};
@@ -41,6 +43,7 @@ pub(super) struct GpuLanes {
     spins: wgpu::Buffer,
     dispatcher: Dispatcher,
     comber: Comber,
+    shadows: Shadows,
     bindings: [Access; 5],
     bind_group: wgpu::BindGroup,
     /// The first tile and the words of each class, and the same for each sublattice and shell.
@@ -97,6 +100,7 @@ impl GpuLanes {
             own_table,
             host,
             ahead,
+            shadows: Shadows::new(variant, [spins.clone()]),
             spins,
             dispatcher,
             comber: Comber::new(device, variant),
@@ -246,9 +250,13 @@ impl Recorder for GpuLanes {
                 Step { stream, first_word: 0, flips, record, counter: 0, signed_parts: 0, entries };
             let moves = self.pipeline(Some(table), record != NO_RECORD)?;
             self.host.programme().sweep(sweep, &mut classes);
-            for &class in &classes {
+            for (turn, &class) in classes.iter().enumerate() {
                 self.dispatch(&moves, self.classes[class], &course.replicas, &step)?;
                 step.first_word += self.classes[class][1];
+                // An exchange in a later class can move a spin back.
+                if self.host.programme().exchanges || turn + 1 == classes.len() {
+                    self.shadows.mark(&mut self.dispatcher)?;
+                }
             }
             for index in (0..self.counted.len()).filter(|_| record != NO_RECORD) {
                 // The first sublattice is never empty, so its workgroups sign the record.
@@ -298,6 +306,12 @@ impl Engine for GpuLanes {
             combs: programme.arrangement.combs(layers),
         };
         self.comber.count(layers, chains, [shelf])
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        self.hand_over()?;
+        self.ahead = Ahead::Device;
+        Ok(Some(Box::new(OnDevice(&mut self.shadows, &mut self.dispatcher))))
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {

@@ -6,6 +6,7 @@ mod ceilings;
 mod checkerboard;
 mod clusters;
 mod combs;
+mod copies;
 mod device;
 mod dispatcher;
 mod inspect;

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::combs::Comber;
+use super::copies::{OnDevice, Shadows};
 use super::device::{Access, Device};
 use super::dispatcher::{COMMON, Dispatcher, dropped_work};
 use super::mirror::{Mirror, PART_REPLICAS};
@@ -14,6 +15,7 @@ use super::variant::ShaderVariant;
 use crate::Result;
 use crate::engine::colours::{self, Counts};
 use crate::engine::contract::{MAX_COURSE_SWEEPS, overlap, rows_within};
+use crate::engine::copies::Copies;
 use crate::engine::table::{Class, Entry, MAX_CLASSES, Table};
 use crate::engine::{Batch, Course, Engine, Setup, Sums, Survey};
 use crate::model::{Lattice, Layers};
@@ -37,6 +39,7 @@ pub(super) struct Resident {
     spins: Mirror,
     dispatcher: Dispatcher,
     comber: Comber,
+    shadows: Shadows,
     tasks: wgpu::Buffer,
     records: wgpu::Buffer,
     /// One for each part of the spins.
@@ -85,6 +88,7 @@ impl Resident {
         let (lattice, pipelines, comber) =
             (lattice.clone(), HashMap::new(), Comber::new(device, variant));
         Ok(Self {
+            shadows: Shadows::new(variant, spins.parts.clone()),
             variant,
             lattice,
             spins,
@@ -148,7 +152,7 @@ impl Resident {
         let updates: usize =
             if self.dispatcher.device.adapter.is_software() { 50_000_000 } else { 2_000_000_000 };
         let stretch = (updates / (32 * self.spins.words() * chains.clone().sum::<usize>()))
-            .clamp(1, MAX_DISPATCHED_SWEEPS);
+            .clamp(1, if self.shadows.is_watching() { 1 } else { MAX_DISPATCHED_SWEEPS });
         let groups = [chains.max().unwrap_or(0) as u32, tasks.len() as u32, 1];
         (0..tasks.iter().map(Task::sweeps).max().unwrap_or(0)).step_by(stretch).try_for_each(
             |done| {
@@ -157,7 +161,8 @@ impl Resident {
                     &self.bind_groups[part],
                     &[done, stretch as u32],
                     groups,
-                )
+                )?;
+                self.shadows.mark(&mut self.dispatcher)
             },
         )
     }
@@ -252,6 +257,13 @@ impl Engine for Resident {
 
     fn count_layers(&mut self, layers: &Layers, replicas: Range<usize>) -> Result<Vec<u64>> {
         self.comber.count(layers, replicas, self.spins.shelves(layers))
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        for part in 0..self.bind_groups.len() {
+            self.spins.hand_over(part, [self.spins.replicas_of(part)].into_iter());
+        }
+        Ok(Some(Box::new(OnDevice(&mut self.shadows, &mut self.dispatcher))))
     }
 
     fn unlike_pairs(&mut self, survey: &Survey) -> Result<Option<Vec<u64>>> {

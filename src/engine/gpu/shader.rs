@@ -227,6 +227,10 @@ impl ShaderVariant {
         constants([("WORKGROUP", self.workgroup as usize)]) + wgsl!("counts", "combs")
     }
 
+    pub(super) fn copies(self) -> String {
+        constants([("WORKGROUP", self.workgroup as usize)]) + wgsl!("counts", "copies")
+    }
+
     pub(super) fn overview(self, layout: &Layout) -> String {
         self.grid(layout) + wgsl!("counts", "overview")
     }
@@ -321,6 +325,7 @@ mod tests {
                 variant.pairs(&layout),
                 variant.overview(&layout),
                 variant.combs(),
+                variant.copies(),
             ];
             let clusters = ClusterStage::ALL.map(|stage| variant.clusters(&layout, stage, true));
             let ceilings = [true, false].map(|draw| variant.ceiling(draw));

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::copies::{OnDevice, Shadows};
 use super::device::{Access, Device, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
 use super::records::{NO_RECORD, Recorder, Records, numbered};
@@ -28,6 +29,7 @@ pub(super) struct Sweeps {
     singly: bool,
     lattice: Lattice,
     dispatcher: Dispatcher,
+    shadows: Shadows,
     /// The one table that may be compiled in. A job with a schedule has none, and any other β takes
     /// its table from the uniform, so no sweep waits for the compiler again.
     own_table: Option<Table>,
@@ -54,7 +56,10 @@ impl Sweeps {
         let own_table =
             Self::keeps_table(setup).then(|| Table::new(&Course::first_update(setup), &lattice));
         let singly = storage.layout.goes_singly(setup.chains);
+        let shadows =
+            Shadows::new(variant, storage.parts.iter().flat_map(|part| part.colours.clone()));
         Ok(Self {
+            shadows,
             storage,
             variant,
             singly,
@@ -64,6 +69,10 @@ impl Sweeps {
             pipelines,
             bind_groups,
         })
+    }
+
+    pub(super) fn copies(&mut self) -> OnDevice<'_> {
+        OnDevice(&mut self.shadows, &mut self.dispatcher)
     }
 
     pub(super) fn pipelines(&self) -> usize {
@@ -149,6 +158,7 @@ impl Recorder for Sweeps {
                     self.dispatcher.dispatch(&pipeline, &bind_groups[colour], &uniform, groups)?;
                 }
             }
+            self.shadows.mark(&mut self.dispatcher)?;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 //! programme only which moves are made, where their random bits lie, and the formula of a chance.
 
 use super::{digit_planes, uniform};
+use crate::engine::copies::mark_site;
 use crate::engine::lanes::{Law, Move, Programme};
 use crate::engine::{Course, Setup, Sums};
 use crate::model::{Link, MAX_SHELLS, VACANT};
@@ -54,7 +55,7 @@ impl LanesTwin {
     /// Returns the number of moves that changed the state.
     pub(super) fn sweep(
         &self,
-        spins: &mut [i8],
+        (spins, flipped): (&mut [i8], &mut [i8]),
         replica: usize,
         course: &Course,
         sweep: u64,
@@ -82,7 +83,10 @@ impl LanesTwin {
                 let is_movable = sample.labels[site] != VACANT
                     && partner.is_none_or(|partner| spins[partner] != spins[site]);
                 if is_movable && hit != (!self.law.flips() && spins[site] > 0) {
-                    [site].into_iter().chain(partner).for_each(|end| spins[end] *= -1);
+                    for end in [site].into_iter().chain(partner) {
+                        spins[end] *= -1;
+                        mark_site(flipped, end, true);
+                    }
                     changed += 1;
                 }
             }

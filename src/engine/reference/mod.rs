@@ -8,6 +8,7 @@ use std::ops::Range;
 
 pub(crate) use self::lanes::LanesTwin;
 pub(crate) use self::stack::StackTwin;
+use super::copies::{Copies, Kept, OnHost};
 use super::sums::Sums;
 use super::{Batch, Course, Engine, Setup};
 use crate::Result;
@@ -18,6 +19,7 @@ pub(crate) struct Reference {
     model: Model,
     twin: Twin,
     chains: Vec<Vec<i8>>,
+    kept: Kept<i8>,
 }
 
 /// The fast engine whose trajectory the oracle is to give.
@@ -30,7 +32,12 @@ pub(crate) enum Twin {
 impl Reference {
     pub(crate) fn new(setup: &Setup, twin: Twin) -> Self {
         let chains = vec![vec![-1; setup.model.sites()]; setup.chains];
-        Self { model: setup.model.clone(), twin, chains }
+        Self {
+            model: setup.model.clone(),
+            twin,
+            chains,
+            kept: Kept::new(setup.chains, setup.model.sites()),
+        }
     }
 
     fn lattice(&self) -> &Lattice {
@@ -134,9 +141,12 @@ impl Engine for Reference {
                         Twin::Checkerboard => self.sweep(chain, course, sweep),
                         Twin::Clusters => self.swendsen_wang(chain, course, sweep),
                         Twin::Lanes(twin) => {
-                            twin.sweep(&mut self.chains[chain], chain, course, sweep)
+                            let spins =
+                                (&mut self.chains[chain][..], self.kept.flips_of(chain).flipped);
+                            twin.sweep(spins, chain, course, sweep)
                         }
                     };
+                    self.kept.flips_of(chain).mark(0, &self.chains[chain]);
                     if course.measures(sweep) {
                         series.push(self.sums(chain, flips));
                     }
@@ -145,6 +155,11 @@ impl Engine for Reference {
             }
         }
         Ok(Box::new(all))
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        let stores = self.chains.iter_mut().map(Vec::as_mut_slice);
+        Ok(Some(Box::new(OnHost(&mut self.kept, stores.collect()))))
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {

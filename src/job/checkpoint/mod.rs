@@ -36,6 +36,9 @@ struct Chains {
     cluster_counts: Vec<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     ladders: Option<Ladders>,
+    /// The copies whose words follow those of the spins.
+    #[serde(default)]
+    copies: usize,
 }
 
 /// A job that can be written down between its steps, and resumed with no effect on its result.
@@ -89,7 +92,14 @@ impl Writer<'_> {
             sweeps: simulation.sweeps(),
             cluster_counts: simulation.cluster_counts(),
             ladders: simulation.ladders(),
+            copies: simulation.copies(),
         })?;
+        self.words(simulation)?;
+        (0..simulation.copies())
+            .try_for_each(|copy| simulation.with_copy(copy, |own| self.words(own)))
+    }
+
+    fn words(&mut self, simulation: &mut Simulation) -> Result<()> {
         (0..simulation.setup().chains).try_for_each(|chain| {
             simulation.stream(chain, |_, words| {
                 self.bytes(
@@ -189,17 +199,23 @@ impl Reader {
         setup: &Setup,
         seat: impl FnOnce(&Setup) -> Result<Seat>,
     ) -> Result<Simulation> {
-        let Chains { sweeps, cluster_counts, ladders } =
+        let Chains { sweeps, cluster_counts, ladders, copies } =
             self.upgraded(version_1::upgrade_chains)?;
         setup.validate().map_err(|cause| self.damaged(cause.message().nested()))?;
-        if 8 * setup.chains as u64 * setup.model.shape().words() as u64 > self.file.limit() {
+        let bytes = 8 * setup.chains as u64 * setup.model.shape().words() as u64;
+        if bytes.saturating_mul(copies as u64).saturating_add(bytes) > self.file.limit() {
             return Err(self.damaged("it holds too few spins"));
         }
-        let mut simulation = Simulation::filled(setup, seat(setup)?, sweeps, |_, _, words| {
+        let mut source = |_, _, words: &mut [u64]| {
             self.file.read_exact(bytemuck::cast_slice_mut(words)).map_err(Error::io(&self.path))?;
             words.iter_mut().for_each(|word| *word = u64::from_le(*word));
             Ok(())
-        })?;
+        };
+        let mut simulation = Simulation::filled(setup, seat(setup)?, sweeps, &mut source)?;
+        for copy in 0..copies {
+            simulation.add_copy()?;
+            simulation.with_copy(copy, |own| own.fill(&mut source))?;
+        }
         simulation.set_cluster_counts(&cluster_counts);
         ladders.into_iter().for_each(|ladders| simulation.set_ladders(ladders));
         Ok(simulation)

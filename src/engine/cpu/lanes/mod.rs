@@ -21,6 +21,7 @@ use super::rule::Rule;
 use super::vector::TILE;
 use crate::Result;
 use crate::engine::combs::Comb;
+use crate::engine::copies::{Copies, Flips, Kept, OnHost};
 use crate::engine::lanes::{Census, Law, Programme, Tile};
 use crate::engine::{Batch, Course, Engine, Setup, Stage, Sums, VectorLevel};
 use crate::model::Layers;
@@ -35,6 +36,7 @@ pub(crate) struct Lanes {
     common: Common,
     /// The words of each group of chains.
     pub groups: Vec<Vec<u32>>,
+    kept: Kept<u32>,
 }
 
 struct Common {
@@ -87,7 +89,8 @@ impl Lanes {
         // That kernel knows no disorder.
         let is_wordwise = programme.planes.count == 1
             && wordwise.unwrap_or_else(|| plan.is_quicker_wordwise(setup.chains));
-        Self { groups, common: Common { plan, level, law, censuses, is_wordwise } }
+        let kept = Kept::new(groups.len(), seats.words);
+        Self { groups, kept, common: Common { plan, level, law, censuses, is_wordwise } }
     }
 
     pub(crate) fn bytes(setup: &Setup) -> u64 {
@@ -155,7 +158,7 @@ impl Common {
     fn advance(
         &self,
         group: usize,
-        spins: &mut [u32],
+        (spins, mut flips): (&mut [u32], Flips<u32>),
         course: &Course,
         chances: &[Chances],
     ) -> Vec<Vec<Sums>> {
@@ -174,7 +177,14 @@ impl Common {
                 Chances::Tiles(rule) => {
                     let (ends, shells) = (programme.ends(), &programme.shells[..]);
                     let attempt = Attempt { level, rule, stream, ends, shells, lanes: lanes.iter().sum() };
-                    self.sweep_tiles(&attempt, &classes, spins, (&lanes, moved), &mut changed);
+                    let mut first_word = 0;
+                    for (turn, &class) in classes.iter().enumerate() {
+                        self.sweep_class(&attempt, (class, &mut first_word), spins, (&lanes, moved), &mut changed);
+                        // An exchange in a later class can move a spin back.
+                        if programme.exchanges || turn + 1 == classes.len() {
+                            flips.mark(0, &spins[..programme.seats.words]);
+                        }
+                    }
                 }
                 Chances::Wordwise(cases) => DIGITS.with_borrow_mut(|digits| {
                     let (wordwise, sweep) = (self.plan.wordwise(), (&classes[..], cases, stream));
@@ -194,19 +204,18 @@ impl Common {
         series
     }
 
-    /// Goes through `classes`, and adds to `moved` the moves of the chains with these `lanes`.
-    fn sweep_tiles(
+    /// Goes through `class`, and adds to `moved` the moves of the chains with these `lanes`. `first_word`
+    /// counts the words of the sweep so far.
+    fn sweep_class(
         &self,
         attempt: &Attempt,
-        classes: &[usize],
+        (class, first_word): (usize, &mut usize),
         spins: &mut [u32],
         (lanes, moved): (&[u32], &mut [u64]),
         changed: &mut Vec<u32>,
     ) {
-        let mut first = 0;
-        for tiles in
-            classes.iter().flat_map(|&class| self.plan.tiles.classes[class].chunks(TILES_AT_ONCE))
-        {
+        for tiles in self.plan.tiles.classes[class].chunks(TILES_AT_ONCE) {
+            let first = *first_word;
             let words = TILE * (tiles.len() - 1) + tiles[tiles.len() - 1].words;
             changed.resize(words, 0);
             let decide = |(index, changed)| {
@@ -228,7 +237,7 @@ impl Common {
                     }
                 }
             });
-            first += words;
+            *first_word += words;
         }
     }
 
@@ -282,6 +291,8 @@ impl Common {
 
 impl Engine for Lanes {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
+        // That kernel makes a whole sweep at once.
+        self.common.is_wordwise &= !self.kept.is_watching;
         let common = &self.common;
         let run = |course: &Course| {
             assert_eq!(
@@ -291,13 +302,20 @@ impl Engine for Lanes {
             let chances: Vec<_> =
                 course.stages.par_iter().map(|stage| common.chances(stage)).collect();
             let taking_part = common.programme().seats.groups(&course.replicas);
-            let groups = taking_part.clone().into_par_iter().zip(&mut self.groups[taking_part]);
-            groups
-                .flat_map_iter(|(group, spins)| common.advance(group, spins, course, &chances))
+            let flips = Vec::from_iter(self.kept.flips().skip(taking_part.start));
+            let stores =
+                self.groups[taking_part.clone()].par_iter_mut().map(Vec::as_mut_slice).zip(flips);
+            (taking_part.into_par_iter().zip(stores))
+                .flat_map_iter(|(group, store)| common.advance(group, store, course, &chances))
                 .collect::<Vec<_>>()
         };
         // A caller outside the pool enters it once here, and not for every class of every sweep.
         Ok(Box::new(rayon::scope(|_| courses.iter().flat_map(run).collect::<Vec<_>>())))
+    }
+
+    fn copies(&mut self) -> Result<Option<Box<dyn Copies + '_>>> {
+        let stores = self.groups.iter_mut().map(Vec::as_mut_slice);
+        Ok(Some(Box::new(OnHost(&mut self.kept, stores.collect()))))
     }
 
     fn looks_in_passing(&self) -> bool {
