@@ -63,6 +63,9 @@ struct Course {
     /// Measure the two-time correlation C(t, t_w) from each of these sweeps on
     #[arg(long, value_name = "SWEEP,…", value_delimiter = ',', value_parser = values::count::<u64>)]
     waiting_times: Vec<u64>,
+    /// Follow the share of the spins that have never flipped
+    #[arg(long)]
+    persistence: bool,
     /// Block-average frames to at most this many pixels a side
     #[arg(long, value_name = "N", default_value_t = 512, value_parser = values::count::<usize>, help_heading = "Pictures")]
     frame_pixels: usize,
@@ -78,6 +81,7 @@ impl Options {
             measure_every,
             stop_at_magnetization,
             mut waiting_times,
+            persistence,
             frame_pixels,
         } = self.course;
         waiting_times.sort_unstable();
@@ -101,6 +105,7 @@ impl Options {
             measure_every,
             stop_at_magnetization,
             waiting_times,
+            persistence,
             view,
             frame_pixels,
         };
@@ -125,13 +130,15 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
         Some("magnetization"),
         order,
         summary.z.is_none().then_some("domain size"),
+        quench.settings().persistence.then_some("persistence"),
     ];
     let mut table =
         Table::new(&Vec::from_iter(["sweep"].into_iter().chain(names.into_iter().flatten())));
     let rows = quench.series();
     for row in rows.iter().rev().step_by(rows.len().div_ceil(9)).rev() {
         let values =
-            [row.energy, row.magnetization, row.order_parameter, row.domain_size].map(measured);
+            [row.energy, row.magnetization, row.order_parameter, row.domain_size, row.persistence]
+                .map(measured);
         let shown = values.into_iter().zip(names).filter_map(|(value, name)| name.and(Some(value)));
         table.row([row.sweep.to_string()].into_iter().chain(shown));
     }
@@ -171,6 +178,9 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
     if lines.len() == 2 || summary.growth_exponent.window.is_some() {
         lines.push(exponent("Growth exponent", &summary.growth_exponent));
     }
+    lines.extend(
+        summary.persistence_exponent.iter().map(|own| exponent("Persistence exponent θ", own)),
+    );
     lines.extend(quench.ageing().iter().filter_map(|own| {
         let (sweep, found) = own.correlations.last()?;
         Some(format!(

@@ -57,6 +57,7 @@ impl Report for Quench {
         Files::new(&["series.csv", "correlation.csv", "animation.png", "strip.png", &frames])
             .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
             .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
+            .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
             .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
             .and_if(settings.stop_at_magnetization.is_some(), &passage)
             .and_final(&settings.setup.model, style)
@@ -69,13 +70,14 @@ fn write_series(folder: &Folder, quench: &Quench) -> Result<()> {
     let setup = &quench.settings().setup;
     type Column<'a> = (String, Box<dyn Fn(&Row) -> Option<f64> + 'a>);
     type Quantity = (&'static str, fn(&Row) -> Measured);
-    let quantities: [Quantity; 4] = [
+    let quantities: [Quantity; 5] = [
         ("energy", |row| row.energy),
         ("magnetization", |row| row.magnetization),
         ("domain_size", |row| row.domain_size),
         (order_column(&setup.model).unwrap_or_default(), |row| row.order_parameter),
+        (if quench.settings().persistence { "persistence" } else { "" }, |row| row.persistence),
     ];
-    let quantities = &quantities[..if order_column(&setup.model).is_some() { 4 } else { 3 }];
+    let quantities = &Vec::from_iter(quantities.into_iter().filter(|own| !own.0.is_empty()));
     let mut columns: Vec<Column> = Vec::new();
     for (name, get) in quantities {
         columns.push((name.to_string(), Box::new(|row| get(row).mean)));
@@ -121,6 +123,7 @@ impl Figures<'_> {
             figure("collapse", of_domains(collapse)),
             figure("relaxation", self.relaxation().into_iter().collect()),
             figure("ageing", ageing::panels(self.quench.ageing())),
+            figure("persistence", self.persistence().into_iter().collect()),
             figure("hysteresis", self.hysteresis().into_iter().collect()),
             figure("first_passage", self.first_passage().into_iter().collect()),
         ]
@@ -191,6 +194,12 @@ impl Figures<'_> {
         });
         let label = order_label(&self.summary.parameters.model);
         Some(Panel::new(TIME, label, [order.label("measured"), fit(z, "z")]).log_x().log_y())
+    }
+
+    fn persistence(&self) -> Option<Panel> {
+        let exponent = self.summary.persistence_exponent.as_ref()?;
+        let series = [self.series(|row| row.persistence).label("measured"), fit(exponent, "θ")];
+        Some(Panel::new(TIME, "persistence P", series).log_x().log_y())
     }
 
     fn hysteresis(&self) -> Option<Panel> {

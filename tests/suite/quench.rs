@@ -1,7 +1,7 @@
 //! Correlations, exponents, loops and first passages.
 
 use isinglass::engine::Tuning;
-use isinglass::model::{Boundary, Protocol, Schedule};
+use isinglass::model::{Boundary, Disorder, Protocol, Randomness, Schedule};
 use isinglass::study::QuenchSummary;
 use isinglass::{Algorithm, Backend, Hardware, Quench, QuenchSettings, Setup, Simulation, Start};
 
@@ -250,4 +250,98 @@ fn the_two_time_correlation_equals_a_direct_sum() {
         let &(sweep, found) = quench.ageing()[0].correlations.last().unwrap();
         assert_eq!((sweep, found.mean), (20, Some(direct)));
     }
+}
+
+#[test]
+fn persistence_and_ageing_count_what_a_sweep_by_sweep_comparison_does_on_every_backend() {
+    let diluted = Disorder::new(&[(Randomness::SiteDilution, 0.2), (Randomness::PmJ, 0.1)], 1);
+    let models = [
+        model(&[70, 12], Boundary::Periodic, -1.0, 0.0),
+        model(&[7, 5, 6], Boundary::Open, 1.0, 0.0),
+        model(&[9, 35], Boundary::Periodic, 1.0, 0.0).with_disorder(diluted.unwrap()).unwrap(),
+    ];
+    let slabs = Hardware {
+        tuning: Tuning { slab_bytes: Some(100), ..Tuning::default() },
+        ..Backend::Gpu.into()
+    };
+    let mut backends = vec![Backend::Reference.into(), Backend::Cpu.into()];
+    backends.extend(gpu().into_iter().flat_map(|_| [Backend::Gpu.into(), slabs.clone()]));
+    for model in models {
+        let setup = Setup {
+            chains: 3,
+            start: Start::Random,
+            ..Setup::new(model, Algorithm::Glauber, 0.8, 1)
+        };
+        let mut plain = Simulation::new(&setup, &Backend::Cpu.into()).unwrap();
+        let history = Vec::from_iter((0..=13).map(|_| {
+            let spins = Vec::from_iter((0..3).flat_map(|chain| plain.spins(chain).unwrap()));
+            plain.advance(1, 1).map(|_| spins).unwrap()
+        }));
+        let present = Vec::from_iter((0..history[0].len()).filter(|&site| history[0][site] != 0));
+        let still =
+            present.iter().filter(|&&site| history.iter().all(|now| now[site] == history[0][site]));
+        let persistence = still.count() as f64 / present.len() as f64;
+        let products = present.iter().map(|&site| f64::from(history[3][site] * history[13][site]));
+        let correlation = products.sum::<f64>() / history[0].len() as f64;
+        for hardware in &backends {
+            let usual = QuenchSettings::new(setup.clone(), 13);
+            let settings = QuenchSettings { persistence: true, waiting_times: vec![3], ..usual };
+            let mut quench = Quench::new(settings, hardware).unwrap();
+            let last = quench.finish().unwrap().last;
+            assert!(
+                (last.persistence.mean.unwrap() - persistence).abs() < 1e-12,
+                "{}",
+                setup.model
+            );
+            let (time, found) = *quench.ageing()[0].correlations.last().unwrap();
+            assert!(time == 13 && (found.mean.unwrap() - correlation).abs() < 1e-12);
+            assert_eq!(
+                quench.simulation().spins(2).unwrap(),
+                history[13][2 * setup.model.sites()..]
+            );
+        }
+    }
+}
+
+/// At β = 0 every attempt of the heat bath flips with the chance 1/2, however often a site is picked.
+#[test]
+fn a_spin_that_flips_back_within_a_sweep_has_not_persisted() {
+    let sandbox = Sandbox::new();
+    let line =
+        "quench --size 128 --beta 0 --order random --sweeps 2 --chains 16 --persistence --seed 1";
+    let found = &sandbox.json(line)["final"]["persistence"];
+    let [mean, error] = ["mean", "error"].map(|key| found[key].as_f64().unwrap());
+    assert!((mean - (1.0 - 0.5 / 16384.0f64).powi(32768)).abs() < 4.0 * error && error < 0.002);
+
+    let line = "quench --size 18x40 -T 2 --algorithm kawasaki --chains 2 --persistence --seed 1";
+    let of =
+        |backend| sandbox.json(&format!("{line} --sweeps 5 --backend {backend}"))["final"].clone();
+    let wanted = of("reference");
+    assert!((0.05..0.6).contains(&wanted["persistence"]["mean"].as_f64().unwrap()));
+    ["cpu"]
+        .into_iter()
+        .chain(gpu().map(|_| "gpu"))
+        .for_each(|backend| assert_eq!(of(backend), wanted));
+    let last = if gpu().is_some() { "gpu" } else { "cpu" };
+    sandbox.json(&format!("{line} --sweeps 2 --backend {last} --out parts"));
+    assert_eq!(sandbox.json(&format!("resume parts --sweeps 5 --backend {last}"))["final"], wanted);
+}
+
+/// Derrida, Hakim and Pasquier's exact θ = 3/8.
+#[test]
+fn persistence_on_a_cold_chain_falls_with_the_exact_exponent() {
+    let setup = Setup::new(
+        model(&[1 << 20], Boundary::Periodic, 1.0, 0.0),
+        Algorithm::Glauber,
+        f64::INFINITY,
+        1,
+    );
+    let usual = QuenchSettings::new(Setup { start: Start::Random, chains: 8, ..setup }, 1000);
+    let theta =
+        quench(QuenchSettings { persistence: true, ..usual }).1.persistence_exponent.unwrap().value;
+    assert!((theta.mean.unwrap() - 0.375).abs() < 3.0 * theta.error.unwrap(), "{theta:?}");
+    assert!(
+        theta.error.unwrap() < 0.01 && (theta.effective.unwrap() - 0.375).abs() < 0.01,
+        "{theta:?}"
+    );
 }

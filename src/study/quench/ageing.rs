@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::census::Census;
 use super::settings::next_time;
 use crate::Result;
 use crate::engine::Simulation;
@@ -14,13 +15,13 @@ pub struct Ageing {
     pub waiting_time: u64,
     /// Each t from t_w on with the mean over the chains, which has an error if there are several.
     pub correlations: Vec<(u64, Measured)>,
-    /// The packed spins of each chain at t_w.
-    spins: Vec<Vec<u64>>,
+    /// The number of the simulation's copy from t_w.
+    copy: usize,
 }
 
 impl Ageing {
     pub(super) fn new(waiting_time: u64) -> Self {
-        Self { waiting_time, correlations: Vec::new(), spins: Vec::new() }
+        Self { waiting_time, correlations: Vec::new(), copy: 0 }
     }
 
     /// The first time after `time` at which it looks at the spins. The lag t − t_w is logarithmic
@@ -32,30 +33,17 @@ impl Ageing {
     }
 
     /// Measures, if this is one of its times.
-    pub(super) fn look(&mut self, simulation: &mut Simulation) -> Result<()> {
-        let (time, chains) = (simulation.sweeps(), 0..simulation.setup().chains);
+    pub(super) fn look(&mut self, simulation: &mut Simulation, census: &Census) -> Result<()> {
+        let (time, sites) = (simulation.sweeps(), simulation.setup().model.sites() as f64);
         if time == self.waiting_time {
-            self.spins = chains.map(|chain| simulation.words(chain)).collect::<Result<_>>()?;
+            self.copy = simulation.copies();
+            simulation.keep_copy()?;
         } else if time < self.waiting_time || self.next_time(time - 1) != time {
             return Ok(());
         }
-        let sites = simulation.setup().model.sites() as f64;
-        let ones = |words: &mut dyn Iterator<Item = u64>| {
-            words.map(|word| u64::from(word.count_ones())).sum::<u64>()
-        };
-        let of_chain = |(chain, earlier): (usize, &Vec<u64>)| {
-            // A missing site is stored as a down spin at both times, and must count as 0.
-            let (mut changed, missing) =
-                (0, ones(&mut simulation.vacancies(chain).iter().copied()));
-            simulation.stream(chain, |first, words| {
-                changed +=
-                    ones(&mut words.iter().zip(&earlier[first..]).map(|(now, then)| now ^ then));
-                Ok(())
-            })?;
-            Ok((sites - (missing + 2 * changed) as f64) / sites)
-        };
-        let found = self.spins.iter().enumerate().map(of_chain).collect::<Result<Vec<_>>>()?;
-        self.correlations.push((time, Measured::average(found)));
+        let changed = simulation.count_changed(self.copy, &census.layers)?;
+        let found = census.average(&changed, |changed, spins| (spins - 2.0 * changed) / sites);
+        self.correlations.push((time, found));
         Ok(())
     }
 }

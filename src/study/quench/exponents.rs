@@ -1,10 +1,12 @@
-//! Power laws in time: the growth of domains, and the decay of order at the critical point.
+//! Power laws in time: the growth of domains, persistence, and the decay of order at the critical point.
 
 use std::ops::Range;
 
 use serde::Serialize;
 
 use super::Quench;
+use super::census::TileCounts;
+use crate::engine::Setup;
 use crate::measure::PairSums;
 use crate::stats::{Extrapolated, Line, Measured, fit_line};
 
@@ -97,8 +99,40 @@ impl Quench {
         let wall = correlation_length.max(0.5) * if lattice.dimension() >= 3 { 2.0 } else { 1.0 };
         let edges = if lattice.has_edges() { 1.0 } else { 0.25 } / lattice.shortest_side();
         let corrections = |_, size: f64| [wall / size, (2.0 * wall / size).powi(2), edges * size];
-        let window = unsaturated.filter(|sums| size(sums, None) >= Some(smallest)).collect();
-        self.power_law(window, size, |slope| slope, corrections)
+        let window = unsaturated.filter(|sums| size(sums, None) >= Some(smallest));
+        let window = window.map(|sums| (sums.sweep, sums)).collect();
+        power_law(window, self.correlator.tiles(), size, |slope| slope, corrections)
+    }
+
+    /// θ in P ∝ t^−θ, where P is the share of the spins that have never flipped.
+    pub(super) fn persistence_exponent(&self) -> Exponent {
+        let Setup { model, dynamics, protocol, .. } = &self.state.settings.setup;
+        let is_cold = self.depth().is_some() && protocol.at(1, model.field).beta.is_infinite();
+        let is_plain = model.disorder.is_none() && !dynamics.is_conserving();
+        let Some(lattice) =
+            model.lattice().filter(|own| own.dimension() <= 2 && is_cold && is_plain)
+        else {
+            return Exponent::missing(
+                "persistence falls as a known power only at T = 0, under single flips, on a clean lattice of one or two dimensions without a field or frustration",
+            );
+        };
+        let (side, census) = (lattice.shortest_side(), &self.census);
+        let left = |flipped: &TileCounts, skipped| {
+            Some(1.0 - census.share(flipped, skipped)).filter(|&share| share > 0.0)
+        };
+        let unsaturated = self.state.correlations.iter().zip(&self.state.flipped).take_while(
+            |(sums, flipped)| {
+                self.correlator
+                    .domain_size(sums, None)
+                    .is_some_and(|size| size <= SATURATION * side)
+                    && left(flipped, None).is_some()
+            },
+        );
+        let window = Vec::from_iter(unsaturated.map(|(sums, flipped)| (sums.sweep, flipped)));
+        // In two dimensions the slope approaches its limit slowly, as about t^(−1/3).
+        let edges = if lattice.has_edges() { 1.0 } else { 0.1 } / side;
+        let corrections = |time: f64, _| [0.15 / time.cbrt(), 0.3 / time, edges * time.sqrt()];
+        power_law(window, census.tiles(), left, |slope| -slope, corrections)
     }
 
     /// Whether the chains started in an ordered state at the critical point.
@@ -142,62 +176,63 @@ impl Quench {
         let unsaturated = (self.state.correlations.iter())
             .take_while(|sums| sums.sweep as f64 <= reach * reach && order(sums, None).is_some());
         let z = |slope: f64| -class.beta_over_nu / slope;
-        Some(self.power_law(unsaturated.collect(), order, z, corrections))
+        let window = unsaturated.map(|sums| (sums.sweep, sums)).collect();
+        Some(power_law(window, self.correlator.tiles(), order, z, corrections))
     }
+}
 
-    /// `corrections(t, value)` has the usual sizes of the corrections to the exponent at time t.
-    fn power_law<const N: usize>(
-        &self,
-        mut window: Vec<&PairSums>,
-        value: impl Fn(&PairSums, Option<usize>) -> Option<f64>,
-        exponent: impl Fn(f64) -> f64,
-        corrections: impl Fn(f64, f64) -> [f64; N],
-    ) -> Exponent {
-        let last = window.last().map_or(0, |sums| sums.sweep);
-        window.retain(|sums| sums.sweep >= EARLIEST.max(last / LONGEST_RATIO));
-        if window.len() < 3 || last < SHORTEST_RATIO * window[0].sweep {
-            return Exponent::missing(
-                "too few times lie between the early transient and finite-size saturation",
-            );
-        }
-        let times: Vec<f64> = window.iter().map(|sums| (sums.sweep as f64).ln()).collect();
-        let line = |skipped, part: &Range<usize>| {
-            let point = |i: usize| {
-                // Weight each point by the range of ln t around it, so that the fit does not depend
-                // on how the measurements are spaced.
-                let weight = times[(i + 1).min(times.len() - 1)] - times[i.saturating_sub(1)];
-                Some((times[i], value(window[i], skipped)?.ln(), weight))
-            };
-            fit_line(&part.clone().map(point).collect::<Option<Vec<_>>>()?)
+/// From what was counted in `tiles` tiles at each time of the `window`. `corrections(t, value)` has the usual
+/// sizes of the corrections to the exponent at time t.
+fn power_law<T, const N: usize>(
+    mut window: Vec<(u64, &T)>,
+    tiles: usize,
+    value: impl Fn(&T, Option<usize>) -> Option<f64>,
+    exponent: impl Fn(f64) -> f64,
+    corrections: impl Fn(f64, f64) -> [f64; N],
+) -> Exponent {
+    let last = window.last().map_or(0, |own| own.0);
+    window.retain(|own| own.0 >= EARLIEST.max(last / LONGEST_RATIO));
+    if window.len() < 3 || last < SHORTEST_RATIO * window[0].0 {
+        return Exponent::missing(
+            "too few times lie between the early transient and finite-size saturation",
+        );
+    }
+    let times: Vec<f64> = window.iter().map(|own| (own.0 as f64).ln()).collect();
+    let line = |skipped, part: &Range<usize>| {
+        let point = |i: usize| {
+            // Weight each point by the range of ln t around it, so that the fit does not depend
+            // on how the measurements are spaced.
+            let weight = times[(i + 1).min(times.len() - 1)] - times[i.saturating_sub(1)];
+            Some((times[i], value(window[i].1, skipped)?.ln(), weight))
         };
-        let slope = |skipped, part: &Range<usize>| Some(line(skipped, part)?.slope);
-        let (whole, halves, parts) = (0..times.len(), cut(&times, 2), cut(&times, PARTS));
-        // The exponent may be a nonlinear function of the slope, as z ∝ 1 / slope is, and the
-        // slopes of the parts are noisy. So that function is linearised about the slope of the
-        // whole window.
-        let centre = slope(None, &whole).unwrap_or(f64::NAN);
-        let gain = (exponent(1.0001 * centre) - exponent(0.9999 * centre)) / (0.0002 * centre);
-        let local = |part: usize, skipped| {
-            Some(exponent(centre) + gain * (slope(skipped, &parts[part])? - centre))
-        };
-        let usual = |part: &Range<usize>| {
-            let middle = line(None, part)
-                .map(|line| line.at(times[part.start].midpoint(times[part.end - 1])));
-            middle.map_or([f64::NAN; N], |(time, value)| corrections(time.exp(), value.exp()))
-        };
-        let (tiles, usual) = (self.correlator.tiles(), parts.iter().map(usual).collect::<Vec<_>>());
-        let effective = Measured::jackknife(tiles, |skipped| slope(skipped, &whole).map(&exponent));
-        let fitted =
-            |line: Line| times.iter().map(move |&time| (time.exp(), line.at(time).1.exp()));
-        let halves: Option<Vec<_>> =
-            halves.iter().map(|half| slope(None, half).map(&exponent)).collect();
-        Exponent {
-            value: Extrapolated::jackknife(tiles, local, &usual, effective),
-            window: Some([window[0].sweep, last]),
-            halves: halves.and_then(|halves| halves.try_into().ok()),
-            reason: None,
-            curve: line(None, &whole).into_iter().flat_map(fitted).collect(),
-        }
+        fit_line(&part.clone().map(point).collect::<Option<Vec<_>>>()?)
+    };
+    let slope = |skipped, part: &Range<usize>| Some(line(skipped, part)?.slope);
+    let (whole, halves, parts) = (0..times.len(), cut(&times, 2), cut(&times, PARTS));
+    // The exponent may be a nonlinear function of the slope, as z ∝ 1 / slope is, and the
+    // slopes of the parts are noisy. So that function is linearised about the slope of the
+    // whole window.
+    let centre = slope(None, &whole).unwrap_or(f64::NAN);
+    let gain = (exponent(1.0001 * centre) - exponent(0.9999 * centre)) / (0.0002 * centre);
+    let local = |part: usize, skipped| {
+        Some(exponent(centre) + gain * (slope(skipped, &parts[part])? - centre))
+    };
+    let usual = |part: &Range<usize>| {
+        let middle =
+            line(None, part).map(|line| line.at(times[part.start].midpoint(times[part.end - 1])));
+        middle.map_or([f64::NAN; N], |(time, value)| corrections(time.exp(), value.exp()))
+    };
+    let usual = Vec::from_iter(parts.iter().map(usual));
+    let effective = Measured::jackknife(tiles, |skipped| slope(skipped, &whole).map(&exponent));
+    let fitted = |line: Line| times.iter().map(move |&time| (time.exp(), line.at(time).1.exp()));
+    let halves: Option<Vec<_>> =
+        halves.iter().map(|half| slope(None, half).map(&exponent)).collect();
+    Exponent {
+        value: Extrapolated::jackknife(tiles, local, &usual, effective),
+        window: Some([window[0].0, last]),
+        halves: halves.and_then(|halves| halves.try_into().ok()),
+        reason: None,
+        curve: line(None, &whole).into_iter().flat_map(fitted).collect(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Time evolution: coarsening, relaxation, hysteresis and nucleation.
 
 mod ageing;
+mod census;
 mod exponents;
 mod settings;
 mod summary;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 pub use self::ageing::Ageing;
+use self::census::{Census, TileCounts};
 pub use self::exponents::Exponent;
 pub use self::settings::QuenchSettings;
 use self::settings::{MAX_FRAMES, MAX_ROWS, next_time};
@@ -43,6 +45,13 @@ pub struct Row {
     pub order_parameter: Measured,
     /// Where C(r) falls to half its plateau, at the times when C(r) is measured.
     pub domain_size: Measured,
+    /// The share of the spins that have never flipped, at those times, if that is followed.
+    #[serde(default, skip_serializing_if = "is_unknown")]
+    pub persistence: Measured,
+}
+
+fn is_unknown(value: &Measured) -> bool {
+    value.mean.is_none()
 }
 
 /// Chains that are watched as they evolve.
@@ -60,6 +69,7 @@ pub struct Quench {
     state: QuenchState,
     simulation: Simulation,
     correlator: Correlator,
+    census: Census,
     pace: Pace,
 }
 
@@ -69,6 +79,9 @@ struct QuenchState {
     settings: QuenchSettings,
     rows: Vec<Row>,
     correlations: Vec<PairSums>,
+    /// At the same times, the spins that have flipped, if that is followed.
+    #[serde(default)]
+    flipped: Vec<TileCounts>,
     frames: Vec<(u64, Picture)>,
     row_interval: Option<u64>,
     frame_interval: Option<u64>,
@@ -92,6 +105,7 @@ impl Quench {
         let state = QuenchState {
             rows: Vec::new(),
             correlations: Vec::new(),
+            flipped: Vec::new(),
             frames: Vec::new(),
             row_interval: settings.row_interval(),
             frame_interval: settings.frame_interval(),
@@ -104,7 +118,7 @@ impl Quench {
             frame_seconds: 0.0,
             settings,
         };
-        let mut quench = Self::assemble(state, simulation);
+        let mut quench = Self::assemble(state, simulation)?;
         quench.add_row(0, &first);
         quench.add_correlation()?;
         quench.add_frame()?;
@@ -112,13 +126,13 @@ impl Quench {
         Ok(quench)
     }
 
-    fn assemble(state: QuenchState, simulation: Simulation) -> Self {
-        Self {
-            correlator: Correlator::new(&state.settings.setup),
-            state,
-            simulation,
-            pace: Pace::default(),
+    fn assemble(state: QuenchState, mut simulation: Simulation) -> Result<Self> {
+        if state.settings.persistence {
+            simulation.watch_flips()?;
         }
+        let (correlator, census) =
+            (Correlator::new(&state.settings.setup), Census::new(&simulation));
+        Ok(Self { state, simulation, correlator, census, pace: Pace::default() })
     }
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
@@ -127,7 +141,10 @@ impl Quench {
         let every = state.settings.measuring_interval(state.row_interval);
         let simulation =
             reader.spins(&state.settings.setup, |setup| seat_again(setup, hardware, every))?;
-        Ok(Self::assemble(state, simulation))
+        if simulation.copies() != state.settings.copies_at(simulation.sweeps()) {
+            return Err(reader.damaged("it lacks the spins of an earlier time"));
+        }
+        Self::assemble(state, simulation)
     }
 
     /// Takes over `settings`, which may differ from this quench's own in having more sweeps.
@@ -198,10 +215,11 @@ impl Quench {
             magnetization: Measured::average(chains.iter().map(|chain| chain.magnetization)),
             order_parameter: Measured::average(chains.iter().map(|chain| model.order(chain))),
             domain_size: Measured::default(),
+            persistence: Measured::default(),
         });
     }
 
-    /// Measures C(r), and enters the domain size in the last row, which must be of the same sweep.
+    /// Measures C(r), and enters the domain size and the persistence in the last row, which must be of the same sweep.
     fn add_correlation(&mut self) -> Result<()> {
         let started = Instant::now();
         let sums = self.correlator.measure(&mut self.simulation)?;
@@ -211,13 +229,22 @@ impl Quench {
             row.domain_size = self.correlator.measured_domain_size(&sums);
         }
         self.state.correlations.push(sums);
+        if let Some(row) = self.state.rows.last_mut().filter(|_| self.state.settings.persistence) {
+            let flipped = self.simulation.count_flipped(&self.census.layers)?;
+            row.persistence =
+                self.census.average(&flipped, |flipped, spins| (spins - flipped) / spins);
+            self.state.flipped.push(self.census.of_tiles(&flipped));
+        }
         self.state.correlation_seconds += started.elapsed().as_secs_f64();
         Ok(())
     }
 
     fn add_ageing(&mut self) -> Result<()> {
         let started = Instant::now();
-        self.state.ageing.iter_mut().try_for_each(|own| own.look(&mut self.simulation))?;
+        self.state
+            .ageing
+            .iter_mut()
+            .try_for_each(|own| own.look(&mut self.simulation, &self.census))?;
         self.state.correlation_seconds += started.elapsed().as_secs_f64();
         Ok(())
     }
@@ -272,7 +299,8 @@ impl QuenchState {
         if let Some(interval) = self.row_interval.as_mut().filter(|_| self.rows.len() > MAX_ROWS) {
             *interval *= 2;
             self.rows.retain(|row| {
-                row.sweep.is_multiple_of(*interval) || row.domain_size.mean.is_some()
+                row.sweep.is_multiple_of(*interval)
+                    || row.domain_size.mean.or(row.persistence.mean).is_some()
             });
         }
         if let Some(interval) =
@@ -288,10 +316,11 @@ impl QuenchState {
     fn reopen(&mut self) {
         let [row, correlation, frame] = std::mem::take(&mut self.closing);
         if correlation && let Some(row) = self.rows.last_mut() {
-            row.domain_size = Measured::default();
+            (row.domain_size, row.persistence) = Default::default();
         }
         self.rows.pop_if(|_| row);
         self.correlations.pop_if(|_| correlation);
+        self.flipped.pop_if(|_| correlation);
         self.frames.pop_if(|_| frame);
     }
 }

@@ -23,6 +23,9 @@ pub struct QuenchSettings {
     /// The times t_w of the two-time correlations C(t, t_w), in rising order.
     #[serde(default)]
     pub waiting_times: Vec<u64>,
+    /// Whether to follow the share of the spins that have never flipped.
+    #[serde(default)]
+    pub persistence: bool,
     /// What the frames show.
     pub view: View,
     /// A frame with a longer side is block-averaged.
@@ -46,6 +49,7 @@ impl QuenchSettings {
             measure_every: None,
             stop_at_magnetization: None,
             waiting_times: Vec::new(),
+            persistence: false,
             view: View::default(),
             frame_pixels: 512,
         }
@@ -103,14 +107,16 @@ impl QuenchSettings {
         let series =
             self.row_interval().map_or(0, |interval| (self.sweeps / interval).min(MAX_ROWS as u64));
         let bytes = (MAX_FRAMES * columns * rows + 128 * self.setup.chains) as u64 + 128 * series;
-        let copies = self.waiting_times.len() as u64 * self.setup.chains as u64;
-        let bytes = bytes
-            .saturating_add(copies.saturating_mul(8 * self.setup.model.shape().words() as u64));
         let work = Workload {
             sweeps: Some(self.sweeps),
             measure_every: self.measuring_interval(self.row_interval()),
         };
-        Forecast::new(&self.setup, hardware, work, bytes)
+        Forecast::new(&self.setup, hardware, work, bytes)?.with_copies(self.copies_at(u64::MAX))
+    }
+
+    /// The copies of the spins that it keeps at `time`. Persistence takes two.
+    pub(super) fn copies_at(&self, time: u64) -> usize {
+        2 * usize::from(self.persistence) + self.waiting_times.partition_point(|&own| own <= time)
     }
 
     /// The sweeps between measurements, while the series has a row every `row_interval` sweeps.

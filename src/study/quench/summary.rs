@@ -27,6 +27,9 @@ pub struct QuenchSummary {
     pub growth_exponent: Exponent,
     /// The dynamic exponent, for a relaxation from order at the critical point.
     pub z: Option<Exponent>,
+    /// θ in P ∝ t^−θ, if the persistence P is followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub persistence_exponent: Option<Exponent>,
     /// −∮ m dh over one cycle, under a field schedule.
     pub loop_area: Option<Measured>,
     /// The first-passage times, if a magnetisation to stop at was given.
@@ -34,7 +37,7 @@ pub struct QuenchSummary {
     /// What limits the meaning of the result.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Message>,
-    /// The further time spent on C(r) and C(t, t_w).
+    /// The further time spent on correlations and persistence.
     pub correlation_seconds: f64,
     /// The further time spent on frames.
     pub frame_seconds: f64,
@@ -54,6 +57,7 @@ impl Quench {
             last: state.rows[state.rows.len() - 1],
             growth_exponent: self.growth_exponent(),
             z: self.dynamic_exponent(),
+            persistence_exponent: settings.persistence.then(|| self.persistence_exponent()),
             loop_area: schedule.map(|schedule| loop_area(&state.watches, schedule, time)),
             first_passage: settings
                 .stop_at_magnetization
