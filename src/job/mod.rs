@@ -1,5 +1,6 @@
 //! What all long work shares: limits, progress, checkpoints and folders.
 
+mod archive;
 mod background;
 mod budget;
 mod checkpoint;
@@ -14,6 +15,7 @@ mod pace;
 mod search;
 mod style;
 
+pub(crate) use archive::Archive;
 pub(crate) use background::Background;
 pub use budget::Budget;
 pub(crate) use budget::Control;

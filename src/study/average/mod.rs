@@ -1,6 +1,5 @@
 //! Averages over the samples of a disordered model, with the overlaps of their chains.
 
-mod archive;
 mod course;
 mod crossings;
 mod merge;
@@ -13,7 +12,6 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use self::archive::Archive;
 use self::course::{Course, Outcome};
 pub use self::crossings::Transition;
 use self::settings::Part;
@@ -24,7 +22,8 @@ use crate::engine::stack::{LANES, State};
 use crate::engine::{Hardware, Placement, Stacker};
 use crate::error::{Result, require};
 use crate::job::{
-    Checkpoint, Ending, Forecast, Job, Kind, Progress, Reader, Status, Writer, require_same,
+    Archive, Checkpoint, Ending, Forecast, Job, Kind, Progress, Reader, Status, Writer,
+    require_same,
 };
 use crate::message::{DISORDER, SAMPLES};
 use crate::study::Length;
@@ -51,7 +50,8 @@ pub struct Average {
     state: AverageState,
     /// One for each part.
     stackers: Vec<(Stacker, Placement)>,
-    archive: Archive,
+    /// The outcomes of finished stacks, under the numbers of their part and their own.
+    archive: Archive<[usize; 2]>,
     active: Vec<Course>,
     /// See [`Desk::waiting`].
     waiting: Vec<[usize; 2]>,
@@ -89,10 +89,14 @@ impl Average {
             updates: 0.0,
             placement: None,
         };
-        Self::assemble(state, Archive::new(), hardware)
+        Self::assemble(state, Archive::default(), hardware)
     }
 
-    fn assemble(state: AverageState, archive: Archive, hardware: &Hardware) -> Result<Self> {
+    fn assemble(
+        state: AverageState,
+        archive: Archive<[usize; 2]>,
+        hardware: &Hardware,
+    ) -> Result<Self> {
         // A finished average may yet get more samples.
         let stacker =
             |part: &Part| hardware.stacker(&part.setup, &part.ladder, state.settings.stacks());

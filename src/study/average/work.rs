@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::archive::Archive;
 use super::course::Course;
 use super::settings::{AverageSettings, Part};
 use crate::engine::stack::Readings;
 use crate::engine::{Backend, Placement, Stacker, goes_site_by_site, locked};
 use crate::error::Result;
+use crate::job::Archive;
 
 /// The updates between two looks at the clock: site by site, on one thread, and on a GPU.
 const UPDATES_AT_ONCE: [usize; 3] = [1 << 20, 1 << 26, 1 << 34];
@@ -20,7 +20,7 @@ pub(super) struct Desk<'a> {
     pub active: &'a mut Vec<Course>,
     /// The keys of the stacks that have not been started, the next one last.
     pub waiting: &'a mut Vec<[usize; 2]>,
-    pub archive: &'a mut Archive,
+    pub archive: &'a mut Archive<[usize; 2]>,
     pub updates: &'a mut f64,
 }
 
