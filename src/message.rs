@@ -135,6 +135,7 @@ names! {
         COLOURS = "colours",
         COLUMNS = "columns",
         COMPARE = "compare",
+        CONFIGURATIONS = "configurations",
         COUPLING = "coupling",
         CROP = "crop",
         DEVICE = "device",

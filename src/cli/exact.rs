@@ -26,7 +26,7 @@ pub struct Options {
     model: ModelOptions,
     #[command(flatten)]
     temperature: TemperatureOptions,
-    /// The number of samples [default: 1, unless there is a time limit]
+    /// The number of samples [default: as many as --configurations; else 1, unless there is a time limit]
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Sampling")]
     samples: Option<u64>,
     /// Start no sample after this long; those under way still finish
@@ -38,6 +38,9 @@ pub struct Options {
     /// Write every sample into samples/, as PNG and with --npy as an array
     #[arg(long, requires = "out", help_heading = "Sampling")]
     save: bool,
+    /// Write the first N samples into configurations.npy
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>, requires = "out", help_heading = "Sampling")]
+    configurations: Option<usize>,
     /// The key of all random numbers [default: a fresh one, which is printed]
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, help_heading = "Sampling")]
     seed: Option<u64>,
@@ -52,10 +55,12 @@ impl Options {
         let (model, style) =
             (self.model.model(&Start::Mixed)?, self.pictures.over(Style::default()));
         let (beta, seed) = (self.temperature.beta(&model)?, self.seed.unwrap_or_else(fresh_seed));
+        let configurations = self.configurations.unwrap_or(0);
+        let samples = self.samples.or((configurations > 0).then_some(configurations as u64));
         let budget =
-            Budget::new(self.samples.or(self.time_limit.is_none().then_some(1)), self.time_limit);
-        let settings =
-            ExactSettings { model, beta, route: self.route, budget, keep_all: self.save, seed };
+            Budget::new(samples.or(self.time_limit.is_none().then_some(1)), self.time_limit);
+        let (route, keep_all) = (self.route, self.save);
+        let settings = ExactSettings { model, beta, route, budget, keep_all, configurations, seed };
         style.validate(&settings.model)?;
         let unbiased = crate::Model { field: 0.0, ..settings.model.clone() };
         if settings.validate()? == Route::Glauber

@@ -66,6 +66,9 @@ struct Course {
     /// Follow the share of the spins that have never flipped
     #[arg(long)]
     persistence: bool,
+    /// Write all chains at the logarithmic times, or at N of them, into configurations.npy
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1000", value_parser = values::count::<usize>, requires = "out", help_heading = "Output")]
+    configurations: Option<usize>,
     /// Block-average frames to at most this many pixels a side
     #[arg(long, value_name = "N", default_value_t = 512, value_parser = values::count::<usize>, help_heading = "Pictures")]
     frame_pixels: usize,
@@ -82,6 +85,7 @@ impl Options {
             stop_at_magnetization,
             mut waiting_times,
             persistence,
+            configurations,
             frame_pixels,
         } = self.course;
         waiting_times.sort_unstable();
@@ -106,6 +110,7 @@ impl Options {
             stop_at_magnetization,
             waiting_times,
             persistence,
+            configurations: configurations.unwrap_or(0),
             view,
             frame_pixels,
         };
@@ -189,6 +194,12 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
             measured(*found)
         ))
     }));
+    if let times @ 1.. = quench.configurations().1.len() {
+        lines.push(format!(
+            "Configurations of {} chain(s) at {times} time(s).",
+            summary.parameters.chains
+        ));
+    }
     lines.extend(summary.notes.iter().map(crate::Message::with_options));
     lines.join("\n")
 }

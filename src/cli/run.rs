@@ -36,6 +36,9 @@ pub struct Options {
     /// Sweeps between measurements [default: 1; up to 8 over samples]
     #[arg(long, value_name = "K", value_parser = values::count::<u64>, help_heading = "Length")]
     measure_every: Option<u64>,
+    /// Then draw N independent configurations, into configurations.npy
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>, requires = "out", help_heading = "Output")]
+    configurations: Option<usize>,
     #[command(flatten)]
     job: JobOptions,
 }
@@ -54,6 +57,7 @@ impl Options {
             burn_in: self.burn_in.0,
             measure_every: self.measure_every.unwrap_or(1),
             max_sweeps: None,
+            configurations: self.configurations.unwrap_or(0),
         };
         if settings.setup.model.needs_average() {
             let (chains, measure_every, command) =
@@ -108,10 +112,11 @@ fn text(summary: &RunSummary) -> String {
         .map_or(String::new(), |acceptance| format!(", acceptance {}", number(acceptance, 3)));
     let ladder =
         summary.tempering.as_ref().map_or(String::new(), |tempering| format!("{tempering}\n"));
+    let drawn = summary.configurations.map_or(String::new(), |drawn| format!("{drawn}.\n"));
     let notes: String =
         summary.notes.iter().map(|note| format!("\n{}", note.with_options())).collect();
     format!(
-        "{}\n{table}\nBurn-in {} sweeps{acceptance}.\n{ladder}{}{notes}",
+        "{}\n{table}\nBurn-in {} sweeps{acceptance}.\n{ladder}{drawn}{}{notes}",
         heading(&summary.parameters, &summary.effort),
         summary.burn_in,
         summary.verdict.message().with_options()

@@ -101,6 +101,9 @@ pub struct Scan {
     /// Find the free energy and the entropy, by adding hotter runs and integrating the energy
     #[arg(long, help_heading = "Study")]
     free_energy: bool,
+    /// Draw N independent configurations at each point, into configurations.npy
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>, requires = "out", help_heading = "Output")]
+    configurations: Option<usize>,
     #[command(flatten)]
     common: Common,
 }
@@ -113,6 +116,7 @@ impl Scan {
             &self.common.chains,
         );
         settings.free_energy = self.free_energy;
+        settings.configurations = self.configurations.unwrap_or(0);
         settings.betas.extend(
             self.temperatures.iter().flat_map(|grid| &grid.0).map(|temperature| 1.0 / temperature),
         );

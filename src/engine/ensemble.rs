@@ -56,6 +56,15 @@ impl Seat {
         Ok(Ensemble::new(setup, 1, hardware)?.seat().expect("a new ensemble is empty"))
     }
 
+    /// In an engine of its own, on the hardware of this one. A few chains of a lattice that is small enough
+    /// to share its engine are quicker on the CPU.
+    pub(super) fn another(&self, setup: &Setup) -> Result<Self> {
+        Self::alone(
+            setup,
+            &if self.is_alone() { self.placement().hardware() } else { Backend::Cpu.into() },
+        )
+    }
+
     pub(super) fn engine(&self) -> MutexGuard<'_, Box<dyn Engine>> {
         locked(&self.ensemble.engine)
     }

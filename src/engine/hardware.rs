@@ -313,6 +313,12 @@ impl Placement {
         self.adapter.as_ref().is_some_and(Adapter::is_software)
     }
 
+    /// The wishes that lead here.
+    pub(super) fn hardware(&self) -> Hardware {
+        let device = self.adapter.as_ref().map(|adapter| adapter.index);
+        Hardware { device, tuning: self.tuning.clone(), ..self.backend.into() }
+    }
+
     /// What the spins take of main memory.
     pub(crate) fn host_bytes(&self) -> u64 {
         let own_memory =

@@ -120,6 +120,22 @@ impl Simulation {
         Self::starting_in(&setup, state)
     }
 
+    /// A seat for chains of `setup` that run beside these.
+    pub(crate) fn another_seat(&self, setup: &Setup) -> Result<Seat> {
+        self.seat.another(setup)
+    }
+
+    /// Chains of `setup` that go on from where these are, and leave these as they are.
+    pub(crate) fn fork(&mut self, setup: &Setup) -> Result<Self> {
+        let (seat, sweeps) = (self.another_seat(setup)?, self.sweeps);
+        let mut fork = Self::filled(setup, seat, sweeps, |chain, first, words| {
+            self.read(chain, first, words)
+        })?;
+        fork.set_cluster_counts(&self.cluster_counts());
+        self.ladders().into_iter().for_each(|ladders| fork.set_ladders(ladders));
+        Ok(fork)
+    }
+
     /// What is simulated.
     pub fn setup(&self) -> &Setup {
         &self.setup

@@ -223,11 +223,13 @@ impl Driver {
         started: Instant,
         tell: &mut impl FnMut(Event<J>),
     ) -> Result<Ending> {
-        let (limit, resumable) = (self.time_limit_of(job), job.checkpoint().is_some());
+        let resumable = job.checkpoint().is_some();
         let (mut saved, mut interval) =
             (Instant::now(), self.interval(resumable, Duration::ZERO, Duration::ZERO));
         loop {
-            let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
+            let left = self
+                .time_limit_of(job)
+                .map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
             if job.is_finished() {
                 return Ok(Ending::Finished);
             } else if self.stop.load(Ordering::Relaxed) {

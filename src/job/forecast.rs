@@ -102,6 +102,11 @@ impl Forecast {
         require_memory(self.placement.host_bytes()).map(|()| self)
     }
 
+    /// The same with files of this many more `bytes`.
+    pub(crate) fn with_files(self, bytes: u64) -> Self {
+        Self { disk_bytes: self.disk_bytes.saturating_add(bytes), ..self }
+    }
+
     /// Checks that the model can be drawn in `style`, and counts the files that it adds.
     pub(crate) fn with_pictures(mut self, style: &Style) -> Result<Self> {
         style.validate(&self.setup.model)?;

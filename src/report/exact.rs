@@ -1,25 +1,28 @@
 //! The files of perfect samples.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use serde_json::json;
 
+use super::configurations::{Set, write_configurations};
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
 use super::run::write_series;
 use super::snapshot::{write_final, write_spins};
 use crate::Result;
-use crate::engine::Simulation;
+use crate::engine::{Simulation, locked};
 use crate::job::{Files, Folder, Report, SAMPLES, Searching, Style};
 use crate::stats::Measured;
-use crate::study::{ExactSamples, Sampler};
+use crate::study::{ExactSamples, ExactSettings, Sampler};
 
 impl Report for Searching<Sampler> {
     fn files(&self, style: &Style) -> Files {
-        let keep_all = self.search().settings.keep_all;
+        let ExactSettings { ref model, keep_all, configurations, .. } = self.search().settings;
         Files::new(&["series.csv"])
             .and_figures(&["coalescence"])
-            .and_final(&self.search().settings.model, style)
+            .and_configurations(configurations, from_ref(model))
+            .and_final(model, style)
             .and_if(keep_all, &[&format!("{SAMPLES}#.png")])
             .and_if(keep_all && style.npy, &[&format!("{SAMPLES}#.npy")])
     }
@@ -55,6 +58,11 @@ impl ExactSamples {
         write_figures(folder, &[Figure::new("coalescence", model, [panel.log_x()])], &provenance)?;
         if let Some(first) = self.states.first() {
             write_final(folder, &mut Simulation::holding(&self.model, first)?, style, &provenance)?;
+        }
+        if let Some(drawn) = self.configurations {
+            // Later samples may have come in since this result was taken.
+            let set = Set { count: drawn.count, ..Set::new(0, &self.model, self.temperature) };
+            write_configurations(folder, &locked(&self.collected), &[set], 1)?;
         }
         if self.keep_all {
             self.write_new_samples(folder, style, &Provenance::new(&parameters))?;

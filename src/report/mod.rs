@@ -2,9 +2,11 @@
 
 mod ageing;
 mod anneal;
+mod array;
 mod average;
 mod average_figures;
 mod canvas;
+mod configurations;
 mod disorder;
 mod distributions;
 mod draws;

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::labels::{order_column, order_label};
+use super::notation::temperature_text;
 use super::slowing::time_name;
 use super::{Table, extrapolated, measured, number};
 use crate::measure::Observable;
@@ -38,6 +39,23 @@ pub(super) fn dynamic_exponents(fits: &[Fit]) -> Table {
         table.row(names.into_iter().chain(with_parts(fit.z)).chain(line));
     }
     table
+}
+
+/// The configurations of the `points` with their heading, if they have any.
+pub(super) fn drawn_configurations(points: &[Point]) -> Option<(&'static str, Table)> {
+    let mut table = Table::new(&["L", "T", "count", "sweeps apart", ""]);
+    for (point, drawn) in points.iter().filter_map(|point| Some((point, point.configurations?))) {
+        let spacing = drawn.spacing.map_or(String::new(), |spacing| spacing.to_string());
+        let temperature = temperature_text(point.temperature, 6);
+        table.row([
+            point.size.to_string(),
+            temperature,
+            drawn.count.to_string(),
+            spacing,
+            mark(point),
+        ]);
+    }
+    points.iter().any(|point| point.configurations.is_some()).then_some(("Configurations", table))
 }
 
 pub(super) fn meetings(meetings: &[Meeting]) -> Table {

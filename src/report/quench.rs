@@ -1,6 +1,9 @@
 //! The files of a quench.
 
+use std::slice::from_ref;
+
 use super::ageing::{self, write_ageing};
+use super::configurations::{Set, write_configurations};
 use super::disorder::write_samples;
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::film::write_film;
@@ -46,6 +49,18 @@ impl Report for Quench {
         write_figures(folder, &Figures { quench: self, summary }.all(), &provenance)?;
         write_film(folder, &self.settings().setup.model, self.frames(), style, &provenance)?;
         let model = &summary.parameters.model;
+        let ((configurations, times), protocol) =
+            (self.configurations(), &self.settings().setup.protocol);
+        let set = |time| {
+            let scheduled = protocol.schedule.as_ref().map(|schedule| schedule.at(time as u64));
+            Set::new(time, model, scheduled.or(summary.parameters.temperature))
+        };
+        write_configurations(
+            folder,
+            configurations,
+            &Vec::from_iter(times.into_iter().map(set)),
+            1,
+        )?;
         write_samples(folder, model, 0..model.samples(), style)?;
         write_final(folder, self.simulation(), style, &provenance)
     }
@@ -60,6 +75,7 @@ impl Report for Quench {
             .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
             .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
             .and_if(settings.stop_at_magnetization.is_some(), &passage)
+            .and_configurations(settings.configurations, from_ref(&settings.setup.model))
             .and_final(&settings.setup.model, style)
             .and_overlap(&settings.setup, style)
             .and_samples(&settings.setup.model, style)

@@ -1,5 +1,8 @@
 //! The files of a run.
 
+use std::slice::from_ref;
+
+use super::configurations::{Set, write_configurations};
 use super::disorder::write_samples;
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::{Figure, Panel, Series, write_figures};
@@ -38,6 +41,11 @@ impl Report for Run {
             &[trace(self, summary), autocorrelation(self, summary), distribution],
             &provenance,
         )?;
+        if summary.configurations.is_some_and(|drawn| drawn.count > 0) {
+            let set =
+                Set { converged: Some(summary.converged), ..Set::new(0, model, *temperature) };
+            write_configurations(folder, self.configurations(), &[set], 1)?;
+        }
         write_samples(folder, model, 0..model.samples(), style)?;
         write_final(folder, self.simulation(), style, &provenance)
     }
@@ -45,6 +53,10 @@ impl Report for Run {
     fn files(&self, style: &Style) -> Files {
         Files::new(&["series.csv", "distribution.csv"])
             .and_figures(&["trace", "autocorrelation", "distribution"])
+            .and_configurations(
+                self.settings().configurations,
+                from_ref(&self.settings().setup.model),
+            )
             .and_final(&self.settings().setup.model, style)
             .and_overlap(&self.settings().setup, style)
             .and_samples(&self.settings().setup.model, style)

@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use npyz::WriterBuilder;
-
+use super::array;
 use super::canvas::Canvas;
 use super::palette::colour;
 use super::png::Provenance;
@@ -157,27 +156,12 @@ pub(super) fn write_spins(
     if style.npy { write_npy(folder, stem, simulation) } else { Ok(()) }
 }
 
-/// As `int8` values of ±1, and 0 for a missing site, with x as the last index.
 fn write_npy(folder: &Folder, stem: &str, simulation: &mut Simulation) -> Result<()> {
-    let model = simulation.setup().model.clone();
-    let later = model.lattice().map_or(&[][..], |lattice| &lattice.sides()[1..]);
-    let sides =
-        Vec::from_iter(later.iter().rev().chain([&model.shape().width]).map(|&side| side as u64));
-    folder.write(&format!("{stem}.npy"), |mut file, blame| {
-        let header = npyz::WriteOptions::new_header_only()
-            .dtype(<i8 as npyz::AutoSerialize>::default_dtype());
-        header.shape(&sides).writer(&mut file).write_header_only().map_err(blame)?;
-        let vacancies = simulation.vacancies(0).to_vec();
+    let (model, vacancies) = (simulation.setup().model.clone(), simulation.vacancies(0).to_vec());
+    folder.write(&format!("{stem}.npy"), |file, blame| {
+        array::write_header(file, &model, None).map_err(blame)?;
         simulation.stream(0, |first, words| {
-            (first..).zip(words).zip(model.shape().walk(first)).try_for_each(
-                |((index, word), (_, sites))| {
-                    let down = !word & !vacancies.get(index).unwrap_or(&0);
-                    let spins: [u8; 64] = std::array::from_fn(|bit| {
-                        ((word >> bit & 1) as u8).wrapping_sub((down >> bit & 1) as u8)
-                    });
-                    file.write_all(&spins[..sites.count_ones() as usize]).map_err(blame)
-                },
-            )
+            array::write_spins(file, &model, (first, words), &vacancies).map_err(blame)
         })
     })
 }

@@ -2,13 +2,15 @@
 
 use serde_json::json;
 
+use super::configurations::{Set, write_configurations};
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::write_figures;
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
 use super::points::{
-    cell, dynamic_exponents, flat, list, mark, meetings, scaled, title, with_parts,
+    cell, drawn_configurations, dynamic_exponents, flat, list, mark, meetings, scaled, title,
+    with_parts,
 };
 use super::table::{write_csv, write_rows};
 use super::{Table, measured, scan, slowing};
@@ -41,6 +43,7 @@ impl StudySummary {
         if self.settings.free_energy {
             tables.push(("Free energy and entropy per site", self.free_energies()));
         }
+        tables.extend(drawn_configurations(&self.points));
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
             tables.push(("Fits of τ ∝ L^z", dynamic_exponents(&self.fits)));
         }
@@ -221,6 +224,12 @@ impl Report for Study {
             });
             write_csv(folder, "reweighted.csv", &header, rows)?;
         }
+        let (configurations, points) = self.configurations();
+        let sets = Vec::from_iter(points.into_iter().map(|(number, model, point)| Set {
+            converged: Some(point.converged),
+            ..Set::new(number, model, point.temperature)
+        }));
+        write_configurations(folder, configurations, &sets, summary.settings.models.len())?;
         let figures = if summary.is_scan() {
             let found = Vec::from_iter(
                 outcomes
@@ -291,6 +300,7 @@ impl Report for Study {
                     .and_figures(&["collapse", "distribution", "distribution_collapse"])
                     .and_figures(if self.settings().free_energy { &["free_energy"] } else { &[] })
                     .and_if(self.settings().free_energy, &["free_energy.csv"])
+                    .and_configurations(self.settings().configurations, &self.settings().models)
                     .and_if(snapshots, &["strip.png"])
             }
             Aim::Slowing { .. } => Files::new(&["report.html", "slowing.csv"]).and_figures(&[

@@ -2,6 +2,7 @@
 
 mod average;
 mod campaign;
+mod configurations;
 mod draws;
 mod exact;
 mod ground_state;
@@ -17,6 +18,8 @@ pub use campaign::{
     Aim, Crossing, CurvePoint, Fit, Meeting, Point, Scaling, Study, StudySettings, StudySummary,
 };
 pub(crate) use campaign::{Outcome, size_of};
+pub use configurations::Drawn;
+pub(crate) use configurations::{Configurations, Label};
 pub use draws::{Axis, Draws, DrawsFormat, DrawsSummary, Layout};
 pub use exact::Sampler;
 pub use exact::{ExactSamples, ExactSettings, Route, sample_exactly};

@@ -213,6 +213,7 @@ impl Average {
             converged: distrust.is_none(),
             verdict,
             observables: rung.definitions.estimates(&rung.pool, totals.measurements, distrust),
+            configurations: None,
             times: timed(setup).into_iter().enumerate().filter(|_| is_timed).map(time).collect(),
         }
     }

@@ -17,14 +17,20 @@ impl Study {
             let study = Self::load(reader, &hardware)?;
             let (own, is_finished) = (study.settings().clone(), study.is_finished());
             let settings = StudySettings { shard: None, command: String::new(), ..own };
-            Ok(Shard { place: own.shard, is_finished, settings, job: study.state })
+            Ok(Shard {
+                place: own.shard,
+                is_finished,
+                settings,
+                job: (study.state, study.configurations),
+            })
         };
-        let (mut state, note) = join(folders, Kind::Study, load, |whole, mut other| {
-            whole.done.append(&mut other.done);
-            Ok(())
-        })?;
+        let ((mut state, configurations), note) =
+            join(folders, Kind::Study, load, |whole, mut other| {
+                whole.0.done.append(&mut other.0.done);
+                whole.1.append(&other.1, 0)
+            })?;
         state.settings.shard = None;
         state.settings.command += &note;
-        Ok(Self::assemble(state, &hardware))
+        Ok(Self { configurations, ..Self::assemble(state, &hardware) })
     }
 }

@@ -28,10 +28,11 @@ use self::settings::expected_cost;
 pub(crate) use self::settings::size_of;
 pub use self::settings::{Aim, StudySettings};
 pub use self::summary::StudySummary;
-use super::{Run, RunSettings};
+use super::{Configurations, Run, RunSettings};
 use crate::engine::Hardware;
 use crate::error::Result;
 use crate::job::{Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Writer, require_same};
+use crate::model::Model;
 
 /// A scan over temperatures, or a study of critical slowing down.
 ///
@@ -53,6 +54,8 @@ pub struct Study {
     queue: Vec<usize>,
     companies: Vec<Option<Arc<schedule::Company>>>,
     active: Vec<Active>,
+    /// Of the finished points, each of which is a set.
+    configurations: Configurations,
     pace: Pace,
 }
 
@@ -86,6 +89,7 @@ impl Study {
             state,
             hardware: hardware.clone(),
             active: Vec::new(),
+            configurations: Configurations::default(),
             pace: Pace::default(),
         }
     }
@@ -99,6 +103,7 @@ impl Study {
             let run = Run::load(reader, |own| study.seat_for(index, &own.setup))?;
             study.active.push(Active { index, run, seconds });
         }
+        study.configurations = Configurations::load(study.settings().configurations > 0, reader)?;
         Ok(study)
     }
 
@@ -132,6 +137,14 @@ impl Study {
             (active.index, Cow::Owned(Outcome::of(&active.run, active.seconds, self.settings())))
         }));
         outcomes.into_values().collect()
+    }
+
+    /// The configurations of the finished points, and each point that has some with its set and its model.
+    pub(crate) fn configurations(&self) -> (&Configurations, Vec<(usize, &Model, &Point)>) {
+        let sets = self.configurations.sets().into_iter().filter_map(|index| {
+            Some((index, &self.runs.get(index)?.setup.model, &self.state.done.get(&index)?.point))
+        });
+        (&self.configurations, sets.collect())
     }
 
     /// The points that have not been started, the longest first.
@@ -188,6 +201,7 @@ impl Checkpoint for Study {
         writer.item(
             &self.active.iter().map(|active| (active.index, active.seconds)).collect::<Vec<_>>(),
         )?;
-        self.active.iter_mut().try_for_each(|active| active.run.save(writer))
+        self.active.iter_mut().try_for_each(|active| active.run.save(writer))?;
+        self.configurations.save(self.settings().configurations > 0, writer)
     }
 }

@@ -12,7 +12,7 @@ use crate::measure::{Estimate, Observable};
 use crate::message::Message;
 use crate::model::{Algorithm, Model};
 use crate::stats::{Histogram, Measured};
-use crate::study::{Distributions, Run};
+use crate::study::{Distributions, Drawn, Run};
 
 /// One size, temperature and algorithm.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,9 @@ pub struct Point {
     pub verdict: Message,
     /// As for a run.
     pub observables: BTreeMap<Observable, Estimate>,
+    /// Its configurations, if any were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub configurations: Option<Drawn>,
     /// In a study of slowing down: τ_int of the energy, τ_int of the modulus of the order
     /// parameter, and for local dynamics the exponential time of its signed value.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -121,6 +124,7 @@ impl Outcome {
             converged: summary.converged,
             verdict: summary.verdict.message(),
             observables: summary.observables,
+            configurations: summary.configurations,
             times,
         };
         Self { point, histogram, autocorrelation, snapshot: None, distributions }

@@ -6,18 +6,20 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::{Active, Outcome, Study, size_of};
+use super::{Active, Outcome, Study, StudySettings, size_of};
 use crate::engine::{Backend, Ensemble, Hardware, Seat, Setup, Workload, resolve};
 use crate::error::{Result, invalid};
 use crate::job::Job;
 use crate::memory::require_memory;
-use crate::study::{Run, RunSettings};
+use crate::study::{Configurations, Run, RunSettings};
 
 /// The chains that run together on a GPU.
 const BATCHED_CHAINS: usize = 4096;
 
 /// The points that a worker has finished, and the one that it has not.
-type Shift = (Vec<(usize, Outcome)>, Option<Active>);
+type Shift = (Vec<Finished>, Option<Active>);
+/// The index of a point, and what is kept of it.
+type Finished = (usize, Outcome, Configurations);
 
 /// Most points converge within this many sweeps. Assuming so lets a small study start at once.
 const TYPICAL: Workload = Workload { sweeps: Some(100_000), measure_every: 1 };
@@ -61,6 +63,13 @@ impl Company {
             known.upgrade().map_or_else(|| Ensemble::new(setup, self.seats, hardware), Ok)?;
         *known = Arc::downgrade(&ensemble);
         Ok(ensemble.seat())
+    }
+}
+
+impl Active {
+    fn finish(&mut self, settings: &StudySettings) -> Result<Finished> {
+        let outcome = Outcome::of_finished(&mut self.run, self.seconds, settings)?;
+        Ok((self.index, outcome, self.run.take_configurations()))
     }
 }
 
@@ -120,10 +129,10 @@ impl Study {
     }
 
     fn work_on_gpu(&mut self, first: usize, waiting: &[usize], duration: Duration) -> Result<()> {
-        let searching = self.active.iter_mut().filter(|active| active.run.is_searching());
-        let searching = Vec::from_iter(searching.take(rayon::current_num_threads()));
-        if !searching.is_empty() {
-            searching
+        let aside = self.active.iter_mut().filter(|active| active.run.works_aside());
+        let aside = Vec::from_iter(aside.take(rayon::current_num_threads()));
+        if !aside.is_empty() {
+            aside
                 .into_par_iter()
                 .with_max_len(1)
                 .try_for_each(|active| active.run.step(duration))?;
@@ -158,12 +167,17 @@ impl Study {
     /// Turns the runs that have finished into results.
     fn retire(&mut self) -> Result<()> {
         let finished = self.active.par_iter_mut().filter(|active| active.run.is_finished());
-        let outcome = |Active { index, run, seconds }: &mut Active| {
-            Ok((*index, Outcome::of_finished(run, *seconds, &self.state.settings)?))
-        };
-        let outcomes = finished.map(outcome).collect::<Result<Vec<_>>>()?;
-        self.state.done.extend(outcomes);
+        let finished = finished.map(|active| active.finish(&self.state.settings));
+        let finished = finished.collect::<Result<Vec<_>>>()?;
         self.active.retain(|active| !active.run.is_finished());
+        self.keep(finished)
+    }
+
+    fn keep(&mut self, finished: Vec<Finished>) -> Result<()> {
+        for (index, outcome, configurations) in finished {
+            self.configurations.append(&configurations, index)?;
+            self.state.done.insert(index, outcome);
+        }
         Ok(())
     }
 
@@ -197,10 +211,7 @@ impl Study {
                         return Ok((done, Some(active)));
                     }
                 }
-                done.push((
-                    active.index,
-                    Outcome::of_finished(&mut active.run, active.seconds, self.settings())?,
-                ));
+                done.push(active.finish(self.settings())?);
                 if Instant::now() >= deadline {
                     return Ok((done, None));
                 }
@@ -223,7 +234,7 @@ impl Study {
         })?;
         self.active = paused.into_inner().expect("no worker panics").into();
         for (done, active) in results {
-            self.state.done.extend(done);
+            self.keep(done)?;
             self.active.extend(active);
         }
         Ok(())

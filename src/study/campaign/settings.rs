@@ -6,9 +6,10 @@ use super::hotter::hotter_betas;
 use crate::engine::{Hardware, Setup};
 use crate::error::{Result, require};
 use crate::job::Forecast;
-use crate::message::{FREE_ENERGY, PRECISION};
+use crate::message::{CONFIGURATIONS, FREE_ENERGY, PRECISION};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start, Universality};
 use crate::rng::derived_seed;
+use crate::study::configurations::disk_bytes;
 use crate::study::run::WINDOW;
 use crate::study::{Length, RunSettings};
 
@@ -56,6 +57,9 @@ pub struct StudySettings {
     /// Whether a scan finds the free energy and the entropy, for which it adds hotter runs.
     #[serde(default)]
     pub free_energy: bool,
+    /// The independent configurations that a scan draws at each point.
+    #[serde(default)]
+    pub configurations: usize,
     /// Do only shard I of N, counted from 0, for [`super::Study::merge`] to join.
     pub shard: Option<(usize, usize)>,
     /// How the study was asked for, for its report.
@@ -83,6 +87,7 @@ impl StudySettings {
             seed,
             fit_from: 0,
             free_energy: false,
+            configurations: 0,
             shard: None,
             command,
         }
@@ -146,6 +151,10 @@ impl StudySettings {
                     "`{PRECISION}` is the relative error of τ_int, from 0.02 to 0.15"
                 );
                 require!(self.betas.len() == 1, "a study of slowing down has one temperature");
+                require!(
+                    self.configurations == 0,
+                    "a study of slowing down draws no `{CONFIGURATIONS}`"
+                );
             }
             Aim::Scan { .. } => {
                 require!(self.dynamics.len() <= 1, "a scan has one algorithm");
@@ -184,7 +193,14 @@ impl StudySettings {
         let queue = self.queue(&runs);
         let mut forecasts =
             runs.iter().map(|run| run.forecast(hardware)).collect::<Result<Vec<_>>>()?;
-        Ok(forecasts.swap_remove(queue.first().copied().unwrap_or(0)).for_study(queue.len()))
+        let bytes =
+            |&index: &usize| disk_bytes(&runs[index].setup.model, runs[index].configurations);
+        let costliest = queue.first().copied().unwrap_or(0);
+        let mut forecast = forecasts.swap_remove(costliest);
+        forecast.disk_bytes -= bytes(&costliest);
+        Ok(forecast
+            .for_study(queue.len())
+            .with_files(queue.iter().map(bytes).fold(0, u64::saturating_add)))
     }
 
     /// All points, by dynamics, then by size, then by rising temperature.
@@ -218,6 +234,7 @@ impl StudySettings {
                 runs.push(RunSettings {
                     length,
                     max_sweeps: Some(self.max_sweeps),
+                    configurations: if self.asks_for(Some(beta)) { self.configurations } else { 0 },
                     ..setup.into()
                 });
             }

@@ -8,6 +8,7 @@ use crate::job::Job;
 use crate::message::{MAX_SWEEPS, MERGE, Message, SWEEPS, message};
 use crate::model::Model;
 use crate::study::Length;
+use crate::study::configurations::unconverged_note;
 
 /// The points, the fits and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -92,6 +93,9 @@ impl Study {
             notes.push(message!(
                 "{marked} point(s) have not converged, and are left out of all fits and curves."
             ));
+        }
+        if marked > 0 && settings.configurations > 0 {
+            notes.push(unconverged_note("such a point"));
         }
         let unconverged = || hotter_points.iter().filter(|point| !point.converged);
         if let Some(hottest) = unconverged().filter_map(|point| point.temperature).reduce(f64::max)

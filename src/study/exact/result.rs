@@ -12,6 +12,7 @@ use crate::job::Style;
 use crate::measure::{Estimate, Observable};
 use crate::message::Message;
 use crate::model::{Measurement, Model};
+use crate::study::{Configurations, Drawn};
 
 /// Independent samples, and the averages over them.
 #[derive(Serialize)]
@@ -43,6 +44,11 @@ pub struct ExactSamples {
     pub seconds: f64,
     /// As for a run, without error bars unless the samples are exact.
     pub observables: BTreeMap<Observable, Estimate>,
+    /// The samples that are written as one array, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configurations: Option<Drawn>,
+    #[serde(skip)]
+    pub(crate) collected: Arc<Mutex<Configurations>>,
     /// Why some observables have no error.
     pub notes: Vec<Message>,
     #[serde(skip)]

@@ -16,6 +16,7 @@ use crate::engine::{Backend, Setup};
 use crate::error::Result;
 use crate::job::{Control, Search, Status, Style};
 use crate::rng::derived_seed;
+use crate::study::Drawn;
 
 /// The drawing of a set of exact samples.
 pub struct Sampler {
@@ -80,6 +81,8 @@ impl Sampler {
         let finite = |x: f64| x.is_finite().then_some(x);
         let sample = so_far.states.first().filter(|_| exact).map(|words| &words[..]);
         let (observables, notes) = so_far.measurements.estimates(sample)?;
+        let wanted = self.settings.configurations;
+        let count = so_far.samples.min(wanted as u64) as usize;
         Ok(ExactSamples {
             version: env!("CARGO_PKG_VERSION"),
             command: "exact",
@@ -100,6 +103,8 @@ impl Sampler {
             series: so_far.measurements.series().collect(),
             states: so_far.states.clone(),
             keep_all,
+            configurations: (wanted > 0).then_some(Drawn { count, spacing: None }),
+            collected: Arc::clone(&so_far.configurations),
             saved: Arc::clone(&self.saved),
         })
     }
@@ -119,7 +124,8 @@ impl Search for Sampler {
         for first in (0..batches).step_by(wave as usize) {
             (first..batches.min(first + wave)).into_par_iter().try_for_each(|batch| {
                 let samples = self.draw(batch, clusters.as_ref(), control);
-                samples.map(|samples| self.collection().add(batch, samples.unwrap_or_default()))
+                samples
+                    .and_then(|samples| self.collection().add(batch, samples.unwrap_or_default()))
             })?;
             if timer.progress(self.collection().samples).is_none() {
                 break;

@@ -6,8 +6,9 @@ use crate::engine::{Backend, Setup};
 use crate::error::{Result, require};
 use crate::job::Budget;
 use crate::memory::require_memory;
-use crate::message::{ROUTE, SAMPLES};
+use crate::message::{CONFIGURATIONS, ROUTE, SAMPLES};
 use crate::model::{Algorithm, Model};
+use crate::study::configurations::require_few;
 
 const MAX_SAVED: u64 = 100_000;
 const MAX_CLUSTER_SITES: usize = 1 << 28;
@@ -35,6 +36,8 @@ pub struct ExactSettings {
     pub budget: Budget,
     /// Keep the spins of every sample, not only of the first.
     pub keep_all: bool,
+    /// How many of the samples, from the first on, are written as one array.
+    pub configurations: usize,
     /// It is hashed with the model, β and the route into the key of all random numbers.
     pub seed: u64,
 }
@@ -48,6 +51,7 @@ impl ExactSettings {
             route: None,
             budget: Budget::new(Some(samples), None),
             keep_all: false,
+            configurations: 0,
             seed,
         }
     }
@@ -65,6 +69,11 @@ impl ExactSettings {
         let spin_bytes = crate::Hardware::from(Backend::Cpu).place(&self.setup())?.spin_bytes;
         self.model.require_no_disorder("exact sampling")?;
         self.budget.validate()?;
+        require_few(self.configurations)?;
+        require!(
+            self.budget.steps.is_none_or(|samples| samples >= self.configurations as u64),
+            "there are more `{CONFIGURATIONS}` than `{SAMPLES}`; leave the second out"
+        );
         require!(
             !model.is_frustrated(),
             "the model is frustrated: no reversal of spins makes every coupling ferromagnetic, so no \

@@ -15,11 +15,12 @@ pub use self::ageing::Ageing;
 use self::census::{Census, TileCounts};
 pub use self::exponents::Exponent;
 pub use self::settings::QuenchSettings;
-use self::settings::{MAX_FRAMES, MAX_ROWS, next_time};
+use self::settings::{MAX_FRAMES, MAX_ROWS, is_logarithmic, next_time};
 pub use self::summary::QuenchSummary;
 pub use self::watch::FirstPassage;
 use self::watch::Watch;
 use super::parameters::Clock;
+use super::{Configurations, Label};
 use crate::engine::{Hardware, Picture, Simulation, seat_again};
 use crate::error::{Result, require};
 use crate::job::{Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Writer, require_same};
@@ -70,6 +71,8 @@ pub struct Quench {
     simulation: Simulation,
     correlator: Correlator,
     census: Census,
+    /// At every logarithmic time and at the end. The time is the number of the set.
+    configurations: Configurations,
     pace: Pace,
 }
 
@@ -123,6 +126,7 @@ impl Quench {
         quench.add_correlation()?;
         quench.add_frame()?;
         quench.add_ageing()?;
+        quench.add_configurations(&first)?;
         Ok(quench)
     }
 
@@ -132,7 +136,14 @@ impl Quench {
         }
         let (correlator, census) =
             (Correlator::new(&state.settings.setup), Census::new(&simulation));
-        Ok(Self { state, simulation, correlator, census, pace: Pace::default() })
+        Ok(Self {
+            state,
+            simulation,
+            correlator,
+            census,
+            configurations: Configurations::default(),
+            pace: Pace::default(),
+        })
     }
 
     pub(super) fn load(reader: &mut Reader, hardware: &Hardware) -> Result<Self> {
@@ -144,7 +155,8 @@ impl Quench {
         if simulation.copies() != state.settings.copies_at(simulation.sweeps()) {
             return Err(reader.damaged("it lacks the spins of an earlier time"));
         }
-        Self::assemble(state, simulation)
+        let configurations = Configurations::load(state.settings.configurations > 0, reader)?;
+        Ok(Self { configurations, ..Self::assemble(state, simulation)? })
     }
 
     /// Takes over `settings`, which may differ from this quench's own in having more sweeps.
@@ -205,6 +217,28 @@ impl Quench {
 
     pub(crate) fn frames(&self) -> &[(u64, Picture)] {
         &self.state.frames
+    }
+
+    /// The configurations, and the times of those that were asked for. These are spread evenly over the
+    /// logarithmic times, back from the last.
+    pub(crate) fn configurations(&self) -> (&Configurations, Vec<usize>) {
+        let all = self.configurations.sets();
+        let count = self.settings().configurations.min(all.len());
+        let chosen = (0..count)
+            .rev()
+            .map(|back| all[all.len() - 1 - back * (all.len() - 1) / (count - 1).max(1)]);
+        (&self.configurations, chosen.collect())
+    }
+
+    fn add_configurations(&mut self, chains: &[Measurement]) -> Result<()> {
+        let (sweep, samples) = (self.simulation.sweeps(), self.settings().setup.model.samples());
+        for (chain, &now) in
+            chains.iter().enumerate().filter(|_| self.state.settings.configurations > 0)
+        {
+            let label = Label { sample: chain % samples, ..Label::new(chain, sweep, now) };
+            self.configurations.add([sweep as usize, 0], label, &self.simulation.words(chain)?)?;
+        }
+        Ok(())
     }
 
     fn add_row(&mut self, sweep: u64, chains: &[Measurement]) {
@@ -289,8 +323,7 @@ impl QuenchState {
     /// Whether the quench can stop because all chains have made their first passage. It stops only
     /// at one of the logarithmically spaced times.
     fn has_passed(&self, time: u64) -> bool {
-        self.watches.iter().all(|watch| watch.passage.is_some())
-            && next_time(time - 1, None) == time
+        self.watches.iter().all(|watch| watch.passage.is_some()) && is_logarithmic(time)
     }
 
     /// Bounds the numbers of rows and frames, by doubling the interval between them when there are
@@ -330,7 +363,11 @@ impl Job for Quench {
 
     fn step(&mut self, duration: Duration) -> Result<()> {
         self.state.reopen();
-        let (state, now) = (&self.state, self.simulation.sweeps());
+        let now = self.simulation.sweeps();
+        if !is_logarithmic(now) {
+            self.configurations.retain(|[time, _]| time as u64 != now);
+        }
+        let state = &self.state;
         let settings = &state.settings;
         let (correlation, frame) =
             (settings.next_correlation(now), next_time(now, state.frame_interval));
@@ -349,6 +386,9 @@ impl Job for Quench {
         }
         if end == correlation || finished {
             self.add_correlation()?;
+        }
+        if is_logarithmic(end) || finished {
+            self.add_configurations(&chains)?;
         }
         if end == frame {
             self.add_frame()?;
@@ -386,6 +426,7 @@ impl Checkpoint for Quench {
     fn save(&mut self, writer: &mut Writer) -> Result<()> {
         writer.item(&Kind::Quench)?;
         writer.item(&self.state)?;
-        writer.spins(&mut self.simulation)
+        writer.spins(&mut self.simulation)?;
+        self.configurations.save(self.settings().configurations > 0, writer)
     }
 }

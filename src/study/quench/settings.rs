@@ -8,6 +8,7 @@ use crate::job::Forecast;
 use crate::message::{FRAME_PIXELS, MEASURE_EVERY, STOP_AT_MAGNETIZATION, SWEEPS, WAITING_TIMES};
 use crate::model::Dynamics;
 use crate::rng::MAX_SWEEPS;
+use crate::study::configurations::disk_bytes;
 
 /// What a [`super::Quench`] is to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +27,9 @@ pub struct QuenchSettings {
     /// Whether to follow the share of the spins that have never flipped.
     #[serde(default)]
     pub persistence: bool,
+    /// At how many of the logarithmic times, at most, the configurations of all chains are written.
+    #[serde(default)]
+    pub configurations: usize,
     /// What the frames show.
     pub view: View,
     /// A frame with a longer side is block-averaged.
@@ -50,6 +54,7 @@ impl QuenchSettings {
             stop_at_magnetization: None,
             waiting_times: Vec::new(),
             persistence: false,
+            configurations: 0,
             view: View::default(),
             frame_pixels: 512,
         }
@@ -111,7 +116,14 @@ impl QuenchSettings {
             sweeps: Some(self.sweeps),
             measure_every: self.measuring_interval(self.row_interval()),
         };
-        Forecast::new(&self.setup, hardware, work, bytes)?.with_copies(self.copies_at(u64::MAX))
+        let times = std::iter::successors(Some(0), |&time| {
+            (time < self.sweeps).then(|| next_time(time, None))
+        });
+        let kept = if self.configurations > 0 { times.count() * self.setup.chains } else { 0 };
+        let forecast = Forecast::new(&self.setup, hardware, work, bytes)?;
+        forecast
+            .with_files(disk_bytes(&self.setup.model, kept))
+            .with_copies(self.copies_at(u64::MAX))
     }
 
     /// The copies of the spins that it keeps at `time`. Persistence takes two.
@@ -165,4 +177,9 @@ pub(super) fn next_time(time: u64, interval: Option<u64>) -> u64 {
         times.into_iter().find(|&later| later > time).unwrap_or(u64::MAX)
     };
     interval.map_or_else(logarithmic, |interval| (time / interval + 1).saturating_mul(interval))
+}
+
+/// Whether `time` is 0 or one of those.
+pub(super) fn is_logarithmic(time: u64) -> bool {
+    time == 0 || next_time(time - 1, None) == time
 }

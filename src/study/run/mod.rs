@@ -2,6 +2,7 @@
 
 mod digest;
 mod distributions;
+mod harvest;
 mod review;
 mod series;
 mod settings;
@@ -15,8 +16,10 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::digest::WINDOW;
 pub use self::distributions::Distributions;
+use self::harvest::Harvest;
 pub use self::settings::{Length, RunSettings};
 pub use self::summary::RunSummary;
+use super::Drawn;
 use super::parameters::Clock;
 use crate::engine::{Hardware, Measurements, Seat, Setup, Simulation};
 use crate::error::{Result, require};
@@ -33,6 +36,7 @@ pub struct Run {
     simulation: Simulation,
     pace: Pace,
     search: Option<Background<Vec<Excursion>>>,
+    harvest: Harvest,
 }
 
 /// All of a run but its spins.
@@ -89,7 +93,13 @@ impl Run {
     }
 
     fn assemble(state: RunState, simulation: Simulation) -> Self {
-        let mut run = Self { state, simulation, pace: Pace::default(), search: None };
+        let mut run = Self {
+            state,
+            simulation,
+            pace: Pace::default(),
+            search: None,
+            harvest: Harvest::default(),
+        };
         run.start_looking();
         run
     }
@@ -102,18 +112,24 @@ impl Run {
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let simulation = reader.spins(&state.settings.setup, |_| seat(&state.settings))?;
         let mut run = Self::assemble(state, simulation);
+        run.load_harvest(reader)?;
         run.catch_up().map(|()| run)
     }
 
-    /// Takes over `settings`, which may differ from this run's own in their length alone.
+    /// Takes over `settings`, which may differ from this run's own in their length, and in having more
+    /// configurations.
     pub fn extend(&mut self, settings: RunSettings) -> Result<()> {
         let (own, done) = (&mut self.state.settings, self.simulation.sweeps());
-        require_same(own, &RunSettings { length: own.length, ..settings.clone() })?;
+        let configurations = settings.configurations.min(own.configurations);
+        require_same(own, &RunSettings { length: own.length, configurations, ..settings.clone() })?;
         settings.validate()?;
         require!(
             settings.sweeps().is_none_or(|sweeps| sweeps >= done),
             "the run has already done {done} sweeps; `{SWEEPS}` counts from its start"
         );
+        if (own.length, own.configurations) != (settings.length, settings.configurations) {
+            (own.configurations, self.harvest) = (settings.configurations, Harvest::default());
+        }
         if own.length != settings.length {
             own.length = settings.length;
             (self.state.finished, self.state.searching, self.search) = (false, false, None);
@@ -193,8 +209,10 @@ impl Job for Run {
     type Summary = RunSummary;
 
     fn step(&mut self, duration: Duration) -> Result<()> {
-        if self.is_searching() {
+        if self.state.searching {
             return self.search_for(duration);
+        } else if self.is_harvesting() {
+            return self.harvest_for(duration);
         }
         let sweeps = self.pace.sweeps(duration);
         let (sweeps, seconds) = Self::advance_together(&mut [self], sweeps)?;
@@ -203,7 +221,7 @@ impl Job for Run {
     }
 
     fn is_finished(&self) -> bool {
-        self.state.finished
+        self.state.finished && !self.is_harvesting()
     }
 
     fn conclude(&mut self, _: Ending) -> Result<RunSummary> {
@@ -211,7 +229,7 @@ impl Job for Run {
     }
 
     fn status(&self, summary: &RunSummary) -> Status {
-        if self.chooses_its_length() && !summary.converged {
+        if self.settings().sweeps().is_none() && !summary.converged {
             Status::NotConverged
         } else {
             Status::Done
@@ -219,7 +237,7 @@ impl Job for Run {
     }
 
     fn chooses_its_length(&self) -> bool {
-        matches!(self.settings().length, Length::Ess(_))
+        matches!(self.settings().length, Length::Ess(_)) && !self.is_harvesting()
     }
 
     fn checkpoint(&mut self) -> Option<&mut dyn Checkpoint> {
@@ -228,6 +246,11 @@ impl Job for Run {
 
     fn progress(&self) -> Progress {
         let (sweeps, ess) = (self.simulation.sweeps(), self.state.ess);
+        if let Some(Drawn { count, .. }) = self.drawn().filter(|_| self.is_harvesting()) {
+            let wanted = self.settings().configurations;
+            let status = format!("configuration {count} of {wanted}");
+            return Progress { fraction: count as f64 / wanted as f64, status };
+        }
         match self.state.settings.length {
             Length::Sweeps(total) => Progress::of_sweeps(sweeps, total),
             Length::Ess(target) => {
@@ -243,6 +266,7 @@ impl Checkpoint for Run {
     fn save(&mut self, writer: &mut Writer) -> Result<()> {
         writer.item(&Kind::Run)?;
         writer.item(&self.state)?;
-        writer.spins(&mut self.simulation)
+        writer.spins(&mut self.simulation)?;
+        self.save_harvest(writer)
     }
 }

@@ -95,9 +95,9 @@ impl Run {
         (state.ess, state.searching, state.finished) = (ess, searching, stops && !searching);
     }
 
-    /// Whether the next step is a search, and no sweep.
-    pub(crate) fn is_searching(&self) -> bool {
-        self.state.searching
+    /// Whether the next step is a search or draws configurations, and so leaves the run's own chains alone.
+    pub(crate) fn works_aside(&self) -> bool {
+        self.state.searching || self.is_harvesting()
     }
 
     /// Searches for at most `duration`, and once that is done decides whether to stop.

@@ -8,6 +8,7 @@ use crate::job::Forecast;
 use crate::measure::{Record, Waves};
 use crate::message::{BURN_IN, ESS, MEASURE_EVERY, SWEEPS};
 use crate::rng::MAX_SWEEPS;
+use crate::study::configurations::{disk_bytes, require_few};
 
 /// When a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,9 @@ pub struct RunSettings {
     pub measure_every: u64,
     /// A run that chooses its own length gives up after this many sweeps.
     pub max_sweeps: Option<u64>,
+    /// The independent configurations to draw once it has ended.
+    #[serde(default)]
+    pub configurations: usize,
 }
 
 impl From<Setup> for RunSettings {
@@ -42,6 +46,7 @@ impl From<Setup> for RunSettings {
             burn_in: None,
             measure_every: 1,
             max_sweeps: None,
+            configurations: 0,
         }
     }
 }
@@ -49,6 +54,7 @@ impl From<Setup> for RunSettings {
 impl RunSettings {
     pub(crate) fn validate(&self) -> Result<()> {
         self.setup.validate()?;
+        require_few(self.configurations)?;
         require!(self.setup.model.samples() == 1, "a run has one sample; an average takes many");
         self.setup.model.require_no_overlap("a plain run")?;
         let (protocol, every) = (&self.setup.protocol, self.measure_every);
@@ -97,7 +103,9 @@ impl RunSettings {
     pub fn forecast(&self, hardware: &Hardware) -> Result<Forecast> {
         self.validate()?;
         let work = Workload { sweeps: self.sweeps(), measure_every: self.measure_every };
-        Forecast::new(&self.setup, hardware, work, self.record_bytes())
+        let forecast = Forecast::new(&self.setup, hardware, work, self.record_bytes())?;
+        let forecast = forecast.with_files(disk_bytes(&self.setup.model, self.configurations));
+        forecast.with_copies((self.configurations > 0).into())
     }
 
     /// The first time after `sweeps` at which the run may stop. These times are fixed in advance,

@@ -10,9 +10,10 @@ use crate::job::Job;
 use crate::measure::{
     Analysis, Channel, Estimate, Observable, Verdict, Withheld, unresolved_note, withheld_notes,
 };
-use crate::message::{Message, TIES, message};
+use crate::message::{Message, SWEEPS, TIES, message};
 use crate::model::Algorithm;
-use crate::study::{Effort, Parameters};
+use crate::study::configurations::unconverged_note;
+use crate::study::{Drawn, Effort, Parameters};
 
 /// Estimates, verdict and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -37,6 +38,9 @@ pub struct RunSummary {
     pub converged: bool,
     /// Why, or why not.
     pub verdict: Verdict,
+    /// The configurations, if any were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configurations: Option<Drawn>,
     /// Reservations about the result.
     pub notes: Vec<Message>,
     /// The estimates.
@@ -83,6 +87,7 @@ impl Run {
             tempering,
             converged: verdict.is_converged(),
             verdict,
+            configurations: self.drawn(),
             notes,
             observables,
         }
@@ -105,6 +110,13 @@ impl Run {
                 "Stopped at an ESS of {:.0}, short of the target {target}.",
                 analysis.least_ess()
             ));
+        }
+        match self.drawn() {
+            Some(Drawn { count: 0, .. }) if !self.state.finished => notes.push(message!(
+                "No configurations yet: they are drawn once the run has converged or has done its `{SWEEPS}`."
+            )),
+            Some(_) if !verdict.is_converged() => notes.push(unconverged_note("this run")),
+            _ => {}
         }
         notes
     }
