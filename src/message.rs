@@ -136,6 +136,7 @@ names! {
         COLUMNS = "columns",
         COMPARE = "compare",
         CONFIGURATIONS = "configurations",
+        CORRELATIONS = "correlations",
         COUPLING = "coupling",
         CROP = "crop",
         DEVICE = "device",

@@ -66,6 +66,9 @@ struct Course {
     /// Follow the share of the spins that have never flipped
     #[arg(long)]
     persistence: bool,
+    /// Measure the structure factor S(k, t), into structure_factor.csv
+    #[arg(long, requires = "out", help_heading = "Output")]
+    correlations: bool,
     /// Write all chains at the logarithmic times, or at N of them, into configurations.npy
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1000", value_parser = values::count::<usize>, requires = "out", help_heading = "Output")]
     configurations: Option<usize>,
@@ -85,6 +88,7 @@ impl Options {
             stop_at_magnetization,
             mut waiting_times,
             persistence,
+            correlations,
             configurations,
             frame_pixels,
         } = self.course;
@@ -110,6 +114,7 @@ impl Options {
             stop_at_magnetization,
             waiting_times,
             persistence,
+            correlations,
             configurations: configurations.unwrap_or(0),
             view,
             frame_pixels,

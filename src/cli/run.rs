@@ -36,6 +36,9 @@ pub struct Options {
     /// Sweeps between measurements [default: 1; up to 8 over samples]
     #[arg(long, value_name = "K", value_parser = values::count::<u64>, help_heading = "Length")]
     measure_every: Option<u64>,
+    /// Measure G(r) and S(k), into correlation.csv and structure_factor.csv
+    #[arg(long, requires = "out", help_heading = "Output")]
+    correlations: bool,
     /// Then draw N independent configurations, into configurations.npy
     #[arg(long, value_name = "N", value_parser = values::count::<usize>, requires = "out", help_heading = "Output")]
     configurations: Option<usize>,
@@ -57,6 +60,7 @@ impl Options {
             burn_in: self.burn_in.0,
             measure_every: self.measure_every.unwrap_or(1),
             max_sweeps: None,
+            correlations: self.correlations,
             configurations: self.configurations.unwrap_or(0),
         };
         if settings.setup.model.needs_average() {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{VectorLevel, colours};
 use crate::model::Shape;
+use crate::rng::Stream;
 
 /// The pairs of sites that lie `distance` apart along `axis`, without wrapping around.
 ///
@@ -55,12 +56,20 @@ impl Survey {
         (band.filter(|&row| self.partner(probe, row).is_some()).count() * in_row) as u64
     }
 
-    /// Adds to `counts` the unlike pairs of one chain, given as its packed words.
-    pub(super) fn count_packed(&self, chain: usize, words: &[u64], counts: &mut [u64]) {
+    /// Adds to `counts` the unlike pairs of one chain, given as its packed words. Each of the `vacancies` gets
+    /// one of the `coins`, which adds as little to a correlation as a spin of 0.
+    pub(crate) fn count_packed(
+        &self,
+        chain: usize,
+        words: &[u64],
+        (vacancies, coins): (&[u64], Stream),
+        counts: &mut [u64],
+    ) {
         let rows = words.iter().enumerate().zip(self.shape.walk(0));
         let split = rows.map(|((index, word), (parity, sites))| {
             let reversed = self.gauge.as_ref().map_or(0, |gauge| !gauge[index] & sites);
-            colours::split(word ^ reversed, parity)
+            let guessed = vacancies.get(index).map_or(0, |vacant| vacant & coins.coins(index));
+            colours::split((word | guessed) ^ reversed, parity)
         });
         let (even, odd): (Vec<_>, Vec<_>) = split.map(|[even, odd]| (even, odd)).unzip();
         self.count(VectorLevel::best(), chain, [&even, &odd], counts);

@@ -294,15 +294,9 @@ impl Simulation {
         }
         let mut counts = vec![0; survey.counts()];
         for chain in 0..self.setup.chains {
-            // A coin in the place of a missing site adds as little to C(r) as a spin of 0.
-            let (mut words, coins) = (
-                self.words(chain)?,
-                Stream::new(self.setup.seed, chain, self.sweeps % MAX_SWEEPS, Purpose::Disorder),
-            );
-            for (index, (word, vacant)) in words.iter_mut().zip(self.vacancies(chain)).enumerate() {
-                *word |= vacant & coins.coins(index);
-            }
-            survey.count_packed(chain, &words, &mut counts);
+            let (words, sweep) = (self.words(chain)?, self.sweeps % MAX_SWEEPS);
+            let coins = Stream::new(self.setup.seed, chain, sweep, Purpose::Disorder);
+            survey.count_packed(chain, &words, (self.vacancies(chain), coins), &mut counts);
         }
         Ok(counts)
     }

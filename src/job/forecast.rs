@@ -102,6 +102,13 @@ impl Forecast {
         require_memory(self.placement.host_bytes()).map(|()| self)
     }
 
+    /// The same with this many more `bytes` of main memory, which no checkpoint holds.
+    pub(crate) fn with_workspace(mut self, bytes: u64) -> Result<Self> {
+        self.memory_bytes += bytes;
+        self.placement.copy_bytes += bytes;
+        require_memory(self.placement.host_bytes()).map(|()| self)
+    }
+
     /// The same with files of this many more `bytes`.
     pub(crate) fn with_files(self, bytes: u64) -> Self {
         Self { disk_bytes: self.disk_bytes.saturating_add(bytes), ..self }

@@ -15,6 +15,8 @@ mod judgement;
 mod length;
 mod observables;
 mod record;
+mod spectrum;
+mod structure;
 mod verdict;
 
 pub(crate) use analysis::{Analysis, Sampling};
@@ -31,4 +33,8 @@ pub(crate) use judgement::Judgement;
 pub(crate) use length::{Waves, root, unresolved_note};
 pub use observables::Observable;
 pub(crate) use record::{Record, Rows};
+pub use spectrum::Spectrum;
+pub(crate) use spectrum::{Scattering, spectrum_bytes, take_spectrum};
+pub use structure::Correlations;
+pub(crate) use structure::{Structure, require_distances, shows_spread};
 pub use verdict::Verdict;

@@ -22,6 +22,11 @@ pub(crate) struct Mode {
 }
 
 impl Lattice {
+    /// The length of the wave vector that has `periods` periods along `axis`, in inverse sides of a cell.
+    pub(crate) fn wave_number(&self, axis: usize, periods: f64) -> f64 {
+        TAU * periods / self.sides()[axis] as f64 / self.layer_distance(axis)
+    }
+
     /// For the longest wave, 2 sin(k / 2), which takes the place of k on a lattice.
     pub(crate) fn lattice_wave_number(&self, axis: usize) -> f64 {
         2.0 * libm::sin(PI / self.sides()[axis] as f64) / self.layer_distance(axis)

@@ -6,6 +6,8 @@ use crate::job::{Files, Folder};
 use crate::model::Model;
 use crate::study::{Configurations, Label, size_of};
 
+type Sink<'a> = dyn FnMut(&Set, Label, &[u64]) -> Result<()> + 'a;
+
 /// One set, with what all its configurations have in common.
 pub(super) struct Set<'a> {
     pub number: usize,
@@ -47,7 +49,7 @@ pub(super) fn write_configurations(
 ) -> Result<()> {
     for sets in sets.chunk_by(|a, b| size_of(a.model) == size_of(b.model)) {
         let (model, stem) = (sets[0].model, stem(sets[0].model, sizes));
-        let for_each = |sink: &mut dyn FnMut(&Set, Label, &[u64]) -> Result<()>| {
+        let for_each = |sink: &mut Sink| {
             sets.iter().try_for_each(|set| {
                 all.for_each(model, [set.number, set.count], |label, words| sink(set, label, words))
             })

@@ -3,6 +3,7 @@
 use crate::model::{Model, OrderParameter};
 
 pub(super) const TIME: &str = "time t (sweeps)";
+pub(super) const WAVE_NUMBER: &str = "distance k from the ordering wave vector";
 pub(super) const ENERGY: &str = "energy per site e";
 
 pub(super) fn order_label(model: &Model) -> &'static str {

@@ -31,3 +31,13 @@ pub(super) fn colour(window: &Window, style: &Style, level: u8) -> [u8; 3] {
     let hue = mixed([0; 3], HUES[shade.state], 0.6 + 0.4 * shade.up);
     mixed(mixed(down, up, shade.up), hue, shade.order)
 }
+
+/// From black through violet and orange to pale yellow, as `share` goes from 0 to 1.
+#[cfg(feature = "figures")]
+pub(super) fn heat(share: f64) -> [u8; 3] {
+    const STOPS: [[u8; 3]; 5] =
+        [[0, 0, 0], [75, 20, 115], [185, 55, 90], [250, 145, 30], [255, 255, 190]];
+    let place = share.clamp(0.0, 1.0) * (STOPS.len() - 1) as f64;
+    let below = (place as usize).min(STOPS.len() - 2);
+    mixed(STOPS[below], STOPS[below + 1], place - below as f64)
+}

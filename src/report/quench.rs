@@ -10,6 +10,7 @@ use super::film::write_film;
 use super::labels::{ENERGY, TIME, order_column, order_label};
 use super::png::Provenance;
 use super::snapshot::write_final;
+use super::spectrum::{self, write_spectra};
 use super::table::write_csv;
 use super::{measured, number};
 use crate::Result;
@@ -46,6 +47,13 @@ impl Report for Quench {
         if !self.ageing().is_empty() {
             write_ageing(folder, self.ageing())?;
         }
+        if self.settings().correlations {
+            write_spectra(folder, self.spectra())?;
+        }
+        #[cfg(feature = "figures")]
+        self.scattering()
+            .iter()
+            .try_for_each(|own| spectrum::write_scattering(folder, own, &provenance))?;
         write_figures(folder, &Figures { quench: self, summary }.all(), &provenance)?;
         write_film(folder, &self.settings().setup.model, self.frames(), style, &provenance)?;
         let model = &summary.parameters.model;
@@ -73,6 +81,8 @@ impl Report for Quench {
             .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
             .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
             .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
+            .and_if(settings.correlations, &["structure_factor.csv", "structure_factor_2d.png"])
+            .and_figures(if settings.correlations { &["structure_factor"] } else { &[] })
             .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
             .and_if(settings.stop_at_magnetization.is_some(), &passage)
             .and_configurations(settings.configurations, from_ref(&settings.setup.model))
@@ -137,6 +147,7 @@ impl Figures<'_> {
             figure("growth", of_domains(growth.log_x().log_y())),
             figure("correlation", vec![correlation]),
             figure("collapse", of_domains(collapse)),
+            figure("structure_factor", self.spectra()),
             figure("relaxation", self.relaxation().into_iter().collect()),
             figure("ageing", ageing::panels(self.quench.ageing())),
             figure("persistence", self.persistence().into_iter().collect()),
@@ -166,22 +177,39 @@ impl Figures<'_> {
         panels.into_iter().map(|panel| if linear { panel } else { panel.log_x() }).collect()
     }
 
-    /// C against r, and against r / ℓ, at times spread evenly over ln t.
-    fn correlations(&self) -> [Panel; 2] {
-        let (rows, last) = (self.quench.series(), self.summary.last.sweep as f64);
-        let size = |sweep| {
-            rows[rows.partition_point(|row| row.sweep < sweep).min(rows.len() - 1)].domain_size.mean
-        };
-        let mut curves: Vec<_> =
-            self.quench.correlations().filter(|curve| curve.0 > 0 && curve.1.len() > 1).collect();
+    /// ℓ at `sweep`, if it was measured then.
+    fn domain_size(&self, sweep: u64) -> Option<f64> {
+        let rows = self.quench.series();
+        rows[rows.binary_search_by_key(&sweep, |row| row.sweep).ok()?].domain_size.mean
+    }
+
+    /// Some of the `curves`, whose times are spread evenly over ln t.
+    fn spread_out<T>(&self, mut curves: Vec<T>, time: impl Fn(&T) -> u64) -> Vec<T> {
+        let last = self.summary.last.sweep as f64;
+        curves.retain(|curve| time(curve) > 0);
         // Counted back from the end, so that the last time is always shown.
         curves.reverse();
-        let step = |sweep: u64| {
-            ((last / sweep as f64).ln() / last.ln().max(1.0) * (CURVES + 2) as f64 + 0.02) as usize
-        };
-        curves.dedup_by_key(|curve| step(curve.0));
+        curves.dedup_by_key(|curve| {
+            ((last / time(curve) as f64).ln() / last.ln().max(1.0) * (CURVES + 2) as f64 + 0.02)
+                as usize
+        });
         curves.truncate(CURVES);
         curves.reverse();
+        curves
+    }
+
+    fn spectra(&self) -> Vec<Panel> {
+        let shown = self.spread_out(self.quench.spectra().iter().collect(), |own| own.sweep);
+        let shown = Vec::from_iter(shown.into_iter().map(|own| (own, self.domain_size(own.sweep))));
+        let lattice = self.summary.parameters.model.lattice();
+        spectrum::panels(&shown, lattice.map_or(1, |lattice| lattice.dimension()))
+    }
+
+    /// C against r, and against r / ℓ.
+    fn correlations(&self) -> [Panel; 2] {
+        let size = |sweep| self.domain_size(sweep);
+        let curves = self.quench.correlations().filter(|curve| curve.1.len() > 1).collect();
+        let curves = self.spread_out(curves, |curve| curve.0);
         let reach = 4.0
             * curves.iter().map(|curve| size(curve.0).unwrap_or(f64::INFINITY)).fold(2.0, f64::max);
         let (mut plain, mut scaled) = (Vec::new(), Vec::new());

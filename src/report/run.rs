@@ -3,6 +3,7 @@
 use std::slice::from_ref;
 
 use super::configurations::{Set, write_configurations};
+use super::correlations::{self, write_correlations};
 use super::disorder::write_samples;
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::{Figure, Panel, Series, write_figures};
@@ -36,11 +37,11 @@ impl Report for Run {
         }];
         write_distributions(folder, model, &found)?;
         let distribution = distributions::figure(model, title(summary), &found);
-        write_figures(
-            folder,
-            &[trace(self, summary), autocorrelation(self, summary), distribution],
-            &provenance,
-        )?;
+        let curves = self.correlations(summary);
+        write_correlations(folder, &curves)?;
+        let mut figures = vec![trace(self, summary), autocorrelation(self, summary), distribution];
+        figures.extend(correlations::figures(&curves, &title(summary), ""));
+        write_figures(folder, &figures, &provenance)?;
         if summary.configurations.is_some_and(|drawn| drawn.count > 0) {
             let set =
                 Set { converged: Some(summary.converged), ..Set::new(0, model, *temperature) };
@@ -57,6 +58,7 @@ impl Report for Run {
                 self.settings().configurations,
                 from_ref(&self.settings().setup.model),
             )
+            .and_correlations(self.settings().correlations)
             .and_final(&self.settings().setup.model, style)
             .and_overlap(&self.settings().setup, style)
             .and_samples(&self.settings().setup.model, style)

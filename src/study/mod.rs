@@ -31,4 +31,4 @@ pub use run::{Distributions, Length, Run, RunSettings, RunSummary};
 pub(crate) use saved::with_job;
 pub use saved::{Saved, SavedSummary};
 
-pub use crate::measure::{Distribution, Estimate, Verdict, Withheld};
+pub use crate::measure::{Correlations, Distribution, Estimate, Spectrum, Verdict, Withheld};

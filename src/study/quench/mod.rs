@@ -24,7 +24,7 @@ use super::{Configurations, Label};
 use crate::engine::{Hardware, Picture, Simulation, seat_again};
 use crate::error::{Result, require};
 use crate::job::{Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Writer, require_same};
-use crate::measure::{Correlator, PairSums};
+use crate::measure::{Correlator, PairSums, Scattering, Spectrum, take_spectrum};
 use crate::message::SWEEPS;
 use crate::model::Measurement;
 use crate::stats::Measured;
@@ -93,6 +93,11 @@ struct QuenchState {
     watches: Vec<Watch>,
     #[serde(default)]
     ageing: Vec<Ageing>,
+    /// S(k) at each logarithmic time and at the end, and the picture of the last.
+    #[serde(default)]
+    spectra: Vec<Spectrum>,
+    #[serde(default)]
+    scattering: Option<Scattering>,
     finished: bool,
     clock: Clock,
     correlation_seconds: f64,
@@ -115,6 +120,8 @@ impl Quench {
             closing: [false; 3],
             watches: first.iter().map(|first| Watch::new(&settings, first.magnetization)).collect(),
             ageing: settings.waiting_times.iter().copied().map(Ageing::new).collect(),
+            spectra: Vec::new(),
+            scattering: None,
             finished: false,
             clock: Clock::new(&simulation),
             correlation_seconds: 0.0,
@@ -127,6 +134,7 @@ impl Quench {
         quench.add_frame()?;
         quench.add_ageing()?;
         quench.add_configurations(&first)?;
+        quench.add_spectrum()?;
         Ok(quench)
     }
 
@@ -215,6 +223,15 @@ impl Quench {
         &self.state.ageing
     }
 
+    /// S(k, t) so far, if that was asked for.
+    pub fn spectra(&self) -> &[Spectrum] {
+        &self.state.spectra
+    }
+
+    pub(crate) fn scattering(&self) -> Option<&Scattering> {
+        self.state.scattering.as_ref()
+    }
+
     pub(crate) fn frames(&self) -> &[(u64, Picture)] {
         &self.state.frames
     }
@@ -280,6 +297,19 @@ impl Quench {
             .iter_mut()
             .try_for_each(|own| own.look(&mut self.simulation, &self.census))?;
         self.state.correlation_seconds += started.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    fn add_spectrum(&mut self) -> Result<()> {
+        let (state, started) = (&mut self.state, Instant::now());
+        if let Some(lattice) =
+            state.settings.setup.model.lattice().filter(|_| state.settings.correlations)
+        {
+            let (spectrum, scattering) = take_spectrum(&mut self.simulation, lattice)?;
+            state.spectra.push(spectrum);
+            state.scattering = scattering;
+            state.correlation_seconds += started.elapsed().as_secs_f64();
+        }
         Ok(())
     }
 
@@ -366,6 +396,7 @@ impl Job for Quench {
         let now = self.simulation.sweeps();
         if !is_logarithmic(now) {
             self.configurations.retain(|[time, _]| time as u64 != now);
+            self.state.spectra.pop_if(|own| own.sweep == now);
         }
         let state = &self.state;
         let settings = &state.settings;
@@ -389,6 +420,7 @@ impl Job for Quench {
         }
         if is_logarithmic(end) || finished {
             self.add_configurations(&chains)?;
+            self.add_spectrum()?;
         }
         if end == frame {
             self.add_frame()?;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup, View, Window, Workload};
 use crate::error::{Result, require};
 use crate::job::Forecast;
+use crate::measure::{require_distances, spectrum_bytes};
 use crate::message::{FRAME_PIXELS, MEASURE_EVERY, STOP_AT_MAGNETIZATION, SWEEPS, WAITING_TIMES};
 use crate::model::Dynamics;
 use crate::rng::MAX_SWEEPS;
@@ -27,6 +28,9 @@ pub struct QuenchSettings {
     /// Whether to follow the share of the spins that have never flipped.
     #[serde(default)]
     pub persistence: bool,
+    /// Whether to measure S(k, t).
+    #[serde(default)]
+    pub correlations: bool,
     /// At how many of the logarithmic times, at most, the configurations of all chains are written.
     #[serde(default)]
     pub configurations: usize,
@@ -54,6 +58,7 @@ impl QuenchSettings {
             stop_at_magnetization: None,
             waiting_times: Vec::new(),
             persistence: false,
+            correlations: false,
             configurations: 0,
             view: View::default(),
             frame_pixels: 512,
@@ -102,6 +107,9 @@ impl QuenchSettings {
             (1..=2048).contains(&self.frame_pixels),
             "`{FRAME_PIXELS}` must be from 1 to 2048"
         );
+        if self.correlations {
+            require_distances(&self.setup.model)?;
+        }
         self.window().map(drop)
     }
 
@@ -112,6 +120,7 @@ impl QuenchSettings {
         let series =
             self.row_interval().map_or(0, |interval| (self.sweeps / interval).min(MAX_ROWS as u64));
         let bytes = (MAX_FRAMES * columns * rows + 128 * self.setup.chains) as u64 + 128 * series;
+        let transform = if self.correlations { spectrum_bytes(&self.setup.model) } else { 0 };
         let work = Workload {
             sweeps: Some(self.sweeps),
             measure_every: self.measuring_interval(self.row_interval()),
@@ -120,7 +129,8 @@ impl QuenchSettings {
             (time < self.sweeps).then(|| next_time(time, None))
         });
         let kept = if self.configurations > 0 { times.count() * self.setup.chains } else { 0 };
-        let forecast = Forecast::new(&self.setup, hardware, work, bytes)?;
+        let forecast =
+            Forecast::new(&self.setup, hardware, work, bytes)?.with_workspace(transform)?;
         forecast
             .with_files(disk_bytes(&self.setup.model, kept))
             .with_copies(self.copies_at(u64::MAX))

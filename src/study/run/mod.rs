@@ -1,5 +1,6 @@
 //! Equilibrium averages at one temperature.
 
+mod correlations;
 mod digest;
 mod distributions;
 mod harvest;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use self::correlations::TimeBlocks;
 pub(super) use self::digest::WINDOW;
 pub use self::distributions::Distributions;
 use self::harvest::Harvest;
@@ -22,11 +24,11 @@ pub use self::summary::RunSummary;
 use super::Drawn;
 use super::parameters::Clock;
 use crate::engine::{Hardware, Measurements, Seat, Setup, Simulation};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::job::{
     Background, Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Status, Writer, require_same,
 };
-use crate::measure::{Excursion, Record, Rows, Waves};
+use crate::measure::{Excursion, Record, Rows, Structure, Waves};
 use crate::message::SWEEPS;
 use crate::stats::MIN_ESS;
 
@@ -36,6 +38,8 @@ pub struct Run {
     simulation: Simulation,
     pace: Pace,
     search: Option<Background<Vec<Excursion>>>,
+    /// If G(r) and S(k) are measured.
+    structure: Option<Structure>,
     harvest: Harvest,
 }
 
@@ -61,6 +65,8 @@ struct RunState {
     lacks_round_trips: bool,
     #[serde(default)]
     waves: Waves,
+    #[serde(default)]
+    correlations: TimeBlocks,
 }
 
 impl Run {
@@ -88,18 +94,15 @@ impl Run {
             summed_fields: true,
             lacks_round_trips: false,
             waves: Waves::default(),
+            correlations: TimeBlocks::default(),
         };
         Ok(Self::assemble(state, simulation))
     }
 
     fn assemble(state: RunState, simulation: Simulation) -> Self {
-        let mut run = Self {
-            state,
-            simulation,
-            pace: Pace::default(),
-            search: None,
-            harvest: Harvest::default(),
-        };
+        let (structure, harvest) = (state.settings.structure(), Harvest::default());
+        let mut run =
+            Self { state, simulation, pace: Pace::default(), search: None, structure, harvest };
         run.start_looking();
         run
     }
@@ -158,32 +161,37 @@ impl Run {
         &mut self.simulation
     }
 
-    /// Advances each of `runs` by `sweeps` sweeps, or to its next review if that comes first. They
+    /// Advances each of `runs` by `sweeps` sweeps, or to its next review or G(r) if that comes first. They
     /// must measure equally often. Returns the most sweeps that any has done, and the seconds taken.
     pub(super) fn advance_together(runs: &mut [&mut Self], sweeps: u64) -> Result<(u64, f64)> {
         let (started, every) = (Instant::now(), runs[0].settings().measure_every);
-        let (mut members, mut states, mut reviews, mut most) =
+        let (mut members, mut states, mut stops, mut most) =
             (Vec::new(), Vec::new(), Vec::new(), 0);
-        for Self { state, simulation, .. } in runs.iter_mut().map(|run| &mut **run) {
-            let (now, review) =
-                (simulation.sweeps(), state.settings.next_review(simulation.sweeps()));
-            most = most.max(sweeps.min(review - now));
-            members.push((simulation, now + sweeps.min(review - now)));
-            states.push(state);
-            reviews.push(review);
+        for run in runs.iter_mut() {
+            let now = run.simulation.sweeps();
+            let due = [run.next_correlation(now), run.settings().next_review(now)];
+            let end = due.into_iter().fold(now.saturating_add(sweeps), u64::min);
+            most = most.max(end - now);
+            members.push((&mut run.simulation, end));
+            states.push(&mut run.state);
+            stops.push(due.map(|time| time == end));
         }
         Simulation::advance_together(members, every, |measured| {
             let runs = states.par_iter_mut().zip(measured);
             runs.for_each(|(state, measured)| measured.iter().for_each(|own| state.absorb(own)));
         })?;
         let (seconds, count) = (started.elapsed().as_secs_f64(), runs.len() as f64);
-        runs.par_iter_mut().zip(reviews).for_each(|(run, review)| {
+        runs.par_iter_mut().zip(stops).try_for_each(|(run, [is_correlation, is_review])| {
             run.state.clock.add(seconds / count, &run.simulation);
-            if run.simulation.sweeps() == review {
+            if is_correlation {
+                run.add_correlation()?;
+            }
+            if is_review {
                 run.space_looks();
                 run.review();
             }
-        });
+            Ok::<_, Error>(())
+        })?;
         Ok((most, seconds))
     }
 }

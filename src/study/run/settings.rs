@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup, Workload};
 use crate::error::{Result, require};
 use crate::job::Forecast;
-use crate::measure::{Record, Waves};
+use crate::measure::{Record, Waves, require_distances};
 use crate::message::{BURN_IN, ESS, MEASURE_EVERY, SWEEPS};
 use crate::rng::MAX_SWEEPS;
 use crate::study::configurations::{disk_bytes, require_few};
@@ -33,6 +33,9 @@ pub struct RunSettings {
     pub measure_every: u64,
     /// A run that chooses its own length gives up after this many sweeps.
     pub max_sweeps: Option<u64>,
+    /// Whether to measure G(r) and S(k).
+    #[serde(default)]
+    pub correlations: bool,
     /// The independent configurations to draw once it has ended.
     #[serde(default)]
     pub configurations: usize,
@@ -46,6 +49,7 @@ impl From<Setup> for RunSettings {
             burn_in: None,
             measure_every: 1,
             max_sweeps: None,
+            correlations: false,
             configurations: 0,
         }
     }
@@ -55,6 +59,9 @@ impl RunSettings {
     pub(crate) fn validate(&self) -> Result<()> {
         self.setup.validate()?;
         require_few(self.configurations)?;
+        if self.correlations {
+            require_distances(&self.setup.model)?;
+        }
         require!(self.setup.model.samples() == 1, "a run has one sample; an average takes many");
         self.setup.model.require_no_overlap("a plain run")?;
         let (protocol, every) = (&self.setup.protocol, self.measure_every);
@@ -96,7 +103,7 @@ impl RunSettings {
         let measurements = self.sweeps().map_or(u64::MAX, |sweeps| sweeps / self.measure_every);
         let Setup { ref model, chains, .. } = self.setup;
         let looks = Waves::bytes(chains).min(measurements.saturating_mul(8 * chains as u64));
-        Record::bytes(model, chains, measurements) + looks
+        Record::bytes(model, chains, measurements) + looks + self.correlation_bytes()
     }
 
     /// Checks the settings, and says what the run will cost.

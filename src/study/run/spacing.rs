@@ -42,23 +42,20 @@ impl Run {
     /// At a review, makes the looks as sparse as τ_int allows.
     pub(super) fn space_looks(&mut self) {
         let (state, now) = (&mut self.state, self.simulation.sweeps());
-        let (settings, Some(lookout)) = (&state.settings, &mut self.simulation.lookout) else {
-            return;
-        };
+        let (settings, after) = (&state.settings, state.settings.burn_in.unwrap_or(0));
         // The end of a run is no regular review, and one that is extended must not differ for it.
         if settings.next_regular_review(now - 1) != now {
             return;
         }
-        let done = now - lookout.after;
+        let done = now - after;
         let mut wanted =
             settings.first_interval() << LONG_TIMES.iter().filter(|&&time| done >= time).count();
-        let is_about_to_double =
-            (settings.next_regular_review(now) - lookout.after).ilog2() > done.ilog2();
-        if is_about_to_double && done / FEWEST_LOOKS >= 2 * lookout.every {
+        let is_about_to_double = (settings.next_regular_review(now) - after).ilog2() > done.ilog2();
+        if is_about_to_double && done / FEWEST_LOOKS >= 2 * state.waves.every {
             let time = Record::rough_time(&state.records) * settings.measure_every as f64;
             wanted = wanted.max((time as u64).min(done / FEWEST_LOOKS));
         }
         state.waves.widen(settings.setup.chains, wanted);
-        lookout.every = state.waves.every;
+        self.simulation.lookout.iter_mut().for_each(|own| own.every = state.waves.every);
     }
 }
