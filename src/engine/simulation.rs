@@ -217,17 +217,7 @@ impl Simulation {
 
     /// The spins of one chain as ±1, x running fastest, and 0 for a missing site. This takes a byte a spin.
     pub fn spins(&mut self, chain: usize) -> Result<Vec<i8>> {
-        let shape = self.setup.model.shape();
-        let mut spins = vec![0; shape.sites()];
-        self.stream(chain, |first, words| {
-            shape.unpack(words, first, &mut spins);
-            Ok(())
-        })?;
-        for (word, vacant) in self.vacancies(chain).iter().enumerate() {
-            let sites = spins[shape.sites_of(word)].iter_mut().enumerate();
-            sites.for_each(|(bit, spin)| *spin *= i8::from(vacant >> bit & 1 == 0));
-        }
-        Ok(spins)
+        Ok(self.setup.model.shape().spins(&self.words(chain)?, self.vacancies(chain)))
     }
 
     /// The missing sites of one chain as packed words, or nothing if there can be none.

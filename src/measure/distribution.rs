@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Setup;
 use crate::stats::{Measured, Moments};
 
 /// Effective samples in one stretch of the chains, which makes it 50 τ_int long.
@@ -28,9 +29,47 @@ pub struct Distribution {
     pub bins: Vec<(f64, Measured)>,
 }
 
+/// One move changes N·m by at most 4, so its possible values are no further apart. The bins need twice that.
+const ORDER_STEP: f64 = 8.0;
+
+/// Those at one temperature. A quantity that never changed has none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Distributions {
+    /// Of the energy per site.
+    pub energy: Option<Distribution>,
+    /// Of the order parameter, with its sign if it has one.
+    pub order: Option<Distribution>,
+}
+
+impl Distributions {
+    /// From `pairs` of the energy and the order parameter, chain after chain, which are worth `ess` independent ones
+    /// if they have converged.
+    pub(crate) fn new(setup: &Setup, pairs: &[[f64; 2]], ess: Option<f64>) -> Self {
+        let of = |index: usize, step: f64, is_symmetric| {
+            let values = &Vec::from_iter(pairs.iter().map(|pair| pair[index]));
+            Distribution::new(Draws {
+                values,
+                largest_step: step / setup.model.sites() as f64,
+                is_symmetric,
+                ess,
+            })
+        };
+        let is_symmetric = setup.is_symmetric() && !setup.model.has_vector_order();
+        Self {
+            energy: of(0, setup.model.largest_step(), false),
+            order: of(1, ORDER_STEP, is_symmetric),
+        }
+    }
+
+    /// The same for the pairs of so many `systems` in turn, which are independent of each other.
+    pub(crate) fn of_systems(setup: &Setup, pairs: &[[f64; 2]], systems: Option<usize>) -> Self {
+        Self::new(setup, pairs, systems.map(|systems| STRETCH_SAMPLES * systems as f64))
+    }
+}
+
 /// What is known of the draws of a [`Distribution`].
 #[derive(Clone, Copy)]
-pub(crate) struct Draws<'a> {
+struct Draws<'a> {
     /// Those of one chain after another.
     pub values: &'a [f64],
     /// At least twice the period of any comb that the possible values form.
@@ -121,11 +160,11 @@ impl Grid {
 
 impl Distribution {
     /// `None` if the draws never change, or only their sign does.
-    pub(crate) fn new(draws: Draws) -> Option<Self> {
+    fn new(draws: Draws) -> Option<Self> {
         let (grid @ Grid { first, width, count, is_smoothed }, values) =
             (&draws.grid()?, draws.values);
-        let ess = draws.ess.unwrap_or(0.0).min(values.len() as f64);
-        let stretches = ((ess / STRETCH_SAMPLES) as usize).clamp(1, 256);
+        let stretches =
+            ((draws.ess.unwrap_or(0.0) / STRETCH_SAMPLES) as usize).clamp(1, values.len().min(256));
         let mut bins = vec![(Moments::default(), 0); *count];
         for stretch in 0..stretches {
             let own = &values

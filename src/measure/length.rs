@@ -14,7 +14,7 @@ use super::estimate::{Estimate, Withheld};
 use super::observables::Observable;
 use crate::engine::Setup;
 use crate::message::{Message, message};
-use crate::model::{Lattice, OrderParameter};
+use crate::model::Lattice;
 use crate::stats::{Measured, leave_one_out};
 
 /// The looks that are kept, over all chains.
@@ -35,11 +35,9 @@ pub(crate) struct Waves {
 }
 
 impl Setup {
-    /// The lattice, if it has a second-moment length. A conserved order parameter has no S(0).
+    /// See [`crate::Model::lattice_with_length`].
     pub(crate) fn lattice_with_length(&self) -> Option<&Lattice> {
-        let is_conserved =
-            self.dynamics.is_conserving() && self.model.spatial_order() == OrderParameter::Uniform;
-        self.model.lattice().filter(|_| self.model.longest_side() > 1 && !is_conserved)
+        self.model.lattice_with_length(self.dynamics.is_conserving())
     }
 
     /// Whether no symmetry makes the mean of the order parameter vanish. S(k) then has the mean

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::{Lattice, Layers, Model};
+use super::{Lattice, Layers, Model, OrderParameter};
 
 /// On a longer side, neighbouring cells share one phase. That changes S(k) by less than 10^-6.
 const MAX_LAYERS: usize = 4096;
@@ -11,7 +11,7 @@ const ROUNDING: f64 = 1e-13;
 
 /// Σ φ s exp(ikx) / N, where φ is the pattern of the ordered state, and k = 2π / L points along the
 /// longest side.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Mode {
     pub layers: Layers,
     /// For each component of the order parameter, what a spin in each count adds to the real and the
@@ -42,6 +42,14 @@ impl Lattice {
     }
 }
 
+impl Model {
+    /// The lattice, if it has a second-moment length. An m that the dynamics `conserves` has no S(0).
+    pub(crate) fn lattice_with_length(&self, conserves: bool) -> Option<&Lattice> {
+        let is_conserved = conserves && self.spatial_order() == OrderParameter::Uniform;
+        self.lattice().filter(|_| self.longest_side() > 1 && !is_conserved)
+    }
+}
+
 impl Mode {
     /// For a sample of `model` with these `vacancies`. A graph or a single cell has none.
     pub(crate) fn new(model: &Model, vacancies: &[u64]) -> Option<Self> {
@@ -68,12 +76,19 @@ impl Mode {
     /// The real and the imaginary part, from the up spins in the layers. With several components, each
     /// is the modulus over those.
     pub(crate) fn amplitude(&self, ups: &[u64]) -> [f64; 2] {
-        let components = self.weights.iter().zip(&self.offsets).map(|(weights, offset)| {
+        let components = self.weights.iter().zip(&self.offsets);
+        let joined = components.fold([None; 2], |so_far, (weights, offset)| {
             let sums = weighted(weights, ups);
-            [0, 1].map(|part| 2.0 * sums[part] + offset[part])
+            [0, 1].map(|part| Some(Self::joined(so_far[part], 2.0 * sums[part] + offset[part])))
         });
-        let joined = components.reduce(|a, b| [0, 1].map(|i| (a[i] * a[i] + b[i] * b[i]).sqrt()));
-        joined.unwrap_or_default().map(|x| if x.abs() < ROUNDING { 0.0 } else { x })
+        joined.map(Option::unwrap_or_default)
+    }
+
+    /// One part of the amplitude, from that of the components `so_far` and that of the `next`.
+    #[inline(always)]
+    pub(crate) fn joined(so_far: Option<f64>, next: f64) -> f64 {
+        let next = if next.abs() < ROUNDING { 0.0 } else { next };
+        so_far.map_or(next, |so_far| (so_far * so_far + next * next).sqrt())
     }
 }
 

@@ -79,6 +79,17 @@ impl Shape {
         words
     }
 
+    /// All `words` as ±1, and 0 at the `vacancies`, which are packed words too or empty.
+    pub(crate) fn spins(self, words: &[u64], vacancies: &[u64]) -> Vec<i8> {
+        let mut spins = vec![0; self.sites()];
+        self.unpack(words, 0, &mut spins);
+        for (word, vacant) in vacancies.iter().enumerate() {
+            let sites = spins[self.sites_of(word)].iter_mut().enumerate();
+            sites.for_each(|(bit, spin)| *spin *= i8::from(vacant >> bit & 1 == 0));
+        }
+        spins
+    }
+
     /// The reverse of [`Self::pack`].
     pub(crate) fn unpack(self, words: &[u64], first: usize, spins: &mut [i8]) {
         for (index, word) in (first..).zip(words) {

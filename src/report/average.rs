@@ -3,22 +3,29 @@
 use serde_json::json;
 
 use super::average_figures::{FIGURES, figures};
+use super::configurations::{Set, write_configurations};
+use super::correlations::write_correlations;
 use super::disorder::write_samples;
+use super::distributions::{self, COLUMNS, Labelled};
 use super::figure::write_figures;
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
 use super::points::{
-    cell, dynamic_exponents, flat, list, mark, meetings, scaled, title, with_parts,
+    cell, drawn_configurations, dynamic_exponents, flat, list, mark, meetings, scaled, title,
+    with_parts,
 };
+use super::scan::drawn;
 use super::slowing::time_name;
 use super::snapshot::write_final;
 use super::table::{write_csv, write_rows};
 use super::{Table, measured};
+use crate::choice::Choice;
 use crate::error::Result;
 use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
-use crate::study::{Average, AverageSummary, Question, Transition, size_of};
+use crate::model::Model;
+use crate::study::{Average, AverageSettings, AverageSummary, Question, Transition, size_of};
 
 impl AverageSummary {
     /// The model with its samples, and without its size unless it has only one.
@@ -35,6 +42,20 @@ impl AverageSummary {
         }
     }
 
+    /// The model with the order parameter that one chain has.
+    pub(super) fn spatial_model(&self) -> Model {
+        Model { order_parameter: Some(self.model.spatial_order()), ..self.model.clone() }
+    }
+
+    /// P(e) and P(m) of each point.
+    pub(super) fn labelled(&self) -> Vec<Labelled<'_>> {
+        self.points
+            .iter()
+            .zip(&self.distributions)
+            .map(|(point, own)| Labelled::of_point(point, own))
+            .collect()
+    }
+
     /// Those that the table of a scan shows, with their short names.
     fn shown(&self) -> Vec<(&'static str, Observable)> {
         use Observable::*;
@@ -47,9 +68,10 @@ impl AverageSummary {
                 ("ξ/L", OverlapCorrelationLength),
                 ("link overlap", LinkOverlap),
             ],
-            _ => ["e", "|m|", "c", "χ of |m|", "Binder"]
+            _ => ["e", "|m|", "c", "χ of |m|", "Binder", "ξ/L"]
                 .into_iter()
-                .zip(Observable::scanned(&self.model))
+                .zip(drawn(&self.model))
+                .filter(|own| self.points[0].observables.contains_key(&own.1))
                 .collect(),
         }
     }
@@ -64,6 +86,7 @@ impl AverageSummary {
         if self.sizes.iter().any(|size| size.tempering.is_some()) {
             tables.push(("Tempering", self.ladders()));
         }
+        tables.extend(drawn_configurations(&self.points));
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
             tables.push(("Fits of τ ∝ L^z", dynamic_exponents(&self.fits)));
         }
@@ -166,12 +189,8 @@ fn critical_point(transition: &Transition) -> Table {
 /// One row for each sample and temperature, as a stream.
 fn write_sample_table(average: &Average, summary: &AverageSummary, folder: &Folder) -> Result<()> {
     // The ξ of one sample is often the root of a negative number.
-    let columns = Vec::from_iter(
-        summary.points[0]
-            .observables
-            .keys()
-            .filter(|&&own| own != Observable::OverlapCorrelationLength),
-    );
+    let columns =
+        Vec::from_iter(summary.points[0].observables.keys().filter(|own| !own.is_length()));
     let labels = [
         "size",
         "sample",
@@ -232,20 +251,32 @@ impl Report for Average {
         let rows = Vec::from_iter(summary.points.iter().map(|point| flat(point, &times)));
         write_rows(folder, table_name(summary.command), &rows)?;
         write_sample_table(self, summary, folder)?;
-        let bins = summary.points.iter().zip(&summary.distributions).flat_map(|(point, bins)| {
+        let bins = summary.points.iter().zip(&summary.overlaps).flat_map(|(point, bins)| {
             bins.iter().map(|(q, density)| {
                 (
                     point.size,
                     point.temperature,
-                    point.algorithm,
+                    point.algorithm.name(),
                     "overlap",
-                    q,
+                    *q,
                     density.mean,
                     density.error,
                 )
             })
         });
-        write_csv(folder, "distribution.csv", &super::distributions::COLUMNS, bins)?;
+        let labelled = summary.labelled();
+        let others = distributions::rows(&summary.spatial_model(), &labelled).collect::<Vec<_>>();
+        write_csv(folder, "distribution.csv", &COLUMNS, bins.chain(others))?;
+        write_correlations(folder, &summary.correlations)?;
+        let ((configurations, models), wanted) =
+            (self.configurations(), summary.settings.configurations);
+        let sets = models.zip(&summary.points).enumerate().map(|(number, (model, point))| Set {
+            converged: Some(point.converged),
+            count: wanted,
+            ..Set::new(number, model, point.temperature)
+        });
+        let sets = Vec::from_iter(sets.filter(|_| wanted > 0));
+        write_configurations(folder, configurations, &sets, summary.settings.models.len())?;
         self.own_samples()
             .try_for_each(|(model, samples)| write_samples(folder, model, samples, style))?;
         if let Some(mut chains) = self.last_states()? {
@@ -283,6 +314,8 @@ impl Report for Average {
             "samples.csv",
             "distribution.csv",
         ]);
+        let AverageSettings { correlations, configurations, ref models, .. } = *self.settings();
+        let files = files.and_correlations(correlations).and_configurations(configurations, models);
         let files = self
             .settings()
             .models

@@ -21,6 +21,8 @@ pub(super) const FIGURES: &[&str] = &[
     "overlap",
     "correlation_length",
     "distribution",
+    "order_distribution",
+    "distribution_collapse",
     "tempering",
     "tau",
 ];
@@ -54,7 +56,7 @@ fn distributions(
 ) -> Panel {
     let curve = |(colour, &index): (usize, &usize)| {
         let (point, bins): (_, &[(f64, Measured)]) =
-            (&summary.points[index], &summary.distributions[index]);
+            (&summary.points[index], &summary.overlaps[index]);
         let label = name(point) + if point.converged { "" } else { ", not converged" };
         let line = Series::line(bins.iter().filter_map(|&(q, density)| Some((q, density.mean?))));
         [
@@ -140,5 +142,19 @@ pub(super) fn figures(summary: &AverageSummary) -> Vec<Figure> {
         }
     };
     figures.splice(..0, own);
+    let (title, is_overlap) =
+        (summary.title(), summary.model.order_parameter() == OrderParameter::Overlap);
+    let (model, labelled) = (summary.spatial_model(), summary.labelled());
+    let critical = summary.transition.as_ref().and_then(|own| own.critical_temperature.mean);
+    let mut spatial = match summary.command {
+        Question::Run => vec![super::distributions::figure(&model, &title, &labelled)],
+        Question::Scan => super::distributions::figures(&model, &title, critical, &labelled),
+        Question::Slowing => Vec::new(),
+    };
+    // P(q) has the plain name here, and the m of a glass has no collapse.
+    spatial.iter_mut().take(1).for_each(|own| own.name = "order_distribution");
+    figures.extend(spatial.into_iter().take(if is_overlap { 1 } else { 2 }));
+    let of = if is_overlap { " of the overlap" } else { "" };
+    figures.extend(super::correlations::figures(&summary.correlations, &title, of));
     figures
 }

@@ -5,10 +5,11 @@ use super::labels::{ENERGY, order_column, order_label};
 use super::notation::temperature_text;
 use super::table::write_csv;
 use crate::Result;
+use crate::choice::Choice;
 use crate::job::Folder;
-use crate::model::{Algorithm, Model};
+use crate::model::Model;
 use crate::stats::Measured;
-use crate::study::{Distribution, Distributions, StudySummary};
+use crate::study::{Distribution, Distributions, Point};
 
 /// The header of `distribution.csv`.
 pub(super) const COLUMNS: [&str; 7] =
@@ -21,14 +22,27 @@ const CURVES_DRAWN: usize = 6;
 pub(super) struct Labelled<'a> {
     pub size: usize,
     pub temperature: Option<f64>,
-    pub algorithm: Algorithm,
+    pub algorithm: &'a str,
     pub converged: bool,
     pub found: &'a Distributions,
 }
 
+impl<'a> Labelled<'a> {
+    pub(super) fn of_point(point: &Point, found: &'a Distributions) -> Self {
+        let Point { size, temperature, algorithm, converged, .. } = *point;
+        Self { size, temperature, algorithm: algorithm.name(), converged, found }
+    }
+}
+
 pub(super) fn write_distributions(folder: &Folder, model: &Model, all: &[Labelled]) -> Result<()> {
+    write_csv(folder, "distribution.csv", &COLUMNS, rows(model, all))
+}
+
+type Row<'a> = (usize, Option<f64>, &'a str, &'static str, f64, Option<f64>, Option<f64>);
+
+pub(super) fn rows<'a>(model: &Model, all: &'a [Labelled]) -> impl Iterator<Item = Row<'a>> {
     let order = order_column(model).unwrap_or("magnetization");
-    let rows = all.iter().flat_map(|own| {
+    all.iter().flat_map(move |own| {
         let named = [(order, &own.found.order), ("energy", &own.found.energy)];
         named.into_iter().flat_map(move |(quantity, found)| {
             let row = move |(value, density): (f64, Measured)| {
@@ -44,8 +58,7 @@ pub(super) fn write_distributions(folder: &Folder, model: &Model, all: &[Labelle
             };
             found.iter().flat_map(|found| found.bins.iter().copied()).map(row)
         })
-    });
-    write_csv(folder, "distribution.csv", &COLUMNS, rows)
+    })
 }
 
 /// A line through the bins with their error bars, with x in this `unit`.
@@ -79,23 +92,28 @@ pub(super) fn figure(model: &Model, title: impl ToString, all: &[Labelled]) -> F
     Figure::new("distribution", title, panels)
 }
 
-/// The figures of a scan: the largest size at several temperatures, and all sizes nearest to T_c.
-pub(super) fn figures(summary: &StudySummary, all: &[Labelled]) -> Vec<Figure> {
+/// The figures of a scan: the largest size at several temperatures, and all sizes nearest to T_c, which is
+/// `critical` if the scan has found it.
+pub(super) fn figures(
+    model: &Model,
+    title: &str,
+    critical: Option<f64>,
+    all: &[Labelled],
+) -> Vec<Figure> {
     let converged = Vec::from_iter(all.iter().copied().filter(|own| own.converged));
     let Some(largest) = converged.chunk_by(|a, b| a.size == b.size).last() else {
         return Vec::new();
     };
-    let title = format!("{}, L = {}", summary.title(), largest[0].size);
-    [figure(&summary.model, title, largest)]
+    let at_largest = figure(model, format!("{title}, L = {}", largest[0].size), largest);
+    let critical = critical.or(model.critical_beta().ok().map(f64::recip));
+    [at_largest]
         .into_iter()
-        .chain(collapse(summary, &converged))
+        .chain(critical.and_then(|own| collapse(title, own, &converged)))
         .collect()
 }
 
 /// At T_c, P(m) is one function of m / √⟨m²⟩ for all sizes. That needs no exponent.
-fn collapse(summary: &StudySummary, all: &[Labelled]) -> Option<Figure> {
-    let found = summary.scaling.as_ref().and_then(|scaling| scaling.critical_temperature.mean);
-    let critical = found.or(summary.model.critical_beta().ok().map(f64::recip))?;
+fn collapse(title: &str, critical: f64, all: &[Labelled]) -> Option<Figure> {
     let distance = |temperature: &f64| (temperature - critical).abs();
     let nearest = all
         .iter()
@@ -110,6 +128,6 @@ fn collapse(summary: &StudySummary, all: &[Labelled]) -> Option<Figure> {
         ))
     });
     let panel = Panel::new("m / √⟨m²⟩", "P(m) √⟨m²⟩", series.flatten());
-    let title = format!("{}, T = {}", summary.title(), temperature_text(Some(nearest), 5));
+    let title = format!("{title}, T = {}", temperature_text(Some(nearest), 5));
     (sizes.len() > 1).then(|| Figure::new("distribution_collapse", title, [panel]))
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::configurations::{Set, write_configurations};
+use super::distributions::{self, Labelled, write_distributions};
 use super::figure::{Figure, Panel, Series, write_figures};
 use super::png::Provenance;
 use super::run::write_series;
@@ -14,13 +15,13 @@ use crate::Result;
 use crate::engine::{Simulation, locked};
 use crate::job::{Files, Folder, Report, SAMPLES, Searching, Style};
 use crate::stats::Measured;
-use crate::study::{ExactSamples, ExactSettings, Sampler};
+use crate::study::{ExactSamples, ExactSettings, Sampler, size_of};
 
 impl Report for Searching<Sampler> {
     fn files(&self, style: &Style) -> Files {
         let ExactSettings { ref model, keep_all, configurations, .. } = self.search().settings;
-        Files::new(&["series.csv"])
-            .and_figures(&["coalescence"])
+        Files::new(&["series.csv", "distribution.csv"])
+            .and_figures(&["coalescence", "distribution"])
             .and_configurations(configurations, from_ref(model))
             .and_final(model, style)
             .and_if(keep_all, &[&format!("{SAMPLES}#.png")])
@@ -53,9 +54,18 @@ impl ExactSamples {
         let panel = Panel::new(
             "start before time 0 (sweeps)",
             "samples that first met",
-            [Series::points(counts).colour(0).label(route)],
+            [Series::points(counts).colour(0).label(&route)],
         );
-        write_figures(folder, &[Figure::new("coalescence", model, [panel.log_x()])], &provenance)?;
+        let found = &self.distributions();
+        let (size, temperature, converged) = (size_of(&self.model), self.temperature, self.exact);
+        let found = [Labelled { size, temperature, algorithm: &route, converged, found }];
+        write_distributions(folder, &self.model, &found)?;
+        let distribution = distributions::figure(&self.model, &model, &found);
+        write_figures(
+            folder,
+            &[Figure::new("coalescence", model, [panel.log_x()]), distribution],
+            &provenance,
+        )?;
         if let Some(first) = self.states.first() {
             write_final(folder, &mut Simulation::holding(&self.model, first)?, style, &provenance)?;
         }

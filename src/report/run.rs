@@ -13,6 +13,7 @@ use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::write_csv;
 use crate::Result;
+use crate::choice::Choice;
 use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
 use crate::model::{Measurement, Model};
@@ -31,7 +32,7 @@ impl Report for Run {
         let found = [Labelled {
             size: size_of(model),
             temperature: *temperature,
-            algorithm: dynamics.algorithm(),
+            algorithm: dynamics.algorithm().name(),
             converged: summary.converged,
             found: &self.distributions(summary),
         }];

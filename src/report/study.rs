@@ -235,24 +235,16 @@ impl Report for Study {
                 outcomes
                     .iter()
                     .filter(|outcome| summary.settings.asks_for(outcome.point.beta))
-                    .map(|outcome| {
-                        let Point { size, temperature, algorithm, converged, .. } = outcome.point;
-                        Labelled {
-                            size,
-                            temperature,
-                            algorithm,
-                            converged,
-                            found: &outcome.distributions,
-                        }
-                    }),
+                    .map(|outcome| Labelled::of_point(&outcome.point, &outcome.distributions)),
             );
             write_distributions(folder, &summary.model, &found)?;
             if summary.settings.free_energy {
                 write_rows(folder, "free_energy.csv", &scan::free_energy_rows(summary))?;
             }
+            let critical = summary.scaling.as_ref().and_then(|own| own.critical_temperature.mean);
             scan::figures(summary)
                 .into_iter()
-                .chain(distributions::figures(summary, &found))
+                .chain(distributions::figures(&summary.model, &summary.title(), critical, &found))
                 .collect()
         } else {
             slowing::figures(summary, &outcomes)

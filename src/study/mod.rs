@@ -27,8 +27,10 @@ pub use ground_state::Restarts;
 pub use ground_state::{AnnealSettings, GroundState, Restart, anneal};
 pub use parameters::{Effort, Parameters};
 pub use quench::{Ageing, Exponent, FirstPassage, Quench, QuenchSettings, QuenchSummary, Row};
-pub use run::{Distributions, Length, Run, RunSettings, RunSummary};
+pub use run::{Length, Run, RunSettings, RunSummary};
 pub(crate) use saved::with_job;
 pub use saved::{Saved, SavedSummary};
 
-pub use crate::measure::{Correlations, Distribution, Estimate, Spectrum, Verdict, Withheld};
+pub use crate::measure::{
+    Correlations, Distribution, Distributions, Estimate, Spectrum, Verdict, Withheld,
+};

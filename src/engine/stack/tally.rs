@@ -6,7 +6,7 @@ use super::couplings::Couplings;
 use super::ladder::LANES;
 use super::plan::Plan;
 use super::wiring::Counter;
-use crate::model::{MAX_SUBLATTICES, OrderParameter, Sublattices};
+use crate::model::{MAX_SUBLATTICES, Mode, OrderParameter, Sublattices};
 
 /// Each array has a value for every word of a row, lane after lane.
 pub(crate) struct Tally {
@@ -59,6 +59,9 @@ pub(crate) struct Readings {
     pub magnetization: Vec<f64>,
     /// With its sign, if it has one.
     pub order: Vec<f64>,
+    /// The two parts of its longest wave, if that is counted. See [`crate::model::Mode::amplitude`].
+    pub order_wave: [Vec<f64>; 2],
+    component: Vec<f64>,
     pub overlap: Vec<f64>,
     /// |q(k)|² at the longest wavelength, averaged over the axes.
     pub wave: Vec<f64>,
@@ -86,6 +89,8 @@ impl Readings {
         Self {
             energy: each.clone(),
             magnetization: each.clone(),
+            order_wave: [each.clone(), each.clone()],
+            component: each.clone(),
             order: each,
             overlap: paired.clone(),
             wave: paired.clone(),
@@ -124,6 +129,18 @@ impl Readings {
                     - 2 * i64::from(tally.row(counter, lane)[copy]);
             }
             self.order[copy] = sublattices.order(&parts[..sublattices.count()]);
+        }
+        for (part, amplitudes) in self.order_wave.iter_mut().enumerate() {
+            let Some((mode, counters)) = &wiring.mode else { break };
+            for (index, weights) in mode.weights.iter().enumerate() {
+                self.component.fill(0.0);
+                for (counter, weight) in counters.clone().zip(weights) {
+                    add(&mut self.component, weight[part], sums(counter));
+                }
+                for (amplitude, &own) in amplitudes.iter_mut().zip(&self.component) {
+                    *amplitude = Mode::joined((index > 0).then_some(*amplitude), own);
+                }
+            }
         }
         if let Some(links) = wiring.of_links {
             self.link_overlap.fill(0.0);

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::model::{MAX_CASES, MAX_SHELLS, Model, Network, Randomness, Shell, Tie};
+use crate::model::{
+    Cell, MAX_CASES, MAX_SHELLS, Mode, Model, Network, OrderParameter, Randomness, Shell, Tie,
+};
 
 /// With more terms in a move, adding their couplings is quicker than counting them.
 const MAX_PACKED_TERMS: usize = 32;
@@ -79,6 +81,8 @@ pub(crate) struct Wiring {
     pub of_links: Option<usize>,
     /// For some axes, the counters of the overlap in each layer.
     pub of_layers: Vec<Range<usize>>,
+    /// Unless the overlap is the order parameter, that one's longest wave, with the counters of its down spins.
+    pub mode: Option<(Mode, Range<usize>)>,
 }
 
 /// The two constant bonds, and then all that have a coupling.
@@ -142,6 +146,7 @@ impl Wiring {
             of_sublattices: 0..0,
             of_links: None,
             of_layers: Vec::new(),
+            mode: None,
         };
         wiring.add_moves(model);
         wiring.add_counters(model, overlaps);
@@ -264,6 +269,17 @@ impl Wiring {
             }
         };
         self.of_layers = cuts.into_iter().map(|layers| self.add(layers, true)).collect();
+        let is_spatial = model.order_parameter() != OrderParameter::Overlap;
+        if let Some(lattice) = model.lattice_with_length(self.exchanges).filter(|_| is_spatial)
+            && let Some(mode @ Mode { layers, .. }) = &Mode::new(model, &[])
+        {
+            let index = |(cell, within): (Cell, _)| {
+                layers.index(cell[layers.axis], layers.part(cell, within))
+            };
+            let counters =
+                self.add(sorted(layers.counts(), &mut lattice.places().map(index)), false);
+            self.mode = Some((mode.clone(), counters));
+        }
     }
 
     /// Appends a counter for each list of terms, and returns their numbers.

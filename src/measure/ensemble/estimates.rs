@@ -1,17 +1,19 @@
 //! The observables of an average, as functions of the means of thermal averages.
 
 use std::collections::BTreeMap;
-use std::f64::consts::PI;
 
 use super::pool::Pool;
 use super::thermal::Power::*;
 use super::thermal::{Moment, Power, Thermal};
 use crate::engine::Setup;
-use crate::measure::{Estimate, Observable, Withheld};
+use crate::measure::{Estimate, Observable, Withheld, root};
 use crate::model::OrderParameter;
+use crate::stats::Measured;
 
 /// Thermal states that the systems may have missed by chance.
 const MISSED: f64 = 3.0;
+/// The relative error of S(k) up to which ξ has an error.
+const WAVE_PRECISION: f64 = 0.25;
 
 /// The observables of one model at one temperature.
 pub(crate) struct Definitions<'a> {
@@ -20,7 +22,8 @@ pub(crate) struct Definitions<'a> {
 }
 
 impl Definitions<'_> {
-    /// Every observable that the model has, from the averages `at`.
+    /// Every observable that the model has, from the averages `at`. A length is squared, since noise can make that
+    /// negative.
     pub(crate) fn values(&self, at: &Thermal) -> Vec<(Observable, f64)> {
         use Observable::*;
         let (setup, model) = (self.setup, &self.setup.model);
@@ -72,18 +75,26 @@ impl Definitions<'_> {
         if let Some(lattice) =
             model.lattice().filter(|own| !own.wave_axes().is_empty() && setup.is_unbiased())
         {
-            let wave_number = 2.0 * (PI / lattice.sides()[0] as f64).sin()
-                / (1.0 - lattice.cell().cosine.powi(2)).sqrt();
+            let square =
+                (squared / at[Moment::Wave] - 1.0) / lattice.lattice_wave_number(0).powi(2);
+            values.push((OverlapCorrelationLength, square));
+        }
+        let is_spatial = model.order_parameter() != crate::model::OrderParameter::Overlap;
+        if let Some(lattice) = setup.lattice_with_length().filter(|_| is_spatial) {
+            let at_zero =
+                at[Moment::Ordered(if setup.has_mean_order() { Variance } else { Square })];
+            let wave_number = lattice.lattice_wave_number(lattice.longest_axis());
             values.push((
-                OverlapCorrelationLength,
-                (squared / at[Moment::Wave] - 1.0).sqrt() / wave_number,
+                CorrelationLength,
+                (at_zero / at[Moment::OrderWave] - 1.0) / wave_number.powi(2),
             ));
         }
         values
     }
 
     pub(crate) fn value(&self, observable: Observable, at: &Thermal) -> f64 {
-        self.values(at).into_iter().find(|own| own.0 == observable).map_or(f64::NAN, |own| own.1)
+        let found = self.values(at).into_iter().find(|own| own.0 == observable);
+        found.map_or(f64::NAN, |own| if observable.is_length() { own.1.sqrt() } else { own.1 })
     }
 
     /// N times the mean square of the order parameter, which grows as L^(γ/ν) at T_c.
@@ -115,6 +126,7 @@ impl Definitions<'_> {
             state * step * step + sample * step.min(2.0 / (self.beta * sites)).powi(2);
         at[Moment::SquaredOverlap] += weight * change * change;
         at[Moment::LinkOverlap] += weight * change;
+        at[Moment::OrderWave] += weight * change * change;
         let kinds: [fn(Power) -> Moment; 2] = [Moment::Magnetic, Moment::Ordered];
         for kind in &kinds[usize::from(self.setup.dynamics.is_conserving())..] {
             // The other valley may be the reversed one, which is twice as far for a signed quantity.
@@ -141,26 +153,34 @@ impl Definitions<'_> {
             pool.mean(None),
             self.setup.model.exact(self.beta).filter(|_| !self.setup.dynamics.is_conserving()),
         );
-        let shifted =
-            self.values(&self.with_rare_states(mean, self.missed_weights(pool, measurements)));
+        let with_missed = self.with_rare_states(mean, self.missed_weights(pool, measurements));
+        let shifted = self.values(&with_missed);
+        // ξ divides by S(k), so its error is far from symmetric unless that is known well.
+        let wave = pool.measured(|at| at[Moment::OrderWave]);
+        let missed = with_missed[Moment::OrderWave];
+        let wave_is_known = wave
+            .mean
+            .zip(wave.error)
+            .is_none_or(|(own, error)| error.hypot(missed - own) < WAVE_PRECISION * own);
         let estimate = |(index, &(observable, shifted)): (usize, &(Observable, f64))| {
             let found = pool.measured(|at| self.values(at)[index].1);
             let error =
                 found.mean.zip(found.error).map(|(mean, error)| error.hypot(shifted - mean));
-            let error = error.filter(|error| error.is_finite() && distrust.is_none());
-            let withheld = found
-                .mean
-                .filter(|_| error.is_none())
-                .map(|_| distrust.unwrap_or(Withheld::FewSamples));
+            let is_rare = observable == Observable::CorrelationLength && !wave_is_known;
+            let distrust = distrust.or(is_rare.then_some(Withheld::RareEvents));
+            let found = Measured {
+                error: error.filter(|error| error.is_finite() && distrust.is_none()),
+                ..found
+            };
+            let Measured { mean, error } = if observable.is_length() { root(found) } else { found };
+            let withheld =
+                mean.filter(|_| error.is_none()).map(|_| distrust.unwrap_or(Withheld::FewSamples));
             let exact = match observable {
                 Observable::Energy => exact.map(|exact| exact.energy),
                 Observable::SpecificHeat => exact.map(|exact| exact.specific_heat),
                 _ => None,
             };
-            (
-                observable,
-                Estimate { mean: found.mean, error, withheld, exact, ..Estimate::default() },
-            )
+            (observable, Estimate { mean, error, withheld, exact, ..Estimate::default() })
         };
         shifted.iter().enumerate().map(estimate).collect()
     }

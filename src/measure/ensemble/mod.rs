@@ -5,12 +5,14 @@
 
 mod distribution;
 mod estimates;
+mod pairs;
 mod pool;
 mod thermal;
 mod window;
 
 pub(crate) use self::distribution::Bins;
 pub(crate) use self::estimates::Definitions;
+pub(crate) use self::pairs::Pairs;
 pub(crate) use self::pool::Pool;
 pub(crate) use self::thermal::{JUDGED, Moment};
 pub(crate) use self::window::{Window, Yield};

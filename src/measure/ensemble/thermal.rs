@@ -22,6 +22,8 @@ pub(crate) enum Moment {
     /// |q(k)|² at the longest wavelength.
     Wave,
     LinkOverlap,
+    /// S(k) / N of the order parameter at the longest wavelength.
+    OrderWave,
     /// τ_int in sweeps.
     Time(usize),
     /// The mean in the last window of time, and that less the mean in the window before.
@@ -43,7 +45,7 @@ pub(crate) enum Power {
 }
 
 const POWERS: usize = 6;
-const MOMENTS: usize = 6 + 2 * POWERS + 4 * JUDGED;
+const MOMENTS: usize = 7 + 2 * POWERS + 4 * JUDGED;
 
 impl Moment {
     fn place(self) -> usize {
@@ -54,6 +56,7 @@ impl Moment {
             Self::QuarticOverlap => 3,
             Self::Wave => 4,
             Self::LinkOverlap => 5,
+            Self::OrderWave => MOMENTS - 1,
             Self::Magnetic(power) => 6 + power as usize,
             Self::Ordered(power) => 6 + POWERS + power as usize,
             Self::Time(judged) => 6 + 2 * POWERS + 4 * judged,
@@ -66,7 +69,15 @@ impl Moment {
 
 /// Also their sums or means over systems. Checkpoints hold the entries in this order.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<f64>")]
 pub(crate) struct Thermal([f64; MOMENTS]);
+
+/// An entry that a checkpoint lacks is unknown.
+impl From<Vec<f64>> for Thermal {
+    fn from(stored: Vec<f64>) -> Self {
+        Self(std::array::from_fn(|place| stored.get(place).copied().unwrap_or(f64::NAN)))
+    }
+}
 
 impl Thermal {
     /// `self` plus `factor` times `other`.

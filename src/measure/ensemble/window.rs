@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::distribution::Bins;
+use super::pairs::Pairs;
 use super::thermal::{JUDGED, Moment, Power, Thermal};
 use crate::engine::stack::{Plan, Readings, Stack, Tally};
 use crate::model::OrderParameter;
@@ -106,14 +107,22 @@ pub(crate) struct Window {
     series: Vec<Series>,
     /// For each lane and rung, the counts of P(q).
     histograms: Vec<u32>,
+    /// The two parts of the order parameter's longest wave, if that is counted.
+    #[serde(default)]
+    waves: Vec<Series>,
+    /// Whether their means are subtracted.
+    #[serde(default)]
+    is_connected: bool,
+    #[serde(default)]
+    pub draws: Pairs,
 }
 
 impl Window {
     pub(crate) fn new(
         Plan { setup, ladder, wiring, .. }: &Plan,
         lanes: usize,
-        times: Range<u64>,
-        every: u64,
+        (times, every): (Range<u64>, u64),
+        points: &[usize],
     ) -> Self {
         let series = |channel: usize| {
             let is_paired = (Channel::SquaredOverlap as usize..=Channel::LinkOverlap as usize)
@@ -125,7 +134,12 @@ impl Window {
         let is_uniform = setup.model.spatial_order() == OrderParameter::Uniform;
         let last = if is_uniform { Channel::Magnetization } else { Channel::Order };
         let histograms = vec![0; lanes * ladder.rungs() * Bins::new(wiring.sites).count()];
+        let waves = if wiring.mode.is_some() { 2 } else { 0 };
+        let measurements = times.end / every - times.start / every;
         Self {
+            waves: vec![series(Channel::Magnetization as usize); waves],
+            is_connected: setup.has_mean_order(),
+            draws: Pairs::new(&setup.model, measurements, lanes, points),
             times,
             every,
             count: 0,
@@ -140,6 +154,8 @@ impl Window {
             |own: &Series| [own.origins.len(), own.sums.len(), own.squares.len(), own.blocks.len()];
         self.histograms.len() == other.histograms.len()
             && self.series.iter().map(sizes).eq(other.series.iter().map(sizes))
+            && (self.waves.is_empty()
+                || self.waves.iter().map(sizes).eq(other.waves.iter().map(sizes)))
     }
 
     /// The measurements in a block.
@@ -192,6 +208,10 @@ impl Window {
                 modulus.add(lane, is_first, values, f64::abs);
                 square.add(lane, is_first, values, |x| x * x);
             }
+            for (series, values) in self.waves.iter_mut().zip(&readings.order_wave) {
+                series.add(lane, is_first, values, |x| x);
+            }
+            self.draws.add(self.count, lane, &plan.ladder, readings);
             // Reversing one chain reverses q, so without a field every second measurement may count as −q.
             let sign = if is_unbiased && self.count % 2 == 1 { -1.0 } else { 1.0 };
             for overlaps in readings.overlap.chunks(rungs) {
@@ -206,11 +226,11 @@ impl Window {
 
     fn spread(
         &self,
-        channel: usize,
+        series: &Series,
         [lane, lanes]: [usize; 2],
         [rung, rungs]: [usize; 2],
     ) -> Spread {
-        let (series, count) = (&self.series[channel], self.count as f64);
+        let count = self.count as f64;
         let copies = series.sums.len() / lanes;
         let (mut means, mut within) = (Vec::new(), [0.0; 3]);
         for at in (lane * copies + rung..(lane + 1) * copies).step_by(rungs) {
@@ -243,7 +263,7 @@ impl Window {
         before: Option<&Thermal>,
     ) -> Yield {
         let (spread, mut thermal) =
-            (|channel: usize| self.spread(channel, lane, rung), Thermal::default());
+            (|channel: usize| self.spread(&self.series[channel], lane, rung), Thermal::default());
         let judged: [_; JUDGED] = [Channel::Energy, Channel::JudgedOrder, Channel::SquaredOverlap]
             .map(|own| spread(own as usize));
         let [energy, _, overlap] = &judged;
@@ -252,6 +272,9 @@ impl Window {
         (thermal[Moment::SquaredOverlap], thermal[Moment::QuarticOverlap]) =
             (overlap.chains.mean, overlap.square());
         thermal[Moment::Wave] = spread(Channel::Wave as usize).chains.mean;
+        let parts = self.waves.iter().map(|series| self.spread(series, lane, rung));
+        let parts = parts.map(|own| if self.is_connected { own.variance() } else { own.square() });
+        thermal[Moment::OrderWave] = parts.reduce(|a, b| a + b).unwrap_or(f64::NAN);
         thermal[Moment::LinkOverlap] = spread(Channel::LinkOverlap as usize).chains.mean;
         let kinds = [Moment::Magnetic, Moment::Ordered].into_iter();
         for (kind, first) in kinds.zip([Channel::Magnetization as usize, self.series.len() - 3]) {

@@ -152,7 +152,7 @@ impl Panel {
 
 /// Panels under one title.
 pub(crate) struct Figure {
-    pub(super) name: &'static str,
+    pub name: &'static str,
     pub(super) title: String,
     pub(super) panels: Vec<Panel>,
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::harvest::{Harvest, Picked};
 use super::settings::{AverageSettings, Part, Question};
 use crate::engine::stack::{LANES, Plan, State, Travel};
 use crate::engine::{Running, Stacker, WOLFF_WARM_UP, goes_site_by_site, samples_of};
 use crate::error::Result;
-use crate::measure::ensemble::{Bins, Pool, Window, Yield};
+use crate::measure::ensemble::{Bins, Pairs, Pool, Window, Yield};
 use crate::model::Dynamics;
 use crate::rng::{MAX_SWEEPS, derived_seed};
 use crate::study::Length;
@@ -31,6 +32,11 @@ pub(crate) struct Outcome {
     pub travel: Travel,
     /// In the first stack of a run, the packed spins of two chains of its first lane.
     pub spins: Vec<Vec<u64>>,
+    #[serde(default)]
+    pub draws: Pairs,
+    /// Set once the window has turned out to be the last, if anything is to follow it.
+    #[serde(default)]
+    pub harvest: Option<Harvest>,
 }
 
 /// What a checkpoint keeps of a [`Course`], beside its stack.
@@ -85,14 +91,15 @@ impl AverageSettings {
 impl Course {
     pub(super) fn start(
         settings: &AverageSettings,
-        stacker: &Stacker,
+        (part, stacker): (&Part, &Stacker),
         key: [usize; 2],
     ) -> Result<Self> {
         let Plan { setup, ladder, .. } = &stacker.plan;
         let (samples, seed) =
             (samples_of(&setup.model, key[1]), derived_seed(setup.seed, &[key[1] as u64]));
         let [every, start, _] = settings.timetable(setup.dynamics, ladder.exchanges);
-        let window = Window::new(&stacker.plan, samples.len(), start / 2..start, every);
+        let window =
+            Window::new(&stacker.plan, samples.len(), (start / 2..start, every), &part.points);
         Ok(Self {
             progress: Progress { key, window, latest: None },
             running: stacker.start(samples, seed)?,
@@ -104,7 +111,7 @@ impl Course {
         let (plan, samples) =
             (&stacker.plan, samples_of(&stacker.plan.setup.model, progress.key[1]));
         let fits = state.fits(plan.wiring.sites, &plan.ladder)
-            && progress.window.is_like(&Window::new(plan, samples.len(), 0..0, 1));
+            && progress.window.is_like(&Window::new(plan, samples.len(), (0..0, 1), &[]));
         fits.then(|| Self { progress, running: stacker.resume(state, samples) })
     }
 
@@ -112,14 +119,46 @@ impl Course {
         self.running.stack.state.sweeps
     }
 
-    /// Judges the window that has just ended. Returns its outcome if that is final, and otherwise opens
-    /// the next window. No sample is ever dropped: all go on until the slowest has mixed.
-    pub(super) fn review(
+    fn harvest(&self) -> Option<(&Outcome, &Harvest)> {
+        let outcome = self.progress.latest.as_ref()?;
+        Some((outcome, outcome.harvest.as_ref()?))
+    }
+
+    /// The time at which its work next changes, and the sweeps between measurements until then.
+    pub(super) fn next_stop(&self) -> [u64; 2] {
+        let Window { ref times, every, .. } = self.progress.window;
+        match self.harvest() {
+            Some((outcome, harvest)) => [harvest.next_time(outcome.times.end), u64::MAX],
+            None if self.sweeps() < times.start => [times.start, u64::MAX],
+            None => [times.end, every],
+        }
+    }
+
+    /// Does what is due at such a stop. Returns the configurations that it gives, and the outcome if that was the last.
+    pub(super) fn arrive(
         &mut self,
         settings: &AverageSettings,
         part: &Part,
         plan: &Plan,
-    ) -> Option<Outcome> {
+    ) -> (Vec<Picked>, Option<Outcome>) {
+        let latest = &mut self.progress.latest;
+        if let Some(harvest) = latest.as_mut().and_then(|own| own.harvest.as_mut()) {
+            let (picked, is_complete) =
+                (harvest.take(settings, part, &self.running.stack), harvest.is_complete());
+            return (picked, latest.take_if(|_| is_complete));
+        }
+        let has_ended = self.sweeps() == self.progress.window.times.end;
+        let Some(outcome) = has_ended.then(|| self.review(settings, part, plan)).flatten() else {
+            return (Vec::new(), None);
+        };
+        let harvest = Harvest::new(settings, part, &self.running.stack.samples, &outcome);
+        self.progress.latest = Some(Outcome { harvest, ..outcome });
+        (Vec::new(), self.progress.latest.take_if(|own| own.harvest.is_none()))
+    }
+
+    /// Judges the window that has just ended. Returns its outcome if that is final, and otherwise opens
+    /// the next window. No sample is ever dropped: all go on until the slowest has mixed.
+    fn review(&mut self, settings: &AverageSettings, part: &Part, plan: &Plan) -> Option<Outcome> {
         let [every, start, first_end] =
             settings.timetable(part.setup.dynamics, part.ladder.exchanges);
         let (now, outcome) = (self.sweeps(), self.outcome(settings, part));
@@ -135,7 +174,7 @@ impl Course {
         }
         let stack = &mut self.running.stack;
         let times = if now < first_end { start..first_end } else { now..2 * now };
-        self.progress.window = Window::new(plan, stack.samples.len(), times, every);
+        self.progress.window = Window::new(plan, stack.samples.len(), (times, every), &part.points);
         self.progress.latest = outcome;
         stack.state.exchanged.fill(0);
         stack.state.trips = [0; LANES];
@@ -179,6 +218,8 @@ impl Course {
                 .collect(),
             travel: travel.clone(),
             spins: [0, ladder.pairs()].into_iter().filter(|_| is_drawn).map(spins).collect(),
+            draws: window.draws.clone(),
+            harvest: None,
         })
     }
 }

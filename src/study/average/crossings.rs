@@ -15,7 +15,8 @@ use crate::study::{Meeting, size_of};
 /// The standard errors by which two curves must differ in slope for their crossing to count.
 const STEEPENING: f64 = 4.0;
 
-/// The critical point, as the limit of the crossings: those of ξ/L, if the order parameter has one.
+/// The critical point, as the limit of the crossings: those of ξ/L for the overlap, and otherwise those of
+/// the cumulant.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Transition {
     /// T_c.
@@ -126,7 +127,11 @@ impl Pair<'_> {
 
 fn height(observable: Observable, rung: &Rung, size: usize, skipped: Option<usize>) -> f64 {
     let value = rung.definitions.value(observable, &rung.pool.mean(skipped));
-    if observable == Observable::OverlapCorrelationLength { value / size as f64 } else { value }
+    match observable {
+        Observable::OverlapCorrelationLength => value / size as f64,
+        Observable::CorrelationLength => value / rung.definitions.setup.model.longest_side() as f64,
+        _ => value,
+    }
 }
 
 /// Deep in either phase two curves are nearly equal, and noise makes them cross. The true crossing is
@@ -198,7 +203,7 @@ impl Transition {
             OrderParameter::Overlap => {
                 vec![Observable::OverlapCorrelationLength, Observable::OverlapBinder]
             }
-            _ => vec![Observable::scanned(model)[4]],
+            _ => vec![Observable::scanned(model)[4], Observable::CorrelationLength],
         };
         let of = |&observable: &Observable| {
             sizes.windows(2).filter_map(move |both| crossing(observable, [&both[0], &both[1]]))

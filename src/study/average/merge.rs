@@ -20,6 +20,7 @@ impl Average {
         let (mut whole, note) = join(folders, Kind::Average, load, |whole, other| {
             whole.state.seconds += other.state.seconds;
             whole.state.updates += other.state.updates;
+            whole.configurations.append(&other.configurations, 0)?;
             whole.archive.append(&other.archive, |key| key)
         })?;
         whole.state.settings.shard = None;

@@ -2,6 +2,7 @@
 
 mod course;
 mod crossings;
+mod harvest;
 mod merge;
 mod settings;
 mod summary;
@@ -25,8 +26,11 @@ use crate::job::{
     Archive, Checkpoint, Ending, Forecast, Job, Kind, Progress, Reader, Status, Writer,
     require_same,
 };
+use crate::measure::ensemble::Pairs;
 use crate::message::{DISORDER, SAMPLES};
-use crate::study::Length;
+use crate::model::Model;
+use crate::study::configurations::disk_bytes;
+use crate::study::{Configurations, Length};
 
 /// A run, a scan or a study of slowing down over many samples, 32 at a time. A model with one sample is
 /// repeated 32 times instead, with independent thermal noise.
@@ -52,6 +56,8 @@ pub struct Average {
     stackers: Vec<(Stacker, Placement)>,
     /// The outcomes of finished stacks, under the numbers of their part and their own.
     archive: Archive<[usize; 2]>,
+    /// Each point is a set, and each stack a batch.
+    configurations: Configurations,
     active: Vec<Course>,
     /// See [`Desk::waiting`].
     waiting: Vec<[usize; 2]>,
@@ -75,7 +81,16 @@ impl AverageSettings {
         let Part { setup, ladder, .. } = &parts[parts.len() - 1];
         let sweeps = if let Length::Sweeps(sweeps) = self.length { Some(sweeps) } else { None };
         let results = 400 * parts.len() * self.betas.len() * self.samples().max(LANES);
-        Forecast::of_stacks(setup, (ladder, self.stacks()), hardware, sweeps, results as u64)
+        let row =
+            parts[0].structure().filter(|_| self.correlations).map_or(0, |own| own.row_length());
+        let draws = 20 * Pairs::most(&setup.model) * parts.len() * self.betas.len();
+        let results = results + (draws + 9 * row) * self.samples().max(LANES);
+        let files = parts
+            .iter()
+            .map(|part| disk_bytes(&part.setup.model, self.configurations * self.betas.len()));
+        let forecast =
+            Forecast::of_stacks(setup, (ladder, self.stacks()), hardware, sweeps, results as u64)?;
+        Ok(forecast.with_files(files.fold(0, u64::saturating_add)))
     }
 }
 
@@ -101,8 +116,14 @@ impl Average {
         let stacker =
             |part: &Part| hardware.stacker(&part.setup, &part.ladder, state.settings.stacks());
         let stackers = state.parts.iter().map(stacker).collect::<Result<_>>()?;
-        let mut average =
-            Self { state, stackers, archive, active: Vec::new(), waiting: Vec::new() };
+        let mut average = Self {
+            state,
+            stackers,
+            archive,
+            configurations: Configurations::default(),
+            active: Vec::new(),
+            waiting: Vec::new(),
+        };
         average.list_waiting();
         Ok(average)
     }
@@ -132,6 +153,8 @@ impl Average {
                 .active
                 .push(course.ok_or_else(|| reader.damaged("a stack does not fit its model"))?);
         }
+        average.configurations =
+            Configurations::load(average.settings().configurations > 0, reader)?;
         average.list_waiting();
         Ok(average)
     }
@@ -172,6 +195,7 @@ impl Average {
         // The samples of a stack end together, so one that was not full is done again.
         let is_full = |[_, stack]: [usize; 2]| stack < before / LANES;
         self.archive.retain(is_full);
+        self.configurations.retain(is_full);
         self.active.retain(|own| is_full(own.progress.key));
         self.list_waiting();
         Ok(())
@@ -188,6 +212,13 @@ impl Average {
     /// What this average is to do.
     pub fn settings(&self) -> &AverageSettings {
         &self.state.settings
+    }
+
+    /// The configurations, and the model of each point in turn, whose number is that of its set.
+    pub(crate) fn configurations(&self) -> (&Configurations, impl Iterator<Item = &Model>) {
+        let models =
+            self.state.parts.iter().flat_map(|part| part.points.iter().map(|_| &part.setup.model));
+        (&self.configurations, models)
     }
 
     /// The outcomes of one part in order, each with the number of its stack. A stack that is under way
@@ -208,8 +239,10 @@ impl Job for Average {
     type Summary = AverageSummary;
 
     fn step(&mut self, duration: Duration) -> Result<()> {
-        let (Self { state, stackers, archive, active, waiting }, started) = (self, Instant::now());
-        let desk = Desk { active, waiting, archive, updates: &mut state.updates }.into();
+        let (Self { state, stackers, archive, configurations, active, waiting }, started) =
+            (self, Instant::now());
+        let desk =
+            Desk { active, waiting, archive, configurations, updates: &mut state.updates }.into();
         Work {
             settings: &state.settings,
             parts: &state.parts,
@@ -279,6 +312,7 @@ impl Checkpoint for Average {
         writer.item(&self.active.len())?;
         self.active
             .iter()
-            .try_for_each(|own| writer.item(&(&own.progress, &own.running.stack.state)))
+            .try_for_each(|own| writer.item(&(&own.progress, &own.running.stack.state)))?;
+        self.configurations.save(self.settings().configurations > 0, writer)
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::stack::{LANES, Ladder};
 use crate::engine::{Filling, Setup, find_rungs, goes_site_by_site, require_stackable};
 use crate::error::{Result, require};
-use crate::message::{CHAINS, FREE_ENERGY, SAMPLES};
+use crate::message::{CHAINS, CORRELATIONS, FREE_ENERGY, SAMPLES};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start};
 use crate::rng::derived_seed;
 use crate::study::{Aim, Length, RunSettings, StudySettings, size_of};
@@ -50,6 +50,12 @@ pub struct AverageSettings {
     pub measure_every: Option<u64>,
     /// A sample that has not equilibrated after this many sweeps leaves its averages without errors.
     pub max_sweeps: u64,
+    /// Whether a run measures G(r) and S(k).
+    #[serde(default)]
+    pub correlations: bool,
+    /// The independent configurations to draw at each temperature. The samples take turns.
+    #[serde(default)]
+    pub configurations: usize,
     /// Smaller sizes are left out of the fits.
     pub fit_from: usize,
     /// Do only shard I of N, counted from 0, for [`super::Average::merge`] to join.
@@ -103,6 +109,8 @@ impl AverageSettings {
             burn_in: None,
             measure_every: None,
             max_sweeps: if question == Question::Scan { 10_000_000 } else { 1_000_000_000 },
+            correlations: false,
+            configurations: 0,
             fit_from: 0,
             shard: None,
             command: String::new(),
@@ -110,10 +118,20 @@ impl AverageSettings {
     }
 
     /// The same question as that of a run, with the default chains and measurements.
-    pub fn of_run(RunSettings { setup, length, burn_in, .. }: RunSettings) -> Self {
+    pub fn of_run(
+        RunSettings { setup, length, burn_in, correlations, configurations, .. }: RunSettings,
+    ) -> Self {
         let usual =
             Self::new(Question::Run, vec![setup.model], vec![setup.protocol.beta], setup.seed);
-        Self { dynamics: vec![setup.dynamics], start: setup.start, length, burn_in, ..usual }
+        Self {
+            dynamics: vec![setup.dynamics],
+            start: setup.start,
+            length,
+            burn_in,
+            correlations,
+            configurations,
+            ..usual
+        }
     }
 
     /// The same question as that of a study, with the default chains.
@@ -128,13 +146,15 @@ impl AverageSettings {
             seed,
             fit_from,
             free_energy,
+            configurations,
             shard,
             command,
             ..
         } = study;
         require!(!free_energy, "a scan over samples or with tempering gives no `{FREE_ENERGY}`");
         let usual = Self::new(Question::Slowing, models, betas, seed);
-        let usual = Self { dynamics, start, max_sweeps, fit_from, shard, command, ..usual };
+        let usual =
+            Self { dynamics, start, max_sweeps, configurations, fit_from, shard, command, ..usual };
         let Aim::Scan { length, snapshots } = aim else { return Ok(usual) };
         require!(!snapshots, "a scan over samples or with tempering keeps no snapshots");
         Ok(Self { question: Question::Scan, length, ..usual })
@@ -178,15 +198,32 @@ impl AverageSettings {
         let usual = StudySettings::new(aim, models.collect(), one.betas, self.seed);
         let dynamics =
             if self.dynamics.is_empty() { vec![Algorithm::Glauber.into()] } else { one.dynamics };
-        let study = StudySettings { dynamics, start: one.start, shard: self.shard, ..usual };
+        let study = StudySettings {
+            dynamics,
+            start: one.start,
+            shard: self.shard,
+            configurations: self.configurations,
+            ..usual
+        };
         study.validate()?;
         let (length, burn_in, measure_every) =
             (self.length, self.burn_in, self.measure_every.unwrap_or(1));
-        RunSettings { length, burn_in, measure_every, ..study.runs().swap_remove(0) }.validate()?;
+        RunSettings {
+            length,
+            burn_in,
+            measure_every,
+            correlations: self.correlations,
+            ..study.runs().swap_remove(0)
+        }
+        .validate()?;
         self.models.iter().try_for_each(Model::validate)?;
         require!(
             self.models.iter().all(|model| model.disorder == self.models[0].disorder),
             "all sizes need the same disorder and the same `{SAMPLES}`"
+        );
+        require!(
+            self.question == Question::Run || !self.correlations,
+            "only a run measures `{CORRELATIONS}`"
         );
         require!(
             self.question != Question::Run || self.models.len() * self.betas.len() == 1,

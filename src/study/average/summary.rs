@@ -11,11 +11,12 @@ use crate::engine::{Placement, Setup, Simulation, Tempering};
 use crate::error::Result;
 use crate::job::Job;
 use crate::measure::ensemble::{Definitions, JUDGED, Moment};
-use crate::measure::{Estimate, Observable};
+use crate::measure::{Correlations, Distributions, Estimate, Observable, unresolved_note};
 use crate::message::{MERGE, Message, message};
 use crate::model::{Algorithm, Model};
 use crate::stats::{Extrapolated, Measured, fit_power_law};
-use crate::study::{Fit, Point, size_of};
+use crate::study::configurations::unconverged_note;
+use crate::study::{Drawn, Fit, Point, size_of};
 
 /// The points, the fits and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -61,7 +62,13 @@ pub struct AverageSummary {
     pub points: Vec<Point>,
     /// For each point, P(q) at the middle of each bin.
     #[serde(skip)]
-    pub distributions: Vec<Vec<(f64, Measured)>>,
+    pub overlaps: Vec<Vec<(f64, Measured)>>,
+    /// For each point, P(e) and P(m).
+    #[serde(skip)]
+    pub distributions: Vec<Distributions>,
+    /// For a run, G(r) and S(k), if they were asked for. They are those of the overlap if that is the order parameter.
+    #[serde(skip)]
+    pub correlations: Vec<Correlations>,
 }
 
 /// The keys that the summary of a run has at its top.
@@ -77,6 +84,8 @@ pub(crate) struct Only {
     observables: BTreeMap<Observable, Estimate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tempering: Option<Tempering>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    configurations: Option<Drawn>,
 }
 
 /// One size with one algorithm.
@@ -129,8 +138,20 @@ impl Average {
         let placement = state.placement.clone().unwrap_or_else(|| self.stackers[0].1.clone());
         let rungs =
             || all.iter().flat_map(|totals| totals.rungs.iter().map(move |rung| (totals, rung)));
-        let points =
-            Vec::from_iter(rungs().map(|(totals, rung)| self.point(totals, rung, &placement)));
+        let point = |(set, (totals, rung)): (usize, (&Totals, _))| {
+            let mut drawn = Drawn { count: 0, spacing: totals.spacing };
+            self.configurations.for_each(
+                &totals.part.setup.model,
+                [set, settings.configurations],
+                |_, _| {
+                    drawn.count += 1;
+                    Ok(())
+                },
+            )?;
+            let configurations = (settings.configurations > 0).then_some(drawn);
+            Ok(Point { configurations, ..self.point(totals, rung, &placement) })
+        };
+        let points = rungs().enumerate().map(point).collect::<Result<Vec<_>>>()?;
         let size = |Totals { part, travel, .. }: &Totals| SizeSummary {
             size: size_of(&part.setup.model),
             algorithm: part.setup.dynamics.algorithm(),
@@ -162,6 +183,13 @@ impl Average {
             let (count, verdict) = (1 + marked.count(), first.verdict.nested());
             notes.push(message!("{count} point(s) have no errors, and are left out of all fits. The first has L = {}. {verdict}", first.size));
         }
+        if settings.configurations > 0
+            && settings.shard.is_none()
+            && points.iter().any(|own| !own.converged)
+        {
+            notes.push(unconverged_note(if only.is_some() { "this run" } else { "such a point" }));
+        }
+        notes.extend(only.iter().flat_map(|own| unresolved_note(&own.observables)));
         if settings.start.is_identical() {
             notes.push("Identical starts: a metastable state could pass for equilibrium.".into());
         }
@@ -184,7 +212,9 @@ impl Average {
             fits,
             sizes,
             points,
-            distributions: rungs().map(|(totals, rung)| totals.distribution(rung)).collect(),
+            correlations: all[0].correlations(),
+            distributions: rungs().map(|(totals, rung)| totals.distributions(rung)).collect(),
+            overlaps: rungs().map(|(totals, rung)| totals.distribution(rung)).collect(),
         })
     }
 
@@ -281,7 +311,7 @@ impl Only {
         point: Point,
         SizeSummary { algorithm, chains, tempering, .. }: SizeSummary,
     ) -> Self {
-        let Point { temperature, beta, burn_in, verdict, observables, .. } = point;
+        let Point { temperature, beta, burn_in, verdict, observables, configurations, .. } = point;
         Self {
             sites: model.sites(),
             temperature,
@@ -292,6 +322,7 @@ impl Only {
             verdict,
             observables,
             tempering,
+            configurations,
         }
     }
 }

@@ -3,14 +3,16 @@
 use super::course::Outcome;
 use super::settings::Part;
 use crate::engine::stack::Travel;
-use crate::measure::Withheld;
-use crate::measure::ensemble::{Bins, Definitions, Pool};
+use crate::measure::ensemble::{Bins, Definitions, Pairs, Pool};
+use crate::measure::{Correlations, Distributions, Withheld, shows_spread};
 use crate::message::{ALGORITHM, ESS, Message, SAMPLES, SWEEPS, message};
 use crate::model::{Model, Randomness};
-use crate::stats::Measured;
+use crate::stats::{Measured, Moments};
 
 /// A share of defects must be expected this often among all samples for their spread to show it.
 const MIN_DEFECTS: f64 = 10.0;
+/// So many systems tell whether a correlation varies among them.
+const FIRST_VALUES: usize = 256;
 
 /// One temperature of a part.
 pub(super) struct Rung<'a> {
@@ -19,6 +21,8 @@ pub(super) struct Rung<'a> {
     /// The systems that have not mixed here.
     slow: usize,
     distribution: Vec<[f64; 2]>,
+    /// The energy and the order parameter, [`Totals::draws`] times for one system after another.
+    pairs: Vec<[f64; 2]>,
 }
 
 pub(super) struct Totals<'a> {
@@ -28,6 +32,12 @@ pub(super) struct Totals<'a> {
     /// Of the longest stack: its burn-in and all its sweeps.
     pub times: [u64; 2],
     pub measurements: f64,
+    /// As many as the system with the fewest has, so that all weigh the same.
+    draws: usize,
+    /// The least sweeps between two configurations of a chain.
+    pub spacing: Option<u64>,
+    /// For each place in a row of G(r) and S(k): its moments over the systems, and its first values.
+    rows: Vec<(Moments, Vec<f64>)>,
     /// Whether every stack has ended.
     pub is_complete: bool,
 }
@@ -52,6 +62,7 @@ impl<'a> Totals<'a> {
             definitions: Definitions { setup: &part.setup, beta: part.ladder.betas[rung] },
             pool: Pool::default(),
             slow: 0,
+            pairs: Vec::new(),
             distribution: vec![[0.0; 2]; Bins::new(part.setup.model.sites()).count()],
         };
         let rungs = part.points.iter().map(rung).collect();
@@ -61,6 +72,9 @@ impl<'a> Totals<'a> {
             travel: Travel::default(),
             times: [0; 2],
             measurements: 0.0,
+            draws: Pairs::most(&part.setup.model),
+            spacing: None,
+            rows: Vec::new(),
             is_complete,
         }
     }
@@ -74,9 +88,62 @@ impl<'a> Totals<'a> {
             let sums = rung.distribution.as_flattened_mut().iter_mut();
             sums.zip(distribution.as_flattened()).for_each(|(sum, own)| *sum += own);
         }
+        self.add_draws(&outcome.draws);
+        for harvest in outcome.harvest.iter().filter(|own| own.is_complete()) {
+            self.spacing =
+                Some(self.spacing.map_or(harvest.spacing, |own| own.min(harvest.spacing)));
+            for row in &harvest.rows {
+                self.rows.resize(row.len(), Default::default());
+                for ((moments, first), &value) in self.rows.iter_mut().zip(row) {
+                    *moments = *moments + Moments::repeated(value, 1.0);
+                    first.extend((first.len() < FIRST_VALUES).then_some(value));
+                }
+            }
+        }
         self.travel.add(&outcome.travel);
         self.times = self.times.max([outcome.times.start, outcome.times.end]);
         self.measurements += outcome.yields.len() as f64 * outcome.measurements as f64;
+    }
+
+    fn add_draws(&mut self, draws: &Pairs) {
+        let (before, points) = (self.draws, self.rungs.len());
+        self.draws = before.min(draws.count);
+        for (point, Rung { pairs, .. }) in self.rungs.iter_mut().enumerate() {
+            let Some(step) = before.checked_div(self.draws) else { return self.forget_draws() };
+            if step > 1 {
+                *pairs = pairs.iter().step_by(step).copied().collect();
+            }
+            for own in draws.taken.iter().skip(point).step_by(points) {
+                pairs.extend(own.iter().step_by(draws.count / self.draws));
+            }
+        }
+    }
+
+    /// A checkpoint may lack those of some systems.
+    fn forget_draws(&mut self) {
+        self.rungs.iter_mut().for_each(|rung| rung.pairs.clear());
+    }
+
+    /// P(e) and P(m) at `rung`.
+    pub(super) fn distributions(&self, rung: &Rung) -> Distributions {
+        let systems = self.verdict(rung).0.is_none().then_some(rung.pool.systems);
+        Distributions::of_systems(&self.part.setup, &rung.pairs, systems)
+    }
+
+    /// G(r) and S(k) of a run, if they were measured.
+    pub(super) fn correlations(&self) -> Vec<Correlations> {
+        let Some(structure) = self.part.structure().filter(|_| !self.rows.is_empty()) else {
+            return Vec::new();
+        };
+        let is_trusted = self.verdict(&self.rungs[0]).0.is_none();
+        structure.curves(|place| {
+            let (moments, first) = &self.rows[place];
+            let error = (moments.sample_variance() / moments.count).sqrt();
+            Measured::new(
+                moments.mean,
+                if is_trusted && shows_spread(first.clone()) { error } else { f64::NAN },
+            )
+        })
     }
 
     /// Why `rung` has no errors, if it has none, and the verdict in words.

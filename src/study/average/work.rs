@@ -11,6 +11,7 @@ use crate::engine::stack::Readings;
 use crate::engine::{Backend, Placement, Stacker, goes_site_by_site, locked};
 use crate::error::Result;
 use crate::job::Archive;
+use crate::study::Configurations;
 
 /// The updates between two looks at the clock: site by site, on one thread, and on a GPU.
 const UPDATES_AT_ONCE: [usize; 3] = [1 << 20, 1 << 26, 1 << 34];
@@ -21,6 +22,7 @@ pub(super) struct Desk<'a> {
     /// The keys of the stacks that have not been started, the next one last.
     pub waiting: &'a mut Vec<[usize; 2]>,
     pub archive: &'a mut Archive<[usize; 2]>,
+    pub configurations: &'a mut Configurations,
     pub updates: &'a mut f64,
 }
 
@@ -30,6 +32,11 @@ pub(super) struct Work<'a> {
     pub stackers: &'a [(Stacker, Placement)],
     pub desk: Mutex<Desk<'a>>,
     pub deadline: Instant,
+}
+
+/// Stacks can be advanced together if they have this in common.
+fn stage(course: &Course) -> (usize, u64, [u64; 2]) {
+    (course.progress.key[0], course.sweeps(), course.next_stop())
 }
 
 impl Work<'_> {
@@ -59,7 +66,6 @@ impl Work<'_> {
     fn take(&self, least: usize) -> Result<Vec<Course>> {
         let (mut desk, room) =
             (locked(&self.desk), |part: usize| self.stackers[part].0.flight().max(least));
-        let stage = |course: &Course| (course.progress.key[0], course.sweeps());
         if let Some(first) = desk.active.first().map(stage) {
             return Ok(desk
                 .active
@@ -72,11 +78,13 @@ impl Work<'_> {
         let keys = Vec::from_iter(std::iter::from_fn(next).take(room(part)));
         drop(desk);
         keys.into_par_iter()
-            .map(|key| Course::start(self.settings, &self.stackers[part].0, key))
+            .map(|key| {
+                Course::start(self.settings, (&self.parts[part], &self.stackers[part].0), key)
+            })
             .collect()
     }
 
-    /// Advances `flight` until the deadline. Stacks that finish leave it for the archive.
+    /// Advances `flight` until the deadline, or until its stacks part ways. Those that finish leave it for the archive.
     fn fly(&self, flight: &mut Vec<Course>) -> Result<()> {
         let part = flight[0].progress.key[0];
         let (stacker, placement) = &self.stackers[part];
@@ -84,14 +92,11 @@ impl Work<'_> {
         let is_slow =
             goes_site_by_site(plan.setup.dynamics) || placement.backend == Backend::Reference;
         while let Some(first) = flight.first() {
-            let (now, times, every) =
-                (first.sweeps(), first.progress.window.times.clone(), first.progress.window.every);
+            let (now, [stop, every]) = (first.sweeps(), first.next_stop());
             let lanes: usize = flight.iter().map(|own| own.running.stack.samples.len()).sum();
             let updates = lanes * plan.ladder.copies() * plan.wiring.sites;
             let most = UPDATES_AT_ONCE
                 [usize::from(!is_slow) + usize::from(on_gpu && !placement.is_software_gpu())];
-            let (stop, every) =
-                if now < times.start { (times.start, u64::MAX) } else { (times.end, every) };
             let end = stop.min(now + (most / updates).clamp(1, 1 << 12) as u64);
             let members = flight.iter_mut().map(|Course { progress, running }| {
                 (running, (&mut progress.window, Readings::new(plan, plan.ladder.copies())))
@@ -101,19 +106,30 @@ impl Work<'_> {
                 [end, every],
                 |(window, readings), stack, tally| window.add(plan, readings, stack, tally),
             )?;
-            let review = |own: &mut Course| {
-                (end == times.end).then(|| own.review(self.settings, &self.parts[part], plan))?
+            let arrive = |own: &mut Course| match end == stop {
+                true => own.arrive(self.settings, &self.parts[part], plan),
+                false => Default::default(),
             };
-            let (outcomes, mut desk) =
-                (flight.par_iter_mut().map(review).collect::<Vec<_>>(), locked(&self.desk));
+            let (arrivals, mut desk) =
+                (flight.par_iter_mut().map(arrive).collect::<Vec<_>>(), locked(&self.desk));
             *desk.updates += (end - now) as f64 * updates as f64;
-            for (index, outcome) in outcomes.iter().enumerate().rev() {
+            for (index, (picked, outcome)) in arrivals.iter().enumerate().rev() {
+                let key @ [_, stack] = flight[index].progress.key;
+                for (point, label, words) in picked {
+                    desk.configurations.add(
+                        [part * self.settings.betas.len() + point, stack],
+                        *label,
+                        words,
+                    )?;
+                }
                 if let Some(outcome) = outcome {
-                    desk.archive.add(flight[index].progress.key, outcome)?;
+                    desk.archive.add(key, outcome)?;
                     flight.remove(index);
                 }
             }
-            if Instant::now() >= self.deadline {
+            if Instant::now() >= self.deadline
+                || flight.iter().any(|own| stage(own) != stage(&flight[0]))
+            {
                 break;
             }
         }

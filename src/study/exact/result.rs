@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 
 use super::settings::Route;
-use crate::engine::Backend;
+use crate::engine::{Backend, Setup};
 use crate::job::Style;
-use crate::measure::{Estimate, Observable};
+use crate::measure::{Distributions, Estimate, Observable};
 use crate::message::Message;
-use crate::model::{Measurement, Model};
+use crate::model::{Algorithm, Measurement, Model};
 use crate::study::{Configurations, Drawn};
 
 /// Independent samples, and the averages over them.
@@ -64,6 +64,14 @@ pub struct ExactSamples {
 }
 
 impl ExactSamples {
+    /// P(e) and P(m), with errors if the samples are exact.
+    pub fn distributions(&self) -> Distributions {
+        let setup = Setup::new(self.model.clone(), Algorithm::Glauber, 0.0, 0);
+        let pairs =
+            Vec::from_iter(self.series.iter().map(|(_, now)| [now.energy, self.model.order(now)]));
+        Distributions::new(&setup, &pairs, self.exact.then_some(pairs.len() as f64))
+    }
+
     /// The spins of a kept sample, as ±1.
     pub fn spins(&self, sample: usize) -> Option<Vec<i8>> {
         let mut spins = vec![0; self.model.sites()];

@@ -17,7 +17,6 @@ use serde::{Deserialize, Serialize};
 
 use self::correlations::TimeBlocks;
 pub(super) use self::digest::WINDOW;
-pub use self::distributions::Distributions;
 use self::harvest::Harvest;
 pub use self::settings::{Length, RunSettings};
 pub use self::summary::RunSummary;
