@@ -4,8 +4,8 @@ use std::f64::consts::{PI, TAU};
 
 use super::{Lattice, Layers, Model, OrderParameter};
 
-/// On a longer side, neighbouring cells share one phase. That changes S(k) by less than 10^-6.
-const MAX_LAYERS: usize = 4096;
+/// On a longer side, neighbouring cells share one phase. That changes S(k) by less than 2 · 10^-5.
+const MAX_LAYERS: usize = 1024;
 /// An amplitude per site below this is rounding error.
 const ROUNDING: f64 = 1e-13;
 
