@@ -58,7 +58,7 @@ pub(crate) use layers::Layers;
 pub use measurement::Measurement;
 pub(crate) use mode::Mode;
 pub(crate) use network::{Network, colour_order, colours};
-pub(crate) use protocol::Conditions;
+pub(crate) use protocol::{Conditions, temperature_of};
 pub use protocol::{Protocol, Schedule};
 pub use qubo::Qubo;
 pub use request::DynamicsRequest;

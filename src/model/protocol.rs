@@ -133,6 +133,12 @@ impl Protocol {
     }
 }
 
+/// 1 / `beta`. Where a temperature of at most 15 digits has that very β, it is that one, as it was typed.
+pub(crate) fn temperature_of(beta: f64) -> f64 {
+    let typed = format!("{:.14e}", 1.0 / beta).parse().ok();
+    typed.filter(|typed| 1.0 / typed == beta).unwrap_or(1.0 / beta)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -24,7 +24,7 @@ use crate::choice::Choice;
 use crate::error::Result;
 use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
-use crate::model::Model;
+use crate::model::{Model, temperature_of};
 use crate::study::{Average, AverageSettings, AverageSummary, Question, Transition, size_of};
 
 impl AverageSummary {
@@ -217,7 +217,7 @@ fn write_sample_table(average: &Average, summary: &AverageSummary, folder: &Fold
             let place = (
                 size_of(row.model),
                 number,
-                (row.beta > 0.0).then_some(1.0 / row.beta),
+                (row.beta > 0.0).then(|| temperature_of(row.beta)),
                 row.beta,
                 row.algorithm,
             );

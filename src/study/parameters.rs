@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Placement, Setup, Simulation};
-use crate::model::{Columns, Dynamics, Model, Schedule, Start};
+use crate::model::{Columns, Dynamics, Model, Schedule, Start, temperature_of};
 
 /// What was simulated, as summaries and pictures state it.
 #[derive(Clone, Debug, Serialize)]
@@ -53,7 +53,7 @@ impl Parameters {
             stated_dynamics: dynamics.stated(&model, protocol.beta),
             model,
             beta: defined(protocol.beta),
-            temperature: defined(1.0 / protocol.beta),
+            temperature: defined(temperature_of(protocol.beta)),
             schedule: protocol.schedule,
             field_schedule: protocol.field_schedule,
             dynamics,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ladder::Ladder;
 use super::state::State;
+use crate::model::temperature_of;
 
 /// A ladder with the stacks on it.
 #[derive(Serialize, Deserialize)]
@@ -65,7 +66,7 @@ impl Travel {
             temperatures: ladder
                 .betas
                 .iter()
-                .map(|&beta| (beta > 0.0).then_some(1.0 / beta))
+                .map(|&beta| (beta > 0.0).then(|| temperature_of(beta)))
                 .collect(),
             // A pair of rungs is tried after every second sweep.
             exchange_rates: self

@@ -13,7 +13,7 @@ use crate::job::Job;
 use crate::measure::ensemble::{Definitions, JUDGED, Moment};
 use crate::measure::{Correlations, Distributions, Estimate, Observable, unresolved_note};
 use crate::message::{MERGE, Message, message};
-use crate::model::{Algorithm, Model};
+use crate::model::{Algorithm, Model, temperature_of};
 use crate::stats::{Extrapolated, Measured, fit_power_law};
 use crate::study::configurations::unconverged_note;
 use crate::study::{Drawn, Fit, Point, size_of};
@@ -231,7 +231,7 @@ impl Average {
         let is_timed = self.settings().question == Question::Slowing;
         Point {
             size: size_of(&setup.model),
-            temperature: (beta > 0.0).then_some(1.0 / beta),
+            temperature: (beta > 0.0).then(|| temperature_of(beta)),
             beta: Some(beta),
             algorithm: setup.dynamics.algorithm(),
             seed: self.settings().seed,

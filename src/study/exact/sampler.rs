@@ -15,6 +15,7 @@ use super::{glauber, key};
 use crate::engine::{Backend, Setup};
 use crate::error::Result;
 use crate::job::{Control, Search, Status, Style};
+use crate::model::temperature_of;
 use crate::rng::derived_seed;
 use crate::study::Drawn;
 
@@ -88,7 +89,7 @@ impl Sampler {
             command: "exact",
             model: model.clone(),
             beta: finite(beta),
-            temperature: finite(1.0 / beta),
+            temperature: finite(temperature_of(beta)),
             seed,
             backend: Backend::Cpu,
             route: self.route,
