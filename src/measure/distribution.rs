@@ -45,10 +45,20 @@ impl Distributions {
     /// From `pairs` of the energy and the order parameter, chain after chain, which are worth `ess` independent ones
     /// if they have converged.
     pub(crate) fn new(setup: &Setup, pairs: &[[f64; 2]], ess: Option<f64>) -> Self {
+        Self::in_systems(setup, pairs, pairs.len(), ess)
+    }
+
+    fn in_systems(
+        setup: &Setup,
+        pairs: &[[f64; 2]],
+        system_length: usize,
+        ess: Option<f64>,
+    ) -> Self {
         let of = |index: usize, step: f64, is_symmetric| {
             let values = &Vec::from_iter(pairs.iter().map(|pair| pair[index]));
             Distribution::new(Draws {
                 values,
+                system_length,
                 largest_step: step / setup.model.sites() as f64,
                 is_symmetric,
                 ess,
@@ -61,9 +71,15 @@ impl Distributions {
         }
     }
 
-    /// The same for the pairs of so many `systems` in turn, which are independent of each other.
-    pub(crate) fn of_systems(setup: &Setup, pairs: &[[f64; 2]], systems: Option<usize>) -> Self {
-        Self::new(setup, pairs, systems.map(|systems| STRETCH_SAMPLES * systems as f64))
+    /// The same for independent systems with `each` pairs each, which have errors if they are trusted.
+    pub(crate) fn of_systems(
+        setup: &Setup,
+        pairs: &[[f64; 2]],
+        each: usize,
+        is_trusted: bool,
+    ) -> Self {
+        let ess = is_trusted.then(|| STRETCH_SAMPLES * (pairs.len() / each.max(1)) as f64);
+        Self::in_systems(setup, pairs, each, ess)
     }
 }
 
@@ -72,6 +88,8 @@ impl Distributions {
 struct Draws<'a> {
     /// Those of one chain after another.
     pub values: &'a [f64],
+    /// So many in a row come from one system, whose possible values may differ from another's.
+    pub system_length: usize,
     /// At least twice the period of any comb that the possible values form.
     pub largest_step: f64,
     /// Whether x and −x are equally likely. Each draw then counts half for both, so chains need not
@@ -95,13 +113,18 @@ impl Draws<'_> {
         if self.is_symmetric { value.abs() } else { value }
     }
 
-    /// The spacing of the values, if it is even and not much finer than a step.
-    fn spacing(&self) -> Option<f64> {
-        let looked_at = self.values.iter().step_by(self.values.len().div_ceil(LOOKED_AT));
+    /// The gaps between the different ones of some `values`.
+    fn gaps(&self, values: &[f64]) -> Vec<f64> {
+        let looked_at = values.iter().step_by(values.len().div_ceil(LOOKED_AT));
         let mut levels = Vec::from_iter(looked_at.map(|&value| self.folded(value)));
         levels.sort_unstable_by(f64::total_cmp);
         let gaps = levels.windows(2).map(|pair| pair[1] - pair[0]);
-        let gaps = gaps.filter(|&gap| gap > 1e-4 * self.largest_step);
+        gaps.filter(|&gap| gap > 1e-4 * self.largest_step).collect()
+    }
+
+    /// The spacing of the values, if it is even and not much finer than a step.
+    fn spacing(&self) -> Option<f64> {
+        let gaps = self.gaps(self.values).into_iter();
         let spacing = gaps.clone().reduce(f64::min)?;
         let is_multiple = |gap: f64| (gap / spacing - (gap / spacing).round()).abs() < 0.01;
         (CLUSTERED * spacing > self.largest_step && gaps.clone().all(is_multiple))
@@ -116,16 +139,26 @@ impl Draws<'_> {
         let samples = self.ess.unwrap_or(self.values.len() as f64);
         let wanted =
             (samples.sqrt() / if self.is_symmetric { 2.0 } else { 1.0 }).clamp(16.0, MAX_BINS);
-        let Some(spacing) = self.spacing() else {
-            let width = ((high - low) / wanted).max(self.largest_step);
+        let smoothed = |width: f64| {
             let first = if self.is_symmetric { (low / width).floor() * width } else { low };
-            return Some(Grid {
+            Some(Grid {
                 first,
                 width,
                 count: ((high - first) / width) as usize + 2,
                 is_smoothed: true,
-            });
+            })
         };
+        let Some(spacing) = self.spacing() else {
+            return smoothed(((high - low) / wanted).max(self.largest_step));
+        };
+        // Each sample of a glass has only every second energy, and chance makes one kind of sample more common.
+        let own =
+            self.values.chunks(self.system_length).flat_map(|own| self.gaps(own)).reduce(f64::min);
+        if let Some(own) =
+            own.filter(|&own| own > 1.5 * spacing && self.system_length < self.values.len())
+        {
+            return smoothed(own * ((high - low) / wanted / own).ceil());
+        }
         let levels = ((high - low) / spacing).round() + 1.0;
         let together = if levels <= MAX_BINS { 1 } else { (levels / wanted).ceil() as u64 };
         // Only an odd number of values can lie evenly around one at 0.
@@ -203,8 +236,14 @@ mod tests {
     use super::*;
 
     fn densities(values: &[f64], largest_step: f64, is_symmetric: bool) -> (f64, Vec<(f64, f64)>) {
-        let found =
-            Distribution::new(Draws { values, largest_step, is_symmetric, ess: None }).unwrap();
+        let found = Distribution::new(Draws {
+            values,
+            system_length: 100,
+            largest_step,
+            is_symmetric,
+            ess: None,
+        })
+        .unwrap();
         let bins =
             Vec::from_iter(found.bins.iter().map(|(x, density)| (*x, density.mean.unwrap())));
         assert!((bins.iter().map(|bin| bin.1 * found.width).sum::<f64>() - 1.0).abs() < 1e-9);
@@ -237,6 +276,17 @@ mod tests {
         let (_, bins) = densities(&values, 8.0, false);
         assert!(
             bins[1..bins.len() - 2].iter().all(|bin| (bin.1 * 120.0 * 3.7 - 1.0).abs() < 0.02),
+            "{bins:?}"
+        );
+    }
+
+    #[test]
+    fn systems_whose_values_interleave_show_no_comb() {
+        let of_system = |odd: i32| (0..100).map(move |level| f64::from(4 * (level / 2) + 2 * odd));
+        let (_, bins) =
+            densities(&Vec::from_iter([0, 0, 1].into_iter().flat_map(of_system)), 12.0, false);
+        assert!(
+            bins[1..bins.len() - 2].iter().all(|bin| (bin.1 * 200.0 - 1.0).abs() < 1e-9),
             "{bins:?}"
         );
     }

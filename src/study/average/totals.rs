@@ -126,8 +126,12 @@ impl<'a> Totals<'a> {
 
     /// P(e) and P(m) at `rung`.
     pub(super) fn distributions(&self, rung: &Rung) -> Distributions {
-        let systems = self.verdict(rung).0.is_none().then_some(rung.pool.systems);
-        Distributions::of_systems(&self.part.setup, &rung.pairs, systems)
+        Distributions::of_systems(
+            &self.part.setup,
+            &rung.pairs,
+            self.draws,
+            self.verdict(rung).0.is_none(),
+        )
     }
 
     /// G(r) and S(k) of a run, if they were measured.
