@@ -8,7 +8,7 @@ use super::formula::Definition::{self, Function, Mean};
 use crate::model::Model;
 
 /// Declares [`Observable`] from rows of a name and a definition. Those after the `+` need more
-/// than channels, and are defined in `length.rs`, `ensemble/estimates.rs` and `campaign/free_energy.rs`.
+/// than channels, and are defined in `length.rs`, `ensemble/estimates.rs` and `study/free_energy.rs`.
 macro_rules! observables {
     ($($(#[$doc:meta])+ $observable:ident = $definition:expr;)+ + $($(#[$paired_doc:meta])+ $paired:ident,)+) => {
         /// An equilibrium quantity, per site. A run reports those whose channels its model has, so

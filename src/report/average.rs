@@ -8,6 +8,7 @@ use super::correlations::write_correlations;
 use super::disorder::write_samples;
 use super::distributions::{self, COLUMNS, Labelled};
 use super::figure::write_figures;
+use super::free_energy::{self, write_free_energies};
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
@@ -86,6 +87,9 @@ impl AverageSummary {
         if self.sizes.iter().any(|size| size.tempering.is_some()) {
             tables.push(("Tempering", self.ladders()));
         }
+        tables.extend(
+            self.settings.free_energy.then(|| free_energy::table(&self.model, &self.points)),
+        );
         tables.extend(drawn_configurations(&self.points));
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
             tables.push(("Fits of τ ∝ L^z", dynamic_exponents(&self.fits)));
@@ -189,8 +193,9 @@ fn critical_point(transition: &Transition) -> Table {
 /// One row for each sample and temperature, as a stream.
 fn write_sample_table(average: &Average, summary: &AverageSummary, folder: &Folder) -> Result<()> {
     // The ξ of one sample is often the root of a negative number.
-    let columns =
-        Vec::from_iter(summary.points[0].observables.keys().filter(|own| !own.is_length()));
+    let columns = Vec::from_iter(summary.points[0].observables.keys().filter(|own| {
+        !own.is_length() && ![Observable::FreeEnergy, Observable::Entropy].contains(own)
+    }));
     let labels = [
         "size",
         "sample",
@@ -267,6 +272,9 @@ impl Report for Average {
         let labelled = summary.labelled();
         let others = distributions::rows(&summary.spatial_model(), &labelled).collect::<Vec<_>>();
         write_csv(folder, "distribution.csv", &COLUMNS, bins.chain(others))?;
+        if summary.settings.free_energy {
+            write_free_energies(folder, &summary.points, &summary.hotter_points)?;
+        }
         write_correlations(folder, &summary.correlations)?;
         let ((configurations, models), wanted) =
             (self.configurations(), summary.settings.configurations);
@@ -315,7 +323,10 @@ impl Report for Average {
             "distribution.csv",
         ]);
         let AverageSettings { correlations, configurations, ref models, .. } = *self.settings();
-        let files = files.and_correlations(correlations).and_configurations(configurations, models);
+        let files = files
+            .and_free_energy(self.settings().free_energy)
+            .and_correlations(correlations)
+            .and_configurations(configurations, models);
         let files = self
             .settings()
             .models

@@ -154,6 +154,12 @@ pub(super) fn figures(summary: &AverageSummary) -> Vec<Figure> {
     // P(q) has the plain name here, and the m of a glass has no collapse.
     spatial.iter_mut().take(1).for_each(|own| own.name = "order_distribution");
     figures.extend(spatial.into_iter().take(if is_overlap { 1 } else { 2 }));
+    figures.extend(
+        summary
+            .settings
+            .free_energy
+            .then(|| super::free_energy::figure(title.clone(), &summary.points)),
+    );
     let of = if is_overlap { " of the overlap" } else { "" };
     figures.extend(super::correlations::figures(&summary.correlations, &title, of));
     figures

@@ -14,6 +14,7 @@ mod draws;
 mod exact;
 mod figure;
 mod film;
+mod free_energy;
 mod labels;
 mod markov;
 #[cfg(feature = "figures")]

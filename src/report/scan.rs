@@ -1,11 +1,9 @@
 //! The figures of a scan.
 
-use serde_json::{Map, Value};
-
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
 use super::labels::ENERGY;
-use super::points::{flat, scaled, side_of};
+use super::points::{scaled, side_of};
 use crate::measure::Observable;
 use crate::model::{LatticeKind, Model};
 use crate::stats::Measured;
@@ -130,52 +128,7 @@ pub(super) fn figures(summary: &StudySummary) -> Vec<Figure> {
             [framed(panel, drawn(&summary.model)[quantity])],
         )
     };
-    (0..NAMES.len())
-        .map(against_temperature)
-        .chain(collapse(summary))
-        .chain(free_energy(summary))
-        .collect()
-}
-
-fn free_energy(summary: &StudySummary) -> Option<Figure> {
-    let panel = |observable: Observable, label| {
-        let of_size = |(index, points): (usize, &[Point])| {
-            let found = points.iter().filter_map(|point| {
-                Some((point.temperature?, *point.observables.get(&observable)?))
-            });
-            let (known, unknown): (Vec<_>, Vec<_>) = found
-                .clone()
-                .map(|(t, own)| (t, own.into()))
-                .partition(|own: &(_, Measured)| own.1.error.is_some());
-            let exact = Series::dashed(found.filter_map(|(t, own)| Some((t, own.exact?))));
-            [
-                if index == 0 { exact.label("exact") } else { exact },
-                Series::points(known).colour(index).label(format!("L = {}", points[0].size)),
-                Series::crosses(unknown).colour(index),
-            ]
-        };
-        Panel::new(
-            TEMPERATURE,
-            label,
-            summary.points.chunk_by(|a, b| a.size == b.size).enumerate().flat_map(of_size),
-        )
-    };
-    summary.settings.free_energy.then(|| {
-        let panels = [
-            panel(Observable::FreeEnergy, "free energy per site f"),
-            panel(Observable::Entropy, "entropy per site s"),
-        ];
-        Figure::new("free_energy", summary.title(), panels)
-    })
-}
-
-/// One row for every run, the added ones too.
-pub(super) fn free_energy_rows(summary: &StudySummary) -> Vec<Map<String, Value>> {
-    let mut points = Vec::from_iter(summary.points.iter().chain(&summary.hotter_points));
-    points.sort_by(|a, b| {
-        a.size.cmp(&b.size).then(a.beta.unwrap_or(f64::MAX).total_cmp(&b.beta.unwrap_or(f64::MAX)))
-    });
-    points.into_iter().map(|point| flat(point, &[])).collect()
+    (0..NAMES.len()).map(against_temperature).chain(collapse(summary)).collect()
 }
 
 fn collapse(summary: &StudySummary) -> Option<Figure> {

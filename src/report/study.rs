@@ -5,6 +5,7 @@ use serde_json::json;
 use super::configurations::{Set, write_configurations};
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::write_figures;
+use super::free_energy::{self, write_free_energies};
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
@@ -41,7 +42,7 @@ impl StudySummary {
         let mut tables =
             vec![("Points", if self.is_scan() { self.averages() } else { self.times() })];
         if self.settings.free_energy {
-            tables.push(("Free energy and entropy per site", self.free_energies()));
+            tables.push(free_energy::table(&self.model, &self.points));
         }
         tables.extend(drawn_configurations(&self.points));
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
@@ -76,22 +77,6 @@ impl StudySummary {
             let values = Observable::scanned(&self.model).into_iter().chain(length);
             let values = values.map(|observable| measured(scaled(&self.model, point, observable)));
             table.row(labels.into_iter().chain(values).chain([mark(point)]));
-        }
-        table
-    }
-
-    fn free_energies(&self) -> Table {
-        let known = self.model.exact(1.0).is_some();
-        let header = ["L", "T", "f", "s", "exact f", "exact s"];
-        let mut table = Table::new(&[&header[..if known { 6 } else { 4 }], &[""]].concat());
-        for point in &self.points {
-            let found = [Observable::FreeEnergy, Observable::Entropy]
-                .map(|name| point.observables.get(&name).copied().unwrap_or_default());
-            let labels = [point.size.to_string(), temperature_text(point.temperature, 6)];
-            let exact = found.iter().filter(|_| known).map(|own| cell(own.exact, 7));
-            let mark = if found[0].withheld.is_some() { "not converged" } else { "" };
-            let values = found.map(|own| measured(own.into()));
-            table.row(labels.into_iter().chain(values).chain(exact).chain([mark.into()]));
         }
         table
     }
@@ -239,11 +224,17 @@ impl Report for Study {
             );
             write_distributions(folder, &summary.model, &found)?;
             if summary.settings.free_energy {
-                write_rows(folder, "free_energy.csv", &scan::free_energy_rows(summary))?;
+                write_free_energies(folder, &summary.points, &summary.hotter_points)?;
             }
             let critical = summary.scaling.as_ref().and_then(|own| own.critical_temperature.mean);
             scan::figures(summary)
                 .into_iter()
+                .chain(
+                    summary
+                        .settings
+                        .free_energy
+                        .then(|| free_energy::figure(summary.title(), &summary.points)),
+                )
                 .chain(distributions::figures(&summary.model, &summary.title(), critical, &found))
                 .collect()
         } else {
@@ -290,8 +281,7 @@ impl Report for Study {
                     .and_figures(&["energy", "magnetization", "specific_heat", "susceptibility"])
                     .and_figures(&["binder", "correlation_length"])
                     .and_figures(&["collapse", "distribution", "distribution_collapse"])
-                    .and_figures(if self.settings().free_energy { &["free_energy"] } else { &[] })
-                    .and_if(self.settings().free_energy, &["free_energy.csv"])
+                    .and_free_energy(self.settings().free_energy)
                     .and_configurations(self.settings().configurations, &self.settings().models)
                     .and_if(snapshots, &["strip.png"])
             }

@@ -1,8 +1,11 @@
 //! `scan --free-energy`, against the enumeration of all states and Kaufman's solution.
 
-use isinglass::model::{Boundary, LatticeKind};
+use isinglass::model::{Boundary, Disorder, LatticeKind, Randomness};
+use isinglass::study::{Average, AverageSettings, Question};
 use isinglass::study::{Point, StudySummary};
-use isinglass::{Aim, Backend, Lattice, Length, Model, Observable, Study, StudySettings, kaufman};
+use isinglass::{
+    Aim, Algorithm, Backend, Lattice, Length, Model, Observable, Study, StudySettings, kaufman,
+};
 
 use crate::support::{Sandbox, model, random_graph, sigmas, state};
 
@@ -107,8 +110,43 @@ fn added_runs_change_no_point_and_shards_give_the_same_integral() {
             .all(|own| own["withheld"] == "unbridged" && own["error"].is_null())
     );
     sandbox.refuses(&format!("{line} --free-energy --algorithm kawasaki"), "--free-energy");
-    sandbox.refuses(
-        &format!("{line} --free-energy --disorder pm-j:0.5 --samples 32"),
-        "--free-energy",
-    );
+}
+
+/// Each of the 2^9 ways to dilute the sites of a 3 × 3 lattice, with its chance.
+#[test]
+fn f_and_s_over_samples_match_the_average_of_all_and_their_errors_show_their_scatter() {
+    let (clean, beta, share) = (model(&[3, 3], Boundary::Open, 1.0, 0.0), 0.7, 0.2);
+    let exact = |beta: f64| {
+        let of_sample = |missing: usize| {
+            let states = (0..512usize).filter(|index| index & missing == 0).map(|index| {
+                let present = |(site, spin): (usize, i8)| spin * i8::from(missing >> site & 1 == 0);
+                clean.energy(&Vec::from_iter(state(index, 9).into_iter().enumerate().map(present)))
+            });
+            let (z, e) = states.fold((0.0, 0.0), |(z, e), own| {
+                (z + (-beta * own).exp(), e + own * (-beta * own).exp())
+            });
+            let count = missing.count_ones() as i32;
+            [-f64::ln(z) / beta, beta * e / z + f64::ln(z)]
+                .map(|sum| sum / 9.0 * f64::powi(share, count) * f64::powi(1.0 - share, 9 - count))
+        };
+        (0..512).map(of_sample).fold([0.0; 2], |[f, s], own| [f + own[0], s + own[1]])
+    };
+    let scan = |algorithm: Algorithm, samples, seed| {
+        let mut disorder = Disorder::new(&[(Randomness::SiteDilution, share)], seed).unwrap();
+        disorder.samples = samples;
+        let models = vec![clean.clone().with_disorder(disorder).unwrap()];
+        let usual = AverageSettings::new(Question::Scan, models, vec![beta], seed);
+        let settings =
+            AverageSettings { free_energy: true, dynamics: vec![algorithm.into()], ..usual };
+        Average::new(settings, &Backend::Cpu.into()).unwrap().finish().unwrap().points.remove(0)
+    };
+    let (right, point) = (exact(beta), scan(Algorithm::Metropolis, 6000, 1));
+    assert!(off(&point, right).iter().all(|sigmas| sigmas.abs() < 4.0), "{point:?} {right:?}");
+    assert!(off(&point, exact(1.01 * beta))[1].abs() > 1.0, "{point:?}");
+    let found =
+        Vec::from_iter((0..20).map(|seed| off(&scan(Algorithm::Tempering, 64, seed), right)));
+    for which in 0..2 {
+        let mean = found.iter().map(|own| own[which].powi(2)).sum::<f64>() / 20.0;
+        assert!((0.3..2.2).contains(&mean), "{which}: {mean}");
+    }
 }

@@ -41,10 +41,16 @@ impl Pool {
         Thermal::default().plus(1.0 / (self.systems as f64 - count), &self.total.plus(-1.0, &sum))
     }
 
-    /// A function of the means. With few groups the error is itself uncertain, and is widened to the
-    /// standard deviation of Student's distribution.
+    /// A function of the means.
     pub(crate) fn measured(&self, function: impl Fn(&Thermal) -> f64) -> Measured {
-        let (Measured { mean, error }, groups) = (self.jackknife(function), self.groups() as f64);
+        self.spread(|skipped| Some(function(&self.mean(skipped))))
+    }
+
+    /// An `estimate` from all groups but one, if that is given. With few groups the error is itself uncertain, and is
+    /// widened to the standard deviation of Student's distribution.
+    pub(crate) fn spread(&self, estimate: impl Fn(Option<usize>) -> Option<f64>) -> Measured {
+        let (Measured { mean, error }, groups) =
+            (Measured::jackknife(self.groups(), estimate), self.groups() as f64);
         Measured {
             mean,
             error: error.map(|error| error * ((groups - 1.0) / (groups - 3.0)).sqrt()),

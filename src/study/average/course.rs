@@ -99,7 +99,7 @@ impl Course {
             (samples_of(&setup.model, key[1]), derived_seed(setup.seed, &[key[1] as u64]));
         let [every, start, _] = settings.timetable(setup.dynamics, ladder.exchanges);
         let window =
-            Window::new(&stacker.plan, samples.len(), (start / 2..start, every), &part.points);
+            Window::new(&stacker.plan, samples.len(), (start / 2..start, every), part.asked());
         Ok(Self {
             progress: Progress { key, window, latest: None },
             running: stacker.start(samples, seed)?,
@@ -174,7 +174,7 @@ impl Course {
         }
         let stack = &mut self.running.stack;
         let times = if now < first_end { start..first_end } else { now..2 * now };
-        self.progress.window = Window::new(plan, stack.samples.len(), (times, every), &part.points);
+        self.progress.window = Window::new(plan, stack.samples.len(), (times, every), part.asked());
         self.progress.latest = outcome;
         stack.state.exchanged.fill(0);
         stack.state.trips = [0; LANES];
@@ -185,7 +185,7 @@ impl Course {
     fn outcome(
         &self,
         settings: &AverageSettings,
-        Part { setup, ladder, points }: &Part,
+        Part { setup, ladder, points, .. }: &Part,
     ) -> Option<Outcome> {
         let (Progress { key, window, latest }, stack) = (&self.progress, &self.running.stack);
         let (lanes, rungs, shape) = (stack.samples.len(), ladder.rungs(), setup.model.shape());

@@ -89,8 +89,9 @@ impl Harvest {
         part: &Part,
         stack: &Stack,
     ) -> Vec<Picked> {
-        let (Part { setup, ladder, points }, Stack { state, samples, .. }) = (part, stack);
+        let (Part { setup, ladder, .. }, Stack { state, samples, .. }) = (part, stack);
         let (model, shape, mut picked) = (&setup.model, setup.model.shape(), Vec::new());
+        let points = part.asked();
         let read = |lane: usize, chain: usize, rung: usize| {
             let mut words = vec![0; shape.words()];
             state.read(shape, [lane, chain * ladder.rungs() + rung], 0, &mut words);

@@ -2,6 +2,7 @@
 
 mod course;
 mod crossings;
+mod free_energy;
 mod harvest;
 mod merge;
 mod settings;
@@ -80,7 +81,9 @@ impl AverageSettings {
         let parts = self.parts()?;
         let Part { setup, ladder, .. } = &parts[parts.len() - 1];
         let sweeps = if let Length::Sweeps(sweeps) = self.length { Some(sweeps) } else { None };
-        let results = 400 * parts.len() * self.betas.len() * self.samples().max(LANES);
+        let results = 400
+            * parts.iter().map(|part| part.points.len()).sum::<usize>()
+            * self.samples().max(LANES);
         let row =
             parts[0].structure().filter(|_| self.correlations).map_or(0, |own| own.row_length());
         let draws = 20 * Pairs::most(&setup.model) * parts.len() * self.betas.len();
@@ -217,7 +220,7 @@ impl Average {
     /// The configurations, and the model of each point in turn, whose number is that of its set.
     pub(crate) fn configurations(&self) -> (&Configurations, impl Iterator<Item = &Model>) {
         let models =
-            self.state.parts.iter().flat_map(|part| part.points.iter().map(|_| &part.setup.model));
+            self.state.parts.iter().flat_map(|part| part.asked().iter().map(|_| &part.setup.model));
         (&self.configurations, models)
     }
 

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::engine::stack::{LANES, Ladder};
 use crate::engine::{Filling, Setup, find_rungs, goes_site_by_site, require_stackable};
 use crate::error::{Result, require};
-use crate::message::{CHAINS, CORRELATIONS, FREE_ENERGY, SAMPLES};
+use crate::message::{CHAINS, CORRELATIONS, SAMPLES};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start};
 use crate::rng::derived_seed;
+use crate::study::hotter::hotter_betas;
 use crate::study::{Aim, Length, RunSettings, StudySettings, size_of};
 
 /// One sample with more sites runs as ordinary chains, which pack it far better than a stack does.
@@ -50,6 +51,9 @@ pub struct AverageSettings {
     pub measure_every: Option<u64>,
     /// A sample that has not equilibrated after this many sweeps leaves its averages without errors.
     pub max_sweeps: u64,
+    /// Whether a scan finds the free energy and the entropy, for which it adds hotter temperatures.
+    #[serde(default)]
+    pub free_energy: bool,
     /// Whether a run measures G(r) and S(k).
     #[serde(default)]
     pub correlations: bool,
@@ -69,8 +73,16 @@ pub struct AverageSettings {
 pub(super) struct Part {
     pub setup: Setup,
     pub ladder: Ladder,
-    /// The rungs that were asked for.
+    /// The rungs that were asked for, and then the `added` ones of the free energy.
     pub points: Vec<usize>,
+    #[serde(default)]
+    pub added: usize,
+}
+
+impl Part {
+    pub(super) fn asked(&self) -> &[usize] {
+        &self.points[..self.points.len() - self.added]
+    }
 }
 
 impl Model {
@@ -109,6 +121,7 @@ impl AverageSettings {
             burn_in: None,
             measure_every: None,
             max_sweeps: if question == Question::Scan { 10_000_000 } else { 1_000_000_000 },
+            free_energy: false,
             correlations: false,
             configurations: 0,
             fit_from: 0,
@@ -151,13 +164,12 @@ impl AverageSettings {
             command,
             ..
         } = study;
-        require!(!free_energy, "a scan over samples or with tempering gives no `{FREE_ENERGY}`");
         let usual = Self::new(Question::Slowing, models, betas, seed);
         let usual =
             Self { dynamics, start, max_sweeps, configurations, fit_from, shard, command, ..usual };
         let Aim::Scan { length, snapshots } = aim else { return Ok(usual) };
         require!(!snapshots, "a scan over samples or with tempering keeps no snapshots");
-        Ok(Self { question: Question::Scan, length, ..usual })
+        Ok(Self { question: Question::Scan, length, free_energy, ..usual })
     }
 
     /// The samples of each size.
@@ -203,6 +215,7 @@ impl AverageSettings {
             start: one.start,
             shard: self.shard,
             configurations: self.configurations,
+            free_energy: self.free_energy,
             ..usual
         };
         study.validate()?;
@@ -244,7 +257,12 @@ impl AverageSettings {
             .collect()
     }
 
-    fn part(&self, dynamics: Option<Dynamics>, model: &Model, betas: &[f64]) -> Result<Part> {
+    fn part(&self, dynamics: Option<Dynamics>, model: &Model, asked: &[f64]) -> Result<Part> {
+        let added =
+            if self.free_energy { hotter_betas(model, asked, self.length) } else { Vec::new() };
+        let mut betas = [asked, &added].concat();
+        betas.sort_by(|a, b| b.total_cmp(a));
+        let betas = &betas[..];
         let order_parameter =
             model.order_parameter.or(model.is_glass().then_some(OrderParameter::Overlap));
         let model = Model { order_parameter, ..model.clone() };
@@ -276,9 +294,17 @@ impl AverageSettings {
         let filling = if is_fixed { Filling::Sparing } else { Filling::Free };
         let rungs =
             if is_tempered { find_rungs(&setup, betas, chains, filling)? } else { betas.to_vec() };
-        let points = (0..rungs.len()).filter(|&rung| betas.contains(&rungs[rung])).collect();
+        let among = |betas: &[f64]| {
+            Vec::from_iter((0..rungs.len()).filter(|&rung| betas.contains(&rungs[rung])))
+        };
+        let (points, added) = ([among(asked), among(&added)].concat(), added.len());
         let (exchanges, houdayer) =
             (is_tempered && rungs.len() > 1, suits_houdayer && chains.is_multiple_of(4));
-        Ok(Part { setup, ladder: Ladder { betas: rungs, chains, exchanges, houdayer }, points })
+        Ok(Part {
+            setup,
+            ladder: Ladder { betas: rungs, chains, exchanges, houdayer },
+            points,
+            added,
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::free_energy::add_free_energy;
 use super::totals::{Rung, Totals};
 use super::{Average, AverageSettings, Question, Transition};
 use crate::engine::stack::LANES;
@@ -60,6 +61,9 @@ pub struct AverageSummary {
     pub sizes: Vec<SizeSummary>,
     /// By algorithm, then by size, then by rising temperature.
     pub points: Vec<Point>,
+    /// The same for those that were added for the free energy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hotter_points: Vec<Point>,
     /// For each point, P(q) at the middle of each bin.
     #[serde(skip)]
     pub overlaps: Vec<Vec<(f64, Measured)>>,
@@ -151,7 +155,19 @@ impl Average {
             let configurations = (settings.configurations > 0).then_some(drawn);
             Ok(Point { configurations, ..self.point(totals, rung, &placement) })
         };
-        let points = rungs().enumerate().map(point).collect::<Result<Vec<_>>>()?;
+        let mut points = rungs().enumerate().map(point).collect::<Result<Vec<_>>>()?;
+        let mut hotter_points = Vec::new();
+        for (totals, points) in all.iter().zip(points.chunks_mut(settings.betas.len())) {
+            let mut added = Vec::from_iter(
+                totals.added.iter().map(|rung| self.point(totals, rung, &placement)),
+            );
+            if settings.free_energy && totals.is_complete {
+                let both =
+                    totals.rungs.iter().zip(points).chain(totals.added.iter().zip(&mut added));
+                add_free_energy(&totals.part.setup.model, both.collect());
+            }
+            hotter_points.extend(added);
+        }
         let size = |Totals { part, travel, .. }: &Totals| SizeSummary {
             size: size_of(&part.setup.model),
             algorithm: part.setup.dynamics.algorithm(),
@@ -183,6 +199,14 @@ impl Average {
             let (count, verdict) = (1 + marked.count(), first.verdict.nested());
             notes.push(message!("{count} point(s) have no errors, and are left out of all fits. The first has L = {}. {verdict}", first.size));
         }
+        if let Some(hottest) =
+            hotter_points.iter().rfind(|own| !own.converged && settings.shard.is_none())
+        {
+            notes.push(message!(
+                "A temperature that was added for the free energy has no errors, and so no colder f or s has. {}",
+                hottest.verdict.nested()
+            ));
+        }
         if settings.configurations > 0
             && settings.shard.is_none()
             && points.iter().any(|own| !own.converged)
@@ -205,13 +229,14 @@ impl Average {
             seconds: state.seconds,
             updates_per_ns: state.updates / (state.seconds * 1e9).max(1.0),
             finished: self.is_finished(),
-            converged: points.iter().all(|point| point.converged),
+            converged: points.iter().chain(&hotter_points).all(|point| point.converged),
             notes,
             only,
             transition,
             fits,
             sizes,
             points,
+            hotter_points,
             correlations: all[0].correlations(),
             distributions: rungs().map(|(totals, rung)| totals.distributions(rung)).collect(),
             overlaps: rungs().map(|(totals, rung)| totals.distribution(rung)).collect(),
@@ -257,7 +282,7 @@ impl Average {
             for outcome in self.outcomes(index) {
                 let ((stack, outcome), setup) = (outcome?, &part.setup);
                 for (lane, own) in outcome.yields.iter().enumerate().flat_map(|(lane, own)| {
-                    own.iter().zip(&part.points).map(move |own| (lane, own))
+                    own.iter().zip(part.asked()).map(move |own| (lane, own))
                 }) {
                     let beta = part.ladder.betas[*own.1];
                     sink(SampleRow {

@@ -28,6 +28,8 @@ pub(super) struct Rung<'a> {
 pub(super) struct Totals<'a> {
     pub part: &'a Part,
     pub rungs: Vec<Rung<'a>>,
+    /// Those that were added for the free energy.
+    pub added: Vec<Rung<'a>>,
     pub travel: Travel,
     /// Of the longest stack: its burn-in and all its sweeps.
     pub times: [u64; 2],
@@ -65,9 +67,10 @@ impl<'a> Totals<'a> {
             pairs: Vec::new(),
             distribution: vec![[0.0; 2]; Bins::new(part.setup.model.sites()).count()],
         };
-        let rungs = part.points.iter().map(rung).collect();
+        let mut rungs = Vec::from_iter(part.points.iter().map(rung));
         Self {
             part,
+            added: rungs.split_off(part.asked().len()),
             rungs,
             travel: Travel::default(),
             times: [0; 2],
@@ -80,9 +83,11 @@ impl<'a> Totals<'a> {
     }
 
     pub(super) fn add(&mut self, outcome: &Outcome) {
-        for (rung, own) in outcome.yields.iter().flat_map(|lane| lane.iter().enumerate()) {
-            self.rungs[rung].pool.add(&own.thermal);
-            self.rungs[rung].slow += usize::from(!own.has_mixed);
+        for lane in &outcome.yields {
+            for (rung, own) in self.rungs.iter_mut().chain(&mut self.added).zip(lane) {
+                rung.pool.add(&own.thermal);
+                rung.slow += usize::from(!own.has_mixed);
+            }
         }
         for (rung, distribution) in self.rungs.iter_mut().zip(&outcome.distributions) {
             let sums = rung.distribution.as_flattened_mut().iter_mut();

@@ -3,8 +3,6 @@
 mod critical;
 mod curves;
 mod dynamic;
-mod free_energy;
-mod hotter;
 mod merge;
 mod point;
 mod scaling;

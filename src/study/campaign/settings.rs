@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::hotter::hotter_betas;
 use crate::engine::{Hardware, Setup};
 use crate::error::{Result, require};
 use crate::job::Forecast;
@@ -10,6 +9,7 @@ use crate::message::{CONFIGURATIONS, FREE_ENERGY, PRECISION};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start, Universality};
 use crate::rng::derived_seed;
 use crate::study::configurations::disk_bytes;
+use crate::study::hotter::hotter_betas;
 use crate::study::run::WINDOW;
 use crate::study::{Length, RunSettings};
 
@@ -114,11 +114,7 @@ impl StudySettings {
         if let Aim::Scan { length, .. } = self.aim
             && self.free_energy
         {
-            let samples = match length {
-                Length::Ess(ess) => ess,
-                Length::Sweeps(sweeps) => sweeps as f64,
-            };
-            betas.extend(hotter_betas(model, &self.betas, samples));
+            betas.extend(hotter_betas(model, &self.betas, length));
         }
         betas.sort_by(|a, b| b.total_cmp(a));
         betas
@@ -134,9 +130,8 @@ impl StudySettings {
         require!(
             !self.free_energy
                 || matches!(self.aim, Aim::Scan { .. })
-                    && self.dynamics.iter().all(|own| !own.is_conserving())
-                    && self.models.iter().all(|model| model.disorder.is_none()),
-            "`{FREE_ENERGY}` needs a scan without disorder, whose magnetisation is free to change"
+                    && self.dynamics.iter().all(|own| !own.is_conserving()),
+            "`{FREE_ENERGY}` needs a scan whose magnetisation is free to change"
         );
         if let Some((shard, shards)) = self.shard {
             require!(

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::free_energy::integrate;
 use super::{Aim, Fit, Outcome, Point, Scaling, Study, StudySettings, dynamic, size_of};
 use crate::job::Job;
 use crate::message::{MAX_SWEEPS, MERGE, Message, SWEEPS, message};
 use crate::model::Model;
 use crate::study::Length;
 use crate::study::configurations::unconverged_note;
+use crate::study::free_energy::integrate;
 
 /// The points, the fits and every setting: the content of `summary.json`.
 #[derive(Clone, Debug, Serialize)]
@@ -56,7 +56,12 @@ impl Study {
         let is_integrated = settings.free_energy && settings.shard.is_none() && self.is_finished();
         for points in points.chunk_by_mut(|a, b| a.size == b.size).filter(|_| is_integrated) {
             let model = settings.models.iter().find(|model| size_of(model) == points[0].size);
-            model.into_iter().for_each(|model| integrate(model, points.iter_mut().rev()));
+            if let Some(model) = model {
+                integrate(
+                    model,
+                    points.iter_mut().rev().map(|own| (own.beta, &mut own.observables)),
+                );
+            }
         }
         let (points, hotter_points): (Vec<_>, Vec<_>) =
             points.into_iter().partition(|point| settings.asks_for(point.beta));

@@ -1,5 +1,6 @@
 //! The temperatures that a scan adds for its free energy.
 
+use super::Length;
 use crate::model::Model;
 
 /// The steps of β at least and at most for a usual run, in units of 1 / (z |J| + |h|).
@@ -7,9 +8,13 @@ const STEPS: [f64; 2] = [0.02, 0.1];
 /// In those units every transition lies below about 2. Beyond that the steps grow with β.
 const COLD: f64 = 2.0;
 
-/// The further β at which `model` must run for the integral up to each of `betas`, if each run gives
-/// `samples` independent ones. Over a step the energy moves by about its standard deviation.
-pub(super) fn hotter_betas(model: &Model, betas: &[f64], samples: f64) -> Vec<f64> {
+/// The further β at which `model` must run for the integral up to each of `betas`, if each run has this
+/// `length`. Over a step the energy moves by about its standard deviation.
+pub(super) fn hotter_betas(model: &Model, betas: &[f64], length: Length) -> Vec<f64> {
+    let samples = match length {
+        Length::Ess(ess) => ess,
+        Length::Sweeps(sweeps) => sweeps as f64,
+    };
     let unit = 2.0 / model.largest_step();
     // The interpolation's error falls as the fourth power of the step. It should stay as small as the
     // statistical error, so longer runs get finer steps.

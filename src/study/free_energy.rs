@@ -1,17 +1,19 @@
 //! The free energy and the entropy of a scan, by integrating the energy from β = 0:
 //! βf = −ln 2 + ∫ e dβ, and s = β (e − f).
 
+use std::collections::BTreeMap;
 use std::f64::consts::LN_2;
 
-use super::Point;
 use crate::measure::{Estimate, Observable, Withheld};
-use crate::model::Model;
+use crate::model::{Model, Randomness};
 
 /// Leaving one run out changes the integral over its two steps by about 15 times the interpolation's
 /// error where e is smooth. Those errors have one sign, so a tenth of the sum of all changes counts.
 /// At a critical point the factor is only about 3, so a third of each change is added in quadrature.
 const SMOOTH_SHARE: f64 = 0.1;
 const LOCAL_SHARE: f64 = 1.0 / 3.0;
+
+pub(super) type Observables = BTreeMap<Observable, Estimate>;
 
 /// The energy at one β, and its slope de/dβ = −c / β².
 #[derive(Clone, Copy)]
@@ -26,10 +28,10 @@ impl Node {
     /// All states are equally likely there, so every term of H has the mean 0. The slope is not used.
     const HOT: Self = Self { beta: 0.0, values: [0.0; 2], errors: Some([0.0; 2]) };
 
-    fn of(point: &Point) -> Option<Self> {
-        let beta = point.beta.filter(|&beta| beta > 0.0)?;
+    fn of(beta: Option<f64>, observables: &Observables) -> Option<Self> {
+        let beta = beta.filter(|&beta| beta > 0.0)?;
         let [energy, heat] =
-            [Observable::Energy, Observable::SpecificHeat].map(|name| point.observables[&name]);
+            [Observable::Energy, Observable::SpecificHeat].map(|name| observables[&name]);
         // A specific heat without an error may be off by its whole value. It only gives the slope.
         let (size, spread) = (heat.mean?, heat.error.or(heat.mean)?);
         let errors = energy.error.map(|error| [error, spread / (beta * beta)]);
@@ -63,19 +65,36 @@ impl Node {
     }
 }
 
-/// Adds f and s to the `points` of one model, which go from hot to cold and were run independently.
-pub(super) fn integrate<'a>(model: &Model, points: impl Iterator<Item = &'a mut Point>) {
+/// s at β = 0, to which a missing site adds nothing.
+fn hot_entropy(model: &Model) -> f64 {
+    let missing = match model.samples() {
+        1 => {
+            model.sample(0).vacancies().iter().map(|word| f64::from(word.count_ones())).sum::<f64>()
+                / model.sites() as f64
+        }
+        _ => model.randomness(Randomness::SiteDilution),
+    };
+    LN_2 * (1.0 - missing)
+}
+
+/// Adds f and s to the observables of one model at some β, which go from hot to cold. Their errors must be
+/// independent.
+pub(super) fn integrate<'a>(
+    model: &Model,
+    points: impl Iterator<Item = (Option<f64>, &'a mut Observables)>,
+) {
+    let hot_entropy = hot_entropy(model);
     let (mut last, mut before_last) = (Node::HOT, None::<Node>);
     // ∫ e dβ up to the last node, that node's weights in it, and the variance from those before.
     let (mut integral, mut weights, mut variance) = (0.0, [0.0; 2], Some(0.0));
     // How the integral changes when one node is left out: the sum of those changes, and of their squares.
     let mut changes = [0.0; 2];
-    for point in points {
-        let Some(node) = Node::of(point) else {
-            if point.beta == Some(0.0) {
+    for (beta, observables) in points {
+        let Some(node) = Node::of(beta, observables) else {
+            if beta == Some(0.0) {
                 let entropy =
-                    Estimate { mean: Some(LN_2), error: Some(0.0), ..Estimate::default() };
-                point.observables.insert(Observable::Entropy, entropy);
+                    Estimate { mean: Some(hot_entropy), error: Some(0.0), ..Estimate::default() };
+                observables.insert(Observable::Entropy, entropy);
             }
             continue;
         };
@@ -101,17 +120,15 @@ pub(super) fn integrate<'a>(model: &Model, points: impl Iterator<Item = &'a mut 
             ..Estimate::default()
         };
         let free_energy = estimate(
-            (integral - LN_2) / beta,
+            (integral - hot_entropy) / beta,
             error(own).map(|error| error / beta),
             exact.map(|exact| exact.energy - exact.entropy / beta),
         );
         let entropy = estimate(
-            beta * energy - integral + LN_2,
+            beta * energy - integral + hot_entropy,
             error([beta - own[0], own[1]]),
             exact.map(|exact| exact.entropy),
         );
-        point
-            .observables
-            .extend([(Observable::FreeEnergy, free_energy), (Observable::Entropy, entropy)]);
+        observables.extend([(Observable::FreeEnergy, free_energy), (Observable::Entropy, entropy)]);
     }
 }
