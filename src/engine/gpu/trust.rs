@@ -146,7 +146,9 @@ mod tests {
     #[test]
     fn a_variant_that_fails_or_ruins_its_device_is_only_discarded() {
         let Some(adapter) = adapter_or_skip() else { return };
-        let (open, all) = (|| Device::open(&adapter, false), ShaderVariant::available(&adapter));
+        // Other tests hold the main device, and only the spare may be ruined.
+        let open = || Device::open_spare(&adapter, false);
+        let all = ShaderVariant::available(&adapter);
         let wrong = || Err(Error::Gpu("wrong".into()));
         let faulty = |device: &Device, variant| match all.iter().position(|&own| own == variant) {
             Some(0) => device.pipeline("no shader", &[], true).map(drop),
