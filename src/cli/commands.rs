@@ -79,7 +79,13 @@ fn lenient(command: clap::Command) -> clap::Command {
             Some("DIR" | "FILE")
         );
         let valued = arg.get_action().takes_values() && !arg.is_positional();
-        if valued && !path { arg.allow_hyphen_values(true).ignore_case(true) } else { arg }
+        // An option whose value may be left out must not take the next option for it.
+        let optional = arg.get_num_args().is_some_and(|range| range.min_values() == 0);
+        if valued && !path && !optional {
+            arg.allow_hyphen_values(true).ignore_case(true)
+        } else {
+            arg
+        }
     };
     command.mut_args(lenient_value).mut_subcommands(lenient)
 }
