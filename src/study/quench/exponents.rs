@@ -129,9 +129,15 @@ impl Quench {
             },
         );
         let window = Vec::from_iter(unsaturated.map(|(sums, flipped)| (sums.sweep, flipped)));
-        // In two dimensions the slope approaches its limit slowly, as about t^(−1/3).
+        // In two dimensions the slope falls only from 0.23 to 0.21 between 10 and 10,000 sweeps. Its law
+        // is not known, so two slow ones are allowed for.
+        let slow = f64::from(lattice.dimension() == 2);
         let edges = if lattice.has_edges() { 1.0 } else { 0.1 } / side;
-        let corrections = |time: f64, _| [0.15 / time.cbrt(), 0.3 / time, edges * time.sqrt()];
+        let corrections = |time: f64, _| {
+            let [slowest, slow] =
+                [0.05 * time.powf(-0.125), 0.15 / time.cbrt()].map(|own| slow * own);
+            [slowest, slow, 0.3 / time, edges * time.sqrt()]
+        };
         power_law(window, census.tiles(), left, |slope| -slope, corrections)
     }
 
