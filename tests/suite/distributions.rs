@@ -1,8 +1,8 @@
 //! P(m) and P(e), against the enumeration of all states.
 
 use isinglass::model::Boundary;
-use isinglass::study::Distribution;
-use isinglass::{Algorithm, Length, Model, Setup};
+use isinglass::study::{Average, AverageSettings, Distribution, Question};
+use isinglass::{Algorithm, Backend, ExactSettings, Length, Model, Setup, sample_exactly};
 
 use crate::support::{Sandbox, gibbs, model, start_run, state, table};
 
@@ -74,4 +74,28 @@ fn a_cold_run_has_both_signs_and_one_that_has_not_converged_has_no_errors() {
     );
     assert!(cold.iter().any(|row| !row.text("density_error").is_empty()));
     assert!(rows("-T 2.27 --sweeps 200").iter().all(|row| row.text("density_error").is_empty()));
+}
+
+#[test]
+fn a_tempered_scan_and_exact_samples_have_them_too() {
+    let (model, beta) = (model(&[4, 4], Boundary::Periodic, 1.0, 0.0), 0.35);
+    let usual = AverageSettings::new(Question::Scan, vec![model.clone()], vec![0.5, beta], 1);
+    let settings = AverageSettings {
+        dynamics: vec![Algorithm::Tempering.into()],
+        length: Length::Sweeps(20_000),
+        ..usual
+    };
+    let mut summary = Average::new(settings, &Backend::Cpu.into()).unwrap().finish().unwrap();
+    let samples = sample_exactly(&ExactSettings::new(model.clone(), beta, 20_000, 1)).unwrap();
+    let states = || (0..1 << 16).map(|index| state(index, 16));
+    let energies = Vec::from_iter(states().map(|spins| model.energy(&spins) / 16.0));
+    let orders = Vec::from_iter(
+        states().map(|spins| spins.iter().map(|&spin| f64::from(spin) / 16.0).sum()),
+    );
+    for found in [summary.distributions.remove(1), samples.distributions()] {
+        for (found, values) in [(found.energy, &energies), (found.order, &orders)] {
+            let sigmas = sigmas(&found.unwrap(), values, &gibbs(&model, beta));
+            assert!(sigmas.len() >= 7 && sigmas.iter().all(|own| own.abs() < 4.0), "{sigmas:?}");
+        }
+    }
 }

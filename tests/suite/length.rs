@@ -17,10 +17,10 @@ const LENGTH: Observable = Observable::CorrelationLength;
 pub struct Case {
     pub model: Model,
     pub beta: f64,
-    orders: &'static [[f64; 2]],
-    basis: &'static [[f64; 2]],
+    pub orders: &'static [[f64; 2]],
+    pub basis: &'static [[f64; 2]],
     /// Whether the mean amplitudes are subtracted.
-    is_connected: bool,
+    pub is_connected: bool,
 }
 
 impl Case {
