@@ -6,9 +6,8 @@ use crate::engine::Simulation;
 use crate::model::Layers;
 use crate::stats::Measured;
 
-/// With fewer chains than this, each is also cut into up to as many bands.
-const BANDS: usize = 8;
-/// With more chains than this, they are pooled into this many tiles.
+/// More chains than this are pooled into this many tiles, and fewer are each cut into up to as many bands.
+/// With 8, the errors of θ on a chain were a third too small.
 const GROUPS: usize = 16;
 
 /// Counts of spins for each tile at one time.
@@ -26,7 +25,7 @@ pub(super) struct Census {
 impl Census {
     pub(super) fn new(simulation: &Simulation) -> Self {
         let setup = simulation.setup();
-        let layers = Layers::new(&setup.model, if setup.chains < BANDS { BANDS } else { 1 });
+        let layers = Layers::new(&setup.model, if setup.chains < GROUPS { GROUPS } else { 1 });
         let sites = (0..setup.chains).flat_map(|chain| layers.sites(simulation.vacancies(chain)));
         let sites = Vec::from_iter(sites);
         let mut census = Self { layers, spins: Vec::new(), tiles: TileCounts(Vec::new()) };
