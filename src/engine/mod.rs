@@ -11,6 +11,7 @@ mod copies;
 mod cpu;
 mod domains;
 mod drawing;
+mod earlier;
 mod ensemble;
 mod forest;
 mod general;
