@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::adapters::Adapter;
-use super::combs::{Comber, Shelf};
+use super::combs::Comber;
 use super::device::{Access, Device, MAX_GROUPS, Uploads};
 use super::dispatcher::{COMMON, Dispatcher, wide};
 use super::records::{NO_RECORD, Recorder, Records, numbered};
 use super::shader::ClusterStage;
 use super::storage::Layout;
+use super::storage::Shelf;
 use super::uniforms::{entry_words, stream_words};
 use super::variant::ShaderVariant;
 use crate::engine::colours::Counts;

@@ -4,26 +4,17 @@ use std::ops::Range;
 
 use super::device::{Access, Device, MAX_GROUPS, workgroups};
 use super::dispatcher::{COMMON, Dispatcher, wide};
+use super::storage::Shelf;
 use super::variant::ShaderVariant;
 use crate::Result;
 use crate::engine::combs::Comb;
 use crate::engine::contract::overlap;
-use crate::engine::lanes::Seats;
 use crate::model::Layers;
 
 const BINDINGS: [Access; 3] = [COMMON[0], COMMON[1], Access::Read];
 /// The most words of a thread, and the fewest threads of a tooth: enough to read 32 bytes at once.
 const THREAD_WORDS: usize = 64;
 const TOOTH_THREADS: usize = 8;
-
-/// The words of some chains in one buffer.
-pub(super) struct Shelf<'a> {
-    pub buffer: &'a wgpu::Buffer,
-    pub chains: Range<usize>,
-    /// A layout without lanes has 32 strips, which leaves each chain its own words.
-    pub seats: Seats,
-    pub combs: Vec<Comb>,
-}
 
 pub(super) struct Comber {
     device: &'static Device,

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::adapters::Adapter;
-use super::combs::{Comber, Shelf};
+use super::combs::Comber;
 use super::copies::{OnDevice, Shadows};
 use super::device::{Access, Device, MAX_GROUPS, Uploads, upload, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
 use super::lane_tables::Tables;
 use super::mirror::Ahead;
 use super::records::{NO_RECORD, Recorder, Records, numbered};
+use super::storage::Shelf;
 use super::uniforms::{stream_words, table_words};
 use super::variant::{LaneTile, ShaderVariant};
 use crate::engine::colours::Counts;

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::combs::Shelf;
 use super::device::Device;
 use super::storage::Layout;
+use super::storage::Shelf;
 use crate::Result;
 use crate::engine::combs::Comb;
 use crate::engine::contract::overlap;

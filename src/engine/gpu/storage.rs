@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::adapters::Adapter;
-use super::combs::Shelf;
 use super::device::{Device, MAX_GROUPS};
 use super::dispatcher::Dispatcher;
 use super::records::Records;
@@ -13,6 +12,15 @@ use crate::engine::lanes::Seats;
 use crate::error::{Result, require};
 use crate::message::BACKEND;
 use crate::model::{Lattice, Layers, Shape};
+
+/// The words of some chains in one buffer.
+pub(super) struct Shelf<'a> {
+    pub buffer: &'a wgpu::Buffer,
+    pub chains: Range<usize>,
+    /// A layout without lanes has 32 strips, which leaves each chain its own words.
+    pub seats: Seats,
+    pub combs: Vec<Comb>,
+}
 
 /// The largest buffer of one colour of a part. It bounds one dispatch to about 0.1 s on a slow GPU,
 /// well below the limit of any watchdog.
