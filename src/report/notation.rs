@@ -53,7 +53,9 @@ pub(super) fn temperature_text(temperature: Option<f64>, digits: usize) -> Strin
 /// A value to `digits` significant digits, without trailing zeros.
 pub fn number(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits.max(1) - 1).parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
+    // A large number is written out if all the digits of its whole part count.
+    let largest = 10f64.powi(digits.clamp(7, 15) as i32);
+    if rounded == 0.0 || (1e-4..largest).contains(&rounded.abs()) {
         format!("{}", rounded + 0.0)
     } else {
         format!("{rounded:e}")
@@ -72,5 +74,6 @@ mod tests {
         assert_eq!(with_error(-0.0001, 0.004), "0.000(4)");
         assert_eq!(with_error(2.34e-9, 3e-11), "2.34(3)e-9");
         assert_eq!(with_error(-2.0, 0.0), "-2(0)");
+        assert_eq!([12, 3].map(|digits| number(24_672_784.0, digits)), ["24672784", "2.47e7"]);
     }
 }
