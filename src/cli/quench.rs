@@ -168,7 +168,10 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
                 value.effective.unwrap_or(f64::NAN),
             )
         }
-        None => format!("{name} not fitted: {}.", exponent.reason.unwrap_or_default()),
+        None => format!(
+            "{name} not fitted: {}.",
+            String::from_iter(exponent.reason.iter().map(crate::Message::with_options))
+        ),
     };
     lines.extend(summary.z.iter().map(|z| exponent("Dynamic exponent z", z)));
     lines.extend(summary.loop_area.map(|area| match area.mean {

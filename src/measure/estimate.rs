@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::observables::Observable;
-use crate::message::{Message, message};
+use crate::message::{ALGORITHM, Message, Name, TIME_LIMIT, message};
 use crate::stats::Measured;
 
 /// Why an estimate has no error.
@@ -45,16 +45,28 @@ impl std::fmt::Display for Withheld {
     }
 }
 
-/// A sentence for each reason for which some observables lack the errors that others have.
-pub(crate) fn withheld_notes(observables: &BTreeMap<Observable, Estimate>) -> Vec<Message> {
+/// A sentence for each reason for which some observables lack the errors that others have. `effort`
+/// is the setting that buys more data.
+pub(crate) fn withheld_notes(
+    observables: &BTreeMap<Observable, Estimate>,
+    effort: Name,
+) -> Vec<Message> {
     let mut names: BTreeMap<Withheld, Vec<String>> = BTreeMap::new();
     for (observable, estimate) in observables {
         if let Some(reason) = estimate.withheld.filter(|&reason| reason != Withheld::NotConverged) {
             names.entry(reason).or_default().push(observable.to_string());
         }
     }
-    let note =
-        |(reason, names): (_, Vec<_>)| message!("No error for {}: {reason}.", names.join(", "));
+    let note = |(reason, names): (_, Vec<_>)| {
+        let advice = match reason {
+            Withheld::Unmixed => format!(
+                "A sign seldom changes in an ordered phase, so use the modulus, or else another `{ALGORITHM}`"
+            ),
+            Withheld::Unchecked => format!("Raise `{TIME_LIMIT}`"),
+            _ => format!("Raise `{effort}`"),
+        };
+        message!("No error for {}: {reason}. {advice}.", names.join(", "))
+    };
     names.into_iter().map(note).collect()
 }
 

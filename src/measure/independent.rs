@@ -11,7 +11,7 @@ use super::observables::Observable;
 use super::record::{Record, Rows};
 use crate::Result;
 use crate::engine::Setup;
-use crate::message::Message;
+use crate::message::{Message, SAMPLES};
 use crate::model::{Measurement, Mode};
 
 pub(crate) struct Independent {
@@ -58,8 +58,8 @@ impl Independent {
         let mut observables =
             judgement.estimates(sample.is_none().then_some(Withheld::NotConverged));
         self.waves.add_length(&judgement.analysis, &mut observables);
-        let mut notes = withheld_notes(&observables);
-        notes.extend(unresolved_note(&observables));
+        let mut notes = withheld_notes(&observables, SAMPLES);
+        notes.extend(unresolved_note(&observables, SAMPLES));
         Ok((observables, notes))
     }
 

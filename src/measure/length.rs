@@ -13,7 +13,7 @@ use super::errors::{SKEW, VARIANCE_FOR_FLUCTUATIONS};
 use super::estimate::{Estimate, Withheld};
 use super::observables::Observable;
 use crate::engine::Setup;
-use crate::message::{Message, message};
+use crate::message::{Message, Name, SIZE, message};
 use crate::model::Lattice;
 use crate::stats::{Measured, leave_one_out};
 
@@ -59,13 +59,16 @@ pub(crate) fn root(square: Measured) -> Measured {
     Measured::new(if is_real { at(0.0) } else { f64::NAN }, widest)
 }
 
-/// Says so if the length among `observables` is lost in its error.
-pub(crate) fn unresolved_note(observables: &BTreeMap<Observable, Estimate>) -> Option<Message> {
+/// Says so if the length among `observables` is lost in its error. A larger `effort` would help.
+pub(crate) fn unresolved_note(
+    observables: &BTreeMap<Observable, Estimate>,
+    effort: Name,
+) -> Option<Message> {
     let Estimate { mean, error, .. } = *observables.get(&Observable::CorrelationLength)?;
     (mean? <= f64::from(COVERED_SIGMAS) * error?).then(|| {
         message!(
             "correlation_length is only an upper bound, since it is so much shorter than the lattice. \
-             It takes a smaller lattice, or more samples."
+             Use a smaller `{SIZE}`, or raise `{effort}`."
         )
     })
 }

@@ -2,6 +2,7 @@
 
 use super::{Boundary, Lattice, LatticeKind, Model, OrderParameter, Randomness};
 use crate::error::{Result, invalid};
+use crate::message::{COUPLING, FIELD, Message, ORDER_PARAMETER, SIZES, message};
 
 /// Exponents that set the forms of the corrections to scaling.
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +116,7 @@ impl Model {
     }
 
     /// The class of the transition at which the order parameter sets in, or why there is none.
-    pub(crate) fn transition(&self) -> Result<Universality, &'static str> {
+    pub(crate) fn transition(&self) -> Result<Universality, Message> {
         let lattice = self.lattice().ok_or("a graph has no sizes to scale")?;
         let class = lattice.universality().ok_or("a chain has no phase transition")?;
         let (bonds, order) = (lattice.bonds(), self.order_parameter());
@@ -123,30 +124,36 @@ impl Model {
             bonds.nearest().iter().any(|bond| bond.weight == 0.0) && self.critical_beta().is_err();
         let is_twisted = lattice.boundaries().contains(&Boundary::Antiperiodic);
         match () {
-            () if self.coupling == 0.0 => Err("free spins have no phase transition"),
-            () if self.disorder.is_some() => Err("the exponents of this disorder are not known"),
-            () if is_split => Err("a coupling of 0 may split the lattice into independent parts"),
+            () if self.coupling == 0.0 => {
+                Err(message!("free spins have no phase transition; give a `{COUPLING}`"))
+            }
+            () if self.disorder.is_some() => {
+                Err(message!("the exponents of this disorder are not known"))
+            }
+            () if is_split => {
+                Err(message!("a `{COUPLING}` of 0 may split the lattice into independent parts"))
+            }
             () if !self.has_known_phases() => {
-                Err("this frustrated model has no known order to scale")
+                Err(message!("this frustrated model has no known order to scale"))
             }
             () if !self.has_natural_order() => {
-                Err("the model does not order in the chosen order parameter")
+                Err(message!("the model does not order in the chosen `{ORDER_PARAMETER}`"))
             }
-            () if order == OrderParameter::ThreeSublattice && self.field == 0.0 => Err(
-                "without a field, three sublattices order through Kosterlitz–Thouless transitions, which have no ν",
-            ),
+            () if order == OrderParameter::ThreeSublattice && self.field == 0.0 => Err(message!(
+                "without a `{FIELD}`, three sublattices order through Kosterlitz–Thouless transitions, which have no ν"
+            )),
             () if order == OrderParameter::Stripe && self.stripes_set_in_abruptly(lattice) => {
-                Err("these stripes are expected to set in at a transition of first order")
+                Err(message!("these stripes are expected to set in at a transition of first order"))
             }
-            () if order == OrderParameter::Uniform && self.field != 0.0 => {
-                Err("a ferromagnet in a field has no phase transition")
-            }
+            () if order == OrderParameter::Uniform && self.field != 0.0 => Err(message!(
+                "a ferromagnet in a field has no phase transition; leave out `{FIELD}`"
+            )),
             () if self.field.abs() >= bonds.strength() * self.coupling.abs() => {
-                Err("so strong a field leaves no transition")
+                Err(message!("so strong a `{FIELD}` leaves no transition"))
             }
-            () if !self.fits_its_order() && !is_twisted => Err(
-                "the ordered state does not fit a periodic side; use even sides, or multiples of 3 for three sublattices",
-            ),
+            () if !self.fits_its_order() && !is_twisted => Err(message!(
+                "the ordered state does not fit a periodic side; use even `{SIZES}`, or multiples of 3 for three sublattices"
+            )),
             () if order.is_vector() => Ok(self.vector_class(class)),
             () => Ok(class),
         }

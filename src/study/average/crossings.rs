@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use super::totals::{Rung, Totals};
 use crate::measure::Observable;
-use crate::message::{FIT_FROM, Message, SAMPLES, message};
+use crate::message::{
+    FIELD, FIT_FROM, Message, ORDER_PARAMETER, SAMPLES, SIZES, TEMPERATURES, message,
+};
 use crate::model::{Model, OrderParameter};
 use crate::stats::{Extrapolated, Measured};
 use crate::study::{Meeting, size_of};
@@ -170,19 +172,19 @@ fn crossing<'a>(observable: Observable, [small, large]: [&'a Totals; 2]) -> Opti
 }
 
 /// Why the crossings of `model` would be no critical point.
-fn objection(model: &Model) -> Option<&'static str> {
+fn objection(model: &Model) -> Option<Message> {
     let dimension =
         model.lattice().and_then(|lattice| lattice.universality()).map_or(1, |own| own.dimension);
     match model.order_parameter() {
-        _ if dimension == 1 => Some("a chain has no phase transition"),
-        OrderParameter::Overlap if model.is_glassy() && dimension == 2 => Some(
-            "in two dimensions a spin glass orders only at T = 0, and a magnet needs its own order parameter",
-        ),
-        OrderParameter::Overlap if !model.is_unbiased() => {
-            Some("in a field the overlap has a mean, and its curves need not cross at T_c")
-        }
+        _ if dimension == 1 => Some(message!("a chain has no phase transition")),
+        OrderParameter::Overlap if model.is_glassy() && dimension == 2 => Some(message!(
+            "in two dimensions a spin glass orders only at T = 0, and a magnet needs its own `{ORDER_PARAMETER}`"
+        )),
+        OrderParameter::Overlap if !model.is_unbiased() => Some(message!(
+            "in a `{FIELD}` the overlap has a mean, and its curves need not cross at T_c"
+        )),
         _ if model.has_random_fields() && dimension == 2 => {
-            Some("random fields destroy the order of two dimensions")
+            Some(message!("random fields destroy the order of two dimensions"))
         }
         OrderParameter::Overlap if model.disorder.is_some() => None,
         _ => {
@@ -197,7 +199,10 @@ impl Transition {
     pub(super) fn new(sizes: &[Totals], fit_from: usize) -> (Self, Option<Message>) {
         let model = &sizes[0].part.setup.model;
         if let Some(reason) = objection(model).filter(|_| sizes.len() > 1) {
-            return (Self::default(), Some(message!("No T_c and no exponents: {reason}.")));
+            return (
+                Self::default(),
+                Some(message!("No T_c and no exponents: {}.", reason.nested())),
+            );
         }
         let observables = match model.order_parameter() {
             OrderParameter::Overlap => {
@@ -216,11 +221,11 @@ impl Transition {
         let note = match (pairs.len(), fitted.len()) {
             _ if sizes.len() == 1 || !sizes.iter().all(|own| own.is_complete) => None,
             (0, _) => Some(message!(
-                "No clear crossing was found; try more `{SAMPLES}`, sizes further apart, or three or more temperatures around T_c."
+                "No clear crossing was found; try more `{SAMPLES}`, `{SIZES}` further apart, or three or more `{TEMPERATURES}` around T_c."
             )),
             (_, 0) => Some(message!("No T_c and no exponents: `{FIT_FROM}` leaves no crossing.")),
             (_, 1) => Some(message!(
-                "One crossing gives only effective values, whose corrections are unknown. T_c and ν need two crossings, of three sizes."
+                "One crossing gives only effective values, whose corrections are unknown. T_c and ν need two crossings, of three `{SIZES}`."
             )),
             _ => None,
         };

@@ -213,7 +213,9 @@ impl Average {
         {
             notes.push(unconverged_note(if only.is_some() { "this run" } else { "such a point" }));
         }
-        notes.extend(only.iter().flat_map(|own| unresolved_note(&own.observables)));
+        notes.extend(
+            only.iter().flat_map(|own| unresolved_note(&own.observables, crate::message::SAMPLES)),
+        );
         if settings.start.is_identical() {
             notes.push("Identical starts: a metastable state could pass for equilibrium.".into());
         }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Point, StudySettings};
 use crate::measure::Observable;
+use crate::message::{BETA, Message, message};
 use crate::model::{Algorithm, Model};
 use crate::stats::{Extrapolated, Measured, fit_power_law};
 
@@ -34,11 +35,12 @@ pub struct Fit {
 
 /// Returns the scaled distance from the critical point, |β/β_c − 1| L^(1/ν), as a function of L. If
 /// the temperature is not critical, it returns the reason why z would mean nothing.
-fn distance(
-    settings: &StudySettings,
-    points: &[Point],
-) -> Result<impl Fn(f64) -> f64, &'static str> {
-    const AWAY: &str = "the temperature is not critical, so τ is no power of L";
+fn distance(settings: &StudySettings, points: &[Point]) -> Result<impl Fn(f64) -> f64, Message> {
+    let away = || {
+        message!(
+            "the temperature is not critical, so τ is no power of L; use `{BETA} critical`, or the T_c of a scan"
+        )
+    };
     let (model, largest) = (&settings.models[0], points.iter().map(|point| point.size).max());
     let class = settings.transition()?;
     let power = 1.0 / class.nu;
@@ -51,13 +53,13 @@ fn distance(
             let (low, high) =
                 cumulants.fold((1.0, 0.0), |(low, high), u| (u.min(low), u.max(high)));
             if high - low > BINDER_SPREAD || low < class.hot_binder + 0.1 || high > 0.64 {
-                return Err(AWAY);
+                return Err(away());
             }
             (CRITICAL / 2.0 / largest.powf(power), largest)
         }
     };
     let distance = move |size: f64| reduced * size.powf(power);
-    if distance(largest) <= CRITICAL { Ok(distance) } else { Err(AWAY) }
+    if distance(largest) <= CRITICAL { Ok(distance) } else { Err(away()) }
 }
 
 /// The usual sizes of the corrections to ln τ at this size.
@@ -103,7 +105,7 @@ fn exponent(
 
 /// One fit for each algorithm and observable. If z cannot be measured, the fits hold no values and
 /// the second result says why.
-pub(super) fn fits(settings: &StudySettings, points: &[Point]) -> (Vec<Fit>, Option<&'static str>) {
+pub(super) fn fits(settings: &StudySettings, points: &[Point]) -> (Vec<Fit>, Option<Message>) {
     let (model, distance, mut fits) = (&settings.models[0], distance(settings, points), Vec::new());
     let observables = [Observable::abs_order(model), Observable::Energy, Observable::order(model)];
     for points in points.chunk_by(|a, b| a.algorithm == b.algorithm) {

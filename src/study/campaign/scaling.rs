@@ -7,7 +7,7 @@ use super::critical::{Pair, Quantity, limit};
 use super::curves::{Curve, CurvePoint, segments};
 use super::{Outcome, StudySettings};
 use crate::measure::Observable;
-use crate::message::{FIT_FROM, Message, message};
+use crate::message::{FIT_FROM, Message, SIZES, TEMPERATURES, message};
 use crate::stats::{Extrapolated, Measured};
 
 /// Where the Binder cumulants of two sizes meet, and the effective exponents there.
@@ -101,7 +101,10 @@ impl Scaling {
         let only_curves = Self { curves: curves.collect(), ..Self::default() };
         let (shape, class) = match (model.lattice(), settings.transition()) {
             (_, Err(reason)) if settings.models.len() > 1 => {
-                return (only_curves, Some(message!("No T_c and no exponents: {reason}.")));
+                return (
+                    only_curves,
+                    Some(message!("No T_c and no exponents: {}.", reason.nested())),
+                );
             }
             (Some(shape), Ok(class)) if settings.models.len() > 1 => (shape, class),
             _ => return (only_curves, None),
@@ -122,11 +125,11 @@ impl Scaling {
         fitted_sizes.dedup();
         let note = match (pairs.len(), fitted.len()) {
             (0, _) => Some(message!(
-                "No Binder crossing was found where histograms overlap; try closer temperatures around T_c."
+                "No Binder crossing was found where histograms overlap; give several `{TEMPERATURES}` close together around T_c."
             )),
             (_, 0) => Some(message!("No T_c and no exponents: `{FIT_FROM}` leaves no crossing.")),
             (_, 1) => Some(message!(
-                "One crossing gives only effective values, whose corrections are unknown. T_c and the exponents need two crossings, of three sizes."
+                "One crossing gives only effective values, whose corrections are unknown. T_c and the exponents need two crossings, of three `{SIZES}`."
             )),
             _ => None,
         };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Hardware, Setup};
 use crate::error::{Result, require};
 use crate::job::Forecast;
-use crate::message::{CONFIGURATIONS, FREE_ENERGY, PRECISION};
+use crate::message::{CONFIGURATIONS, FREE_ENERGY, Message, PRECISION, SIZES, message};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start, Universality};
 use crate::rng::derived_seed;
 use crate::study::configurations::disk_bytes;
@@ -94,12 +94,14 @@ impl StudySettings {
     }
 
     /// The class of the transition that the sizes scale towards, or why there is none.
-    pub(super) fn transition(&self) -> Result<Universality, &'static str> {
+    pub(super) fn transition(&self) -> Result<Universality, Message> {
         self.models.iter().try_for_each(|model| model.transition().map(drop))?;
         let fits = self.models[0].fits_its_order();
         match self.models.iter().all(|model| model.fits_its_order() == fits) {
             true => self.models[0].transition(),
-            false => Err("the boundaries force a wall on some sizes only; use sides of one parity"),
+            false => Err(message!(
+                "the boundaries force a wall on some sizes only; use `{SIZES}` of one parity"
+            )),
         }
     }
 

@@ -78,7 +78,7 @@ impl Study {
             _ if !fitted => notes.push("The fits are left to `resume` or `render`.".into()),
             (Aim::Slowing { .. }, _) => {
                 let (found, reason) = dynamic::fits(&settings, &points);
-                notes.extend(reason.map(|reason| message!("No z: {reason}.")));
+                notes.extend(reason.map(|reason| message!("No z: {}.", reason.nested())));
                 fits = found;
             }
             (Aim::Scan { .. }, _) => {

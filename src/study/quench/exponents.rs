@@ -8,6 +8,7 @@ use super::Quench;
 use super::census::TileCounts;
 use crate::engine::Setup;
 use crate::measure::PairSums;
+use crate::message::{BOUNDARY, FIELD, Message, SIZE, SWEEPS, TEMPERATURE, message};
 use crate::stats::{Extrapolated, Line, Measured, fit_line};
 
 /// A fit starts no earlier than this sweep.
@@ -43,15 +44,15 @@ pub struct Exponent {
     pub halves: Option<[f64; 2]>,
     /// Why there is no fit.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<&'static str>,
+    pub reason: Option<Message>,
     /// The fitted curve.
     #[serde(skip)]
     pub(crate) curve: Vec<(f64, f64)>,
 }
 
 impl Exponent {
-    fn missing(reason: &'static str) -> Self {
-        Self { reason: Some(reason), ..Self::default() }
+    fn missing(reason: impl Into<Message>) -> Self {
+        Self { reason: Some(reason.into()), ..Self::default() }
     }
 }
 
@@ -78,9 +79,9 @@ impl Quench {
             return Exponent::missing("this model has no distances along which to measure domains");
         };
         let Some(depth) = self.depth().filter(|&depth| depth > CRITICAL) else {
-            return Exponent::missing(
-                "domains grow as a power only at a fixed temperature below a known T_c, without a field or frustration",
-            );
+            return Exponent::missing(message!(
+                "domains grow as a power only at a fixed `{TEMPERATURE}` below a known T_c, without a `{FIELD}` or frustration"
+            ));
         };
         let size = |sums: &PairSums, skipped| self.correlator.domain_size(sums, skipped);
         // Domains grow as they do at the critical point until they are much larger than the
@@ -112,9 +113,9 @@ impl Quench {
         let Some(lattice) =
             model.lattice().filter(|own| own.dimension() <= 2 && is_cold && is_plain)
         else {
-            return Exponent::missing(
-                "persistence falls as a known power only at T = 0, under single flips, on a clean lattice of one or two dimensions without a field or frustration",
-            );
+            return Exponent::missing(message!(
+                "persistence falls as a known power only at `{TEMPERATURE} 0`, under single flips, on a clean lattice of one or two dimensions without a `{FIELD}` or frustration"
+            ));
         };
         let (side, census) = (lattice.shortest_side(), &self.census);
         let left = |flipped: &TileCounts, skipped| {
@@ -169,9 +170,9 @@ impl Quench {
         let (side, open) = (lattice.shortest_side(), lattice.has_edges());
         let reach = side * if open { MAX_BOUNDARY_BIAS / BOUNDARY_BIAS } else { 2.0 * SATURATION };
         if open && reach * reach < (SHORTEST_RATIO * EARLIEST) as f64 {
-            return Some(Exponent::missing(
-                "the open or fixed boundaries dominate the decay; use periodic ones, or sides above 1500",
-            ));
+            return Some(Exponent::missing(message!(
+                "the open or fixed boundaries dominate the decay; use `{BOUNDARY} periodic`, or a `{SIZE}` above 1500"
+            )));
         }
         let corrections = |time: f64, _| {
             let length = time.sqrt();
@@ -199,9 +200,9 @@ fn power_law<T, const N: usize>(
     let last = window.last().map_or(0, |own| own.0);
     window.retain(|own| own.0 >= EARLIEST.max(last / LONGEST_RATIO));
     if window.len() < 3 || last < SHORTEST_RATIO * window[0].0 {
-        return Exponent::missing(
-            "too few times lie between the early transient and finite-size saturation",
-        );
+        return Exponent::missing(message!(
+            "too few times lie between the early transient and finite-size saturation; raise `{SWEEPS}`, and `{SIZE}` with them"
+        ));
     }
     let times: Vec<f64> = window.iter().map(|own| (own.0 as f64).ln()).collect();
     let line = |skipped, part: &Range<usize>| {

@@ -10,7 +10,7 @@ use crate::job::Job;
 use crate::measure::{
     Analysis, Channel, Estimate, Observable, Verdict, Withheld, unresolved_note, withheld_notes,
 };
-use crate::message::{Message, SWEEPS, TIES, message};
+use crate::message::{ESS, Message, SWEEPS, TIES, message};
 use crate::model::Algorithm;
 use crate::study::configurations::unconverged_note;
 use crate::study::{Drawn, Effort, Parameters};
@@ -76,8 +76,10 @@ impl Run {
         let mut observables =
             judgement.estimates((!verdict.is_converged()).then_some(Withheld::NotConverged));
         self.state.waves.add_length(analysis, &mut observables);
-        let mut notes = [self.notes(analysis, verdict), withheld_notes(&observables)].concat();
-        notes.extend(unresolved_note(&observables));
+        let lever = if target_ess.is_some() { ESS } else { SWEEPS };
+        let mut notes =
+            [self.notes(analysis, verdict), withheld_notes(&observables, lever)].concat();
+        notes.extend(unresolved_note(&observables, lever));
         RunSummary {
             parameters: Parameters::new("run", &settings.setup),
             effort,
