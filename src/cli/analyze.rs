@@ -57,16 +57,23 @@ impl Options {
             (self.header.unwrap_or_default(), self.interleaved.map(usize::from));
         let layout =
             Layout { format, header, columns, chain_column, weights, axes, interleaved, stacked };
+        let paper = self.output.paper()?;
         let (draws, folder) = (
             Draws::read_as(&self.files, &layout, |reading| note!("{reading}"))?,
-            self.output.folder(&Files::new(&[]).and_draws(), &self.files)?,
+            self.output.folder(&Files::new(&[]).and_draws().and_pdfs(paper.pdf), &self.files)?,
         );
         let summary = draws.diagnose(
             self.burn_in.0.map_or_else(|| draws.automatic_burn_in(), |count| count as usize),
         )?;
         show(json, &summary, || text(&summary))?;
         write_results(folder, |folder| {
-            draws.write_figures(folder, &summary, &self.files[0].display().to_string(), None)?;
+            draws.write_figures(
+                folder,
+                &summary,
+                &self.files[0].display().to_string(),
+                None,
+                &paper,
+            )?;
             folder.write_summary(&summary)
         })
     }

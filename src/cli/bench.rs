@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Exit;
 use super::options::values::{self, Size};
-use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
+use super::options::{HardwareOptions, NO_INPUTS, NoFigures, OutputOptions};
 use super::terminal::{note_renamed, print, show};
 use crate::job::Files;
 use crate::machine::{BenchSettings, Kernel, bench};
@@ -42,7 +42,7 @@ pub struct Options {
     #[command(flatten)]
     hardware: HardwareOptions,
     #[command(flatten)]
-    output: OutputOptions,
+    output: OutputOptions<NoFigures>,
 }
 
 impl Options {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
-    Exit, analyze, anneal, bench, devices, exact, markov, options, quench, resume, run, study,
-    terminal, tsp, verify,
+    Exit, analyze, anneal, bench, devices, exact, markov, options, quench, render, resume, run,
+    study, terminal, tsp, verify,
 };
 
 /// A fast Ising model simulator with honest error bars.
@@ -57,7 +57,7 @@ enum Command {
     /// Continue a job from its checkpoint
     Resume(resume::Resume),
     /// Redraw the pictures and figures of a run, a quench or a study
-    Render(resume::Render),
+    Render(render::Render),
     /// List the GPUs and the CPU's vector level
     Devices,
     /// Check this machine's backends against the oracle and exact values
@@ -93,6 +93,7 @@ fn lenient(command: clap::Command) -> clap::Command {
 fn command() -> clap::Command {
     lenient(Cli::command()).mut_subcommands(|command| match command.get_name() {
         "scan" | "slowing" => options::PictureOptions::hide_from_study(command),
+        "render" => options::in_place(command),
         _ => command,
     })
 }

@@ -10,10 +10,10 @@ use clap::Args;
 use super::Exit;
 use super::job::{Presented, SearchOptions};
 use super::options::{ModelOptions, PictureOptions, TemperatureOptions, values};
-use super::run::estimates;
 use super::terminal::note;
 use crate::job::{Searching, Style};
 use crate::model::Algorithm;
+use crate::report::estimates;
 use crate::report::number;
 use crate::study::{ExactSamples, Route, Sampler};
 

@@ -15,7 +15,7 @@ use super::signals::stop_on_signals;
 use super::terminal::{self, Bar, note};
 use crate::engine::Placement;
 use crate::job::{
-    Budget, Ending, Event, Existing, Forecast, Plan, Status, Style, Unstated, Written,
+    Budget, Ending, Event, Existing, Film, Forecast, Plan, Status, Style, Unstated, Written,
 };
 use crate::report::number;
 use crate::study::{Effort, Parameters};
@@ -65,7 +65,18 @@ impl JobOptions {
         unstated: Unstated,
         json: bool,
     ) -> Result<Exit> {
-        let style = self.pictures.over(Style { disorder: self.save_disorder, ..Style::default() });
+        self.execute_with(Film::default(), plan, unstated, json)
+    }
+
+    pub fn execute_with(
+        &self,
+        film: Film,
+        plan: impl Plan<Job: Presented>,
+        unstated: Unstated,
+        json: bool,
+    ) -> Result<Exit> {
+        let (disorder, paper) = (self.save_disorder, self.output.paper()?);
+        let style = self.pictures.over(Style { disorder, paper, film, ..Style::default() });
         let mut driver = Driver { style, ..self.limits.driver(self.hardware.hardware())? };
         if self.dry_run
             && let Some(forecast) = driver.check(&plan)?
@@ -105,6 +116,7 @@ impl SearchOptions {
         json: bool,
     ) -> Result<Exit> {
         let limits = LimitOptions { time_limit: None, checkpoint_every: self.checkpoint_every };
+        let style = Style { paper: self.output.paper()?, ..style };
         let mut driver = Driver { style, ..limits.driver(Hardware::default())? };
         let mut job = driver.open(plan, self.output.output().as_ref(), |_| ())?;
         run(&mut job, driver, budget.time, json)

@@ -11,6 +11,7 @@ mod job;
 mod markov;
 mod options;
 mod quench;
+mod render;
 mod resume;
 mod run;
 mod signals;

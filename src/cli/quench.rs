@@ -6,12 +6,13 @@ use clap::Args;
 
 use super::Exit;
 use super::job::{JobOptions, Presented, heading};
+use super::options::FilmOptions;
 use super::options::{
     ChainOptions, DisorderOptions, ModelOptions, TemperatureOptions, bad, values,
 };
-use crate::job::Style;
+use crate::job::{Film, Style};
 use crate::model::{Algorithm, Protocol, Schedule};
-use crate::report::{Table, extrapolated, number, order_column};
+use crate::report::{extrapolated, number};
 use crate::study::{Exponent, QuenchSummary};
 
 const EXAMPLES: &str = "\
@@ -37,6 +38,8 @@ pub struct Options {
     course: Course,
     #[command(flatten)]
     job: JobOptions,
+    #[command(flatten)]
+    film: FilmOptions,
 }
 
 #[derive(Args)]
@@ -106,6 +109,7 @@ impl Options {
         let chains = self.chains.chains.unwrap_or(model.samples());
         let dynamics = self.chains.request().dynamics(Algorithm::Glauber, &model, beta)?;
         let setup = Setup { model, dynamics, protocol, start, chains, seed };
+        let film = self.film.over(Film::default())?;
         let view = self.job.pictures.over(Style::default()).view;
         let settings = QuenchSettings {
             setup,
@@ -117,12 +121,13 @@ impl Options {
             correlations,
             configurations: configurations.unwrap_or(0),
             view,
+            frames: film.frames,
             frame_pixels,
         };
         let request = self.chains.request();
         let is_open = request.order.is_none() && request.ties.is_none();
         let settings = if is_open { settings.in_fair_order() } else { settings };
-        self.job.execute(settings, self.chains.unstated(), json)
+        self.job.execute_with(film, settings, self.chains.unstated(), json)
     }
 }
 
@@ -133,26 +138,8 @@ impl Presented for Quench {
 }
 
 fn text(quench: &Quench, summary: &QuenchSummary) -> String {
-    let order = order_column(&summary.parameters.model);
-    // An ordered state that relaxes has no domains.
-    let names = [
-        Some("energy"),
-        Some("magnetization"),
-        order,
-        summary.z.is_none().then_some("domain size"),
-        quench.settings().persistence.then_some("persistence"),
-    ];
-    let mut table =
-        Table::new(&Vec::from_iter(["sweep"].into_iter().chain(names.into_iter().flatten())));
-    let rows = quench.series();
-    for row in rows.iter().rev().step_by(rows.len().div_ceil(9)).rev() {
-        let values =
-            [row.energy, row.magnetization, row.order_parameter, row.domain_size, row.persistence]
-                .map(measured);
-        let shown = values.into_iter().zip(names).filter_map(|(value, name)| name.and(Some(value)));
-        table.row([row.sweep.to_string()].into_iter().chain(shown));
-    }
-    let mut lines = vec![heading(&summary.parameters, &summary.effort), table.to_string()];
+    let mut lines =
+        vec![heading(&summary.parameters, &summary.effort), quench.table(summary).to_string()];
     let exponent = |name, exponent: &Exponent| match exponent.window.zip(exponent.halves) {
         Some(([first, last], [early, late])) => {
             let value = exponent.value;

@@ -1,16 +1,13 @@
 //! `isinglass run`.
 
-use std::collections::BTreeMap;
-
-use crate::{Length, Observable, Run, Setup, Start, fresh_seed, with_error};
+use crate::{Length, Run, Setup, Start, fresh_seed};
 use anyhow::Result;
 use clap::Args;
 
 use super::Exit;
 use super::job::{JobOptions, Presented, command_line, heading};
 use super::options::{ChainOptions, DisorderOptions, ModelOptions, TemperatureOptions, values};
-use crate::measure::Estimate;
-use crate::report::{Table, number};
+use crate::report::number;
 use crate::study::{AverageSettings, RunSettings, RunSummary};
 
 #[derive(Args)]
@@ -84,33 +81,8 @@ impl Presented for Run {
     }
 }
 
-/// `lacking` stands in place of a missing error.
-pub fn estimates(observables: &BTreeMap<Observable, Estimate>, lacking: &str) -> Table {
-    let mut table = Table::new(&["per site", "estimate", "exact", "τ_int", "ESS", "R-hat"]);
-    for (observable, estimate) in observables {
-        let cell =
-            |value: Option<f64>, digits| value.map_or(String::new(), |value| number(value, digits));
-        let tau = estimate
-            .tau_int_below
-            .map_or_else(|| cell(estimate.tau_int, 3), |bound| format!("< {bound}"));
-        let r_hat = estimate.r_hat.map_or(String::new(), |r_hat| format!("{r_hat:.3}"));
-        table.row([
-            observable.to_string(),
-            value(estimate, lacking),
-            cell(estimate.exact, 9),
-            tau,
-            cell(estimate.ess, 3),
-            r_hat,
-        ]);
-    }
-    table
-}
-
 fn text(summary: &RunSummary) -> String {
-    let table = estimates(
-        &summary.observables,
-        if summary.converged { "no error" } else { "not converged" },
-    );
+    let table = summary.table();
     let acceptance = summary
         .acceptance
         .map_or(String::new(), |acceptance| format!(", acceptance {}", number(acceptance, 3)));
@@ -125,12 +97,4 @@ fn text(summary: &RunSummary) -> String {
         summary.burn_in,
         summary.verdict.message().with_options()
     )
-}
-
-fn value(estimate: &Estimate, lacking: &str) -> String {
-    match (estimate.mean, estimate.error) {
-        (Some(mean), Some(error)) => with_error(mean, error),
-        (Some(mean), None) => format!("{} {lacking}", number(mean, 4)),
-        (None, _) => "undefined".into(),
-    }
 }

@@ -228,10 +228,11 @@ pub struct Merge {
 
 impl Merge {
     pub fn execute(self, json: bool) -> Result<Exit> {
-        let (mut study, style) = Saved::merge(&self.folders)?;
+        let (mut study, mut style) = Saved::merge(&self.folders)?;
+        style.paper = self.output.figures.over(style.paper)?;
         let folder = self
             .output
-            .folder(&study.files(&style).and_checkpoint(), &self.folders)?
+            .folder(&study.files(&style).and_checkpoint().and_pdfs(style.paper.pdf), &self.folders)?
             .ok_or_else(|| bad!("the whole study needs a folder; add `--out DIR`"))?;
         let summary = study.conclude(Ending::Finished)?;
         show(json, &summary, || study.text(&summary))?;

@@ -10,10 +10,11 @@ use clap::Args;
 
 use super::Exit;
 use super::job::{Presented, SearchOptions};
+use super::options::FilmOptions;
 use super::options::values;
 use super::terminal::{note, told};
 use crate::anneal::CoolingShape;
-use crate::job::{Searching, Style};
+use crate::job::{Film, Searching, Style};
 use crate::report::{Table, number};
 use crate::tsp::{CityFormat, Metric, Move, Solution, TourSearch, Trip};
 
@@ -75,6 +76,8 @@ pub struct Options {
     seed: Option<u64>,
     #[command(flatten)]
     job: SearchOptions,
+    #[command(flatten)]
+    film: FilmOptions,
 }
 
 impl Options {
@@ -100,12 +103,19 @@ impl Options {
             self.time_limit.map(|limit| limit.saturating_sub(started.elapsed())),
         );
         let Self { kind, compare, beta: betas, schedule: shape, chains, animate, .. } = self;
+        let film = self.film.over(Film::default())?;
+        let animate = animate || film != Film::default();
         let settings = TspSettings { kind, compare, betas, shape, budget, chains, animate, seed };
         if given.as_ref().is_some_and(|tour| !cities.honours_fixed_edges(tour)) {
             note!("This tour lacks some of the fixed edges.");
         }
         let inputs = self.file.into_iter().chain(self.evaluate).collect();
-        self.job.execute(Trip { cities, settings, given, inputs }, budget, Style::default(), json)
+        self.job.execute(
+            Trip { cities, settings, given, inputs },
+            budget,
+            Style { film, ..Style::default() },
+            json,
+        )
     }
 }
 

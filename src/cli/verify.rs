@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::Exit;
-use super::options::{HardwareOptions, NO_INPUTS, OutputOptions};
+use super::options::{HardwareOptions, NO_INPUTS, NoFigures, OutputOptions};
 use super::terminal::{note_renamed, print, show};
 use crate::engine::Backend;
 use crate::job::Files;
@@ -17,7 +17,7 @@ pub struct Options {
     #[command(flatten)]
     hardware: HardwareOptions,
     #[command(flatten)]
-    output: OutputOptions,
+    output: OutputOptions<NoFigures>,
 }
 
 impl Options {

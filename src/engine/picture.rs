@@ -142,6 +142,16 @@ pub(crate) struct Picture {
 }
 
 impl Picture {
+    /// For a graph, whose one row of sites is broken into the rows of a square. Grey fills the last.
+    pub(crate) fn folded(mut self) -> Self {
+        let width = (self.levels.len() - 1).isqrt() + 1;
+        let height = self.levels.len().div_ceil(width);
+        self.levels.resize(width * height, 128);
+        let block = self.window.block;
+        self.window.crop = Crop { x: 0, y: 0, width: width * block, height: height * block };
+        self
+    }
+
     /// The pixels that `crop` touches, or `None` if it touches none.
     pub(crate) fn cropped(&self, crop: Crop) -> Option<Self> {
         let Window { crop: whole, block, .. } = self.window;

@@ -212,7 +212,7 @@ impl Driver {
     }
 
     fn require_free(&self, job: &mut impl Report) -> Result<()> {
-        let files = job.files(&self.style);
+        let files = job.files(&self.style).and_pdfs(self.style.paper.pdf);
         let files = if job.checkpoint().is_some() { files.and_checkpoint() } else { files };
         self.folder.iter().try_for_each(|folder| folder.require_free(&files))
     }

@@ -14,6 +14,7 @@ use crate::job::{Files, Folder, Report, Searching, Style};
 use crate::study::{GroundState, Restarts};
 
 const RESTARTS_DRAWN: usize = 6;
+const ROUNDING: f64 = 1e-6;
 
 impl Report for Searching<Restarts> {
     fn files(&self, style: &Style) -> Files {
@@ -73,6 +74,9 @@ impl GroundState {
                         .iter()
                         .filter(|point| !late || 2 * point.0 >= restart.sweeps);
                     let value = |energy: f64| {
+                        // The running energy is a sum of many changes, and carries their rounding.
+                        let is_best = energy - self.energy <= ROUNDING * self.energy.abs();
+                        let energy = if is_best { self.energy } else { energy };
                         self.cut.map_or(energy, |cut| cut - (energy - self.energy) / 2.0)
                     };
                     let points = shown.map(|&(sweep, now, best)| {
@@ -91,8 +95,9 @@ impl GroundState {
         };
         write_figures(
             folder,
-            &[Figure::new("convergence", model, [panel(labels[0], false), panel(labels[1], true)])],
+            [Figure::new("convergence", model, [panel(labels[0], false), panel(labels[1], true)])],
             &provenance,
+            &style.paper,
         )?;
         write_final(
             folder,

@@ -9,6 +9,7 @@ use super::disorder::write_samples;
 use super::distributions::{self, COLUMNS, Labelled};
 use super::figure::write_figures;
 use super::free_energy::{self, write_free_energies};
+use super::labels::size_symbol;
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
@@ -20,7 +21,7 @@ use super::scan::drawn;
 use super::slowing::time_name;
 use super::snapshot::write_final;
 use super::table::{write_csv, write_rows};
-use super::{Table, measured};
+use super::{Table, captions, lead, measured, methods};
 use crate::choice::Choice;
 use crate::error::Result;
 use crate::job::{Files, Folder, Report, Style};
@@ -90,7 +91,7 @@ impl AverageSummary {
         tables.extend(
             self.settings.free_energy.then(|| free_energy::table(&self.model, &self.points)),
         );
-        tables.extend(drawn_configurations(&self.points));
+        tables.extend(drawn_configurations(&self.model, &self.points));
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
             tables.push(("Fits of τ ∝ L^z", dynamic_exponents(&self.fits)));
         }
@@ -128,7 +129,10 @@ impl AverageSummary {
         let shown = if times.is_empty() { self.shown() } else { times };
         let names = shown.iter().map(|own| own.0);
         let mut table = Table::new(&Vec::from_iter(
-            ["L", "T", "algorithm", "sweeps"].into_iter().chain(names).chain([""]),
+            [size_symbol(&self.model), "T", "algorithm", "sweeps"]
+                .into_iter()
+                .chain(names)
+                .chain([""]),
         ));
         for point in &self.points {
             let labels = [
@@ -156,7 +160,7 @@ impl AverageSummary {
 
     fn ladders(&self) -> Table {
         let mut table = Table::new(&[
-            "L",
+            size_symbol(&self.model),
             "temperatures",
             "up to",
             "exchange rates",
@@ -291,28 +295,19 @@ impl Report for Average {
             write_final(folder, &mut chains, style, &provenance)?;
         }
 
-        let mut page = Page::new(&format!("isinglass: {}", summary.title()));
-        page.element("pre", &summary.settings.command);
-        let verdict = match &summary.points[..] {
-            [only] => only.verdict.with_options(),
-            _ if summary.converged => "Every sample is in equilibrium at every point.".into(),
-            _ => "Not every point has converged.".into(),
+        let subject = match summary.command {
+            Question::Run => "Equilibrium averages",
+            question => captions::of_study(question == Question::Scan).0,
         };
-        page.element(
-            "p",
-            &format!("Seed {}, isinglass {}. {verdict}", summary.seed, env!("CARGO_PKG_VERSION")),
+        let mut page =
+            Page::new(subject, &summary.title(), lead::of_average(summary), &summary.notes);
+        let tables = page.short_tables(summary.tables());
+        page.figures(
+            write_figures(folder, figures(summary), &provenance, &style.paper)?,
+            captions::SAMPLES,
         );
-        summary.notes.iter().for_each(|note| page.element("p", &note.with_options()));
-        let mut tables = summary.tables();
-        let first = if summary.only.is_some() {
-            Vec::from_iter(tables.drain(..))
-        } else {
-            tables.drain(1..).rev().collect()
-        };
-        page.tables(first);
-        page.figures(write_figures(folder, &figures(summary), &provenance)?);
         page.tables(tables);
-        folder.write_bytes("report.html", page.finish().as_bytes())
+        page.write(folder, &methods::of_average(summary), &summary.settings.command)
     }
 
     fn files(&self, style: &Style) -> Files {

@@ -1,11 +1,12 @@
 //! The figures of an average over samples.
 
 use super::figure::{Figure, Panel, Series};
-use super::labels::ENERGY;
+use super::labels::{ENERGY, size_label};
 use super::notation::temperature_text;
 use super::points::scaled;
-use super::scan::{LABELS, NAMES, TEMPERATURE, drawn, framed};
+use super::scan::{CROSSING, LABELS, NAMES, drawn, framed};
 use super::slowing::times;
+use super::thermometer::{TEMPERATURE, Thermometer};
 use crate::measure::Observable;
 use crate::model::OrderParameter;
 use crate::stats::Measured;
@@ -30,8 +31,8 @@ pub(super) const FIGURES: &[&str] = &[
 const CURVES: usize = 5;
 
 fn against_temperature(summary: &AverageSummary, observable: Observable, label: &str) -> Panel {
-    let place =
-        |point: &Point| Some((point.temperature?, scaled(&summary.model, point, observable)));
+    let (model, axis) = (&summary.model, Thermometer::new(&summary.points));
+    let place = |point: &Point| Some((axis.of(point)?, scaled(model, point, observable)));
     let mut series = Vec::new();
     for (index, points) in summary.points.chunk_by(|a, b| a.size == b.size).enumerate() {
         let converged = || points.iter().filter(|point| point.converged).filter_map(place);
@@ -39,12 +40,20 @@ fn against_temperature(summary: &AverageSummary, observable: Observable, label: 
             Series::line(converged().filter_map(|(x, y)| Some((x, y.mean?)))).thin().colour(index),
         );
         series.push(
-            Series::points(converged()).colour(index).label(format!("L = {}", points[0].size)),
+            Series::points(converged())
+                .colour(index)
+                .label(size_label(&summary.model, points[0].size)),
         );
     }
     let marked = summary.points.iter().filter(|point| !point.converged).filter_map(place);
     series.push(Series::crosses(marked).label("not converged"));
-    framed(Panel::new(TEMPERATURE, label, series), observable)
+    let panel = framed(axis.panel(label, series), observable);
+    let of_overlap = [Observable::OverlapBinder, Observable::OverlapCorrelationLength];
+    let critical =
+        summary.transition.as_ref().map(|own| [own.critical_temperature, own.critical_beta]);
+    let crosses =
+        [CROSSING.map(|own| drawn(model)[own]), of_overlap].as_flattened().contains(&observable);
+    if crosses { axis.mark(panel, model, critical) } else { panel }
 }
 
 /// P(q) at the points with these numbers.
@@ -83,11 +92,15 @@ fn distribution(summary: &AverageSummary) -> Vec<Panel> {
     let by_size = distributions(
         summary,
         &sizes,
-        |point| format!("L = {}", point.size),
+        |point| size_label(&summary.model, point.size),
         format!(" at {}", text(coldest)),
     );
-    let by_temperature =
-        distributions(summary, &temperatures, text, format!(" at L = {}", largest.size));
+    let by_temperature = distributions(
+        summary,
+        &temperatures,
+        text,
+        format!(" at {}", size_label(&summary.model, largest.size)),
+    );
     [(temperatures.len() > 1 || sizes.len() == 1, by_temperature), (sizes.len() > 1, by_size)]
         .into_iter()
         .filter(|own| own.0)
@@ -106,7 +119,13 @@ pub(super) fn figures(summary: &AverageSummary) -> Vec<Figure> {
         )
     };
     let ladders = summary.sizes.iter().enumerate().filter_map(|(index, own)| {
-        Some(own.tempering.as_ref()?.rates().colour(index).label(format!("L = {}", own.size)))
+        Some(
+            own.tempering
+                .as_ref()?
+                .rates()
+                .colour(index)
+                .label(size_label(&summary.model, own.size)),
+        )
     });
     let mut figures = vec![
         figure("distribution", distribution(summary)),
@@ -152,13 +171,13 @@ pub(super) fn figures(summary: &AverageSummary) -> Vec<Figure> {
         Question::Slowing => Vec::new(),
     };
     // P(q) has the plain name here, and the m of a glass has no collapse.
-    spatial.iter_mut().take(1).for_each(|own| own.name = "order_distribution");
+    spatial.iter_mut().take(1).for_each(|own| own.name = "order_distribution".into());
     figures.extend(spatial.into_iter().take(if is_overlap { 1 } else { 2 }));
     figures.extend(
         summary
             .settings
             .free_energy
-            .then(|| super::free_energy::figure(title.clone(), &summary.points)),
+            .then(|| super::free_energy::figure(&summary.model, title.clone(), &summary.points)),
     );
     let of = if is_overlap { " of the overlap" } else { "" };
     figures.extend(super::correlations::figures(&summary.correlations, &title, of));

@@ -11,17 +11,6 @@ pub(crate) struct Canvas {
 }
 
 impl Canvas {
-    /// From an opaque RGBA image, as the plotting library makes them.
-    #[cfg(feature = "figures")]
-    pub(super) fn decode(png: &[u8]) -> io::Result<Self> {
-        let mut reader = png::Decoder::new(io::Cursor::new(png)).read_info()?;
-        let (width, height) = reader.info().size();
-        let mut rgba = vec![[0u8; 4]; width as usize * height as usize];
-        reader.next_frame(rgba.as_flattened_mut())?;
-        let pixels = rgba.into_iter().map(|[red, green, blue, _]| [red, green, blue]).collect();
-        Ok(Self { size: [width, height], pixels })
-    }
-
     /// Paints a rectangle. `colour` counts x and y from its corner.
     #[cfg(feature = "figures")]
     pub(super) fn fill(
@@ -36,17 +25,12 @@ impl Canvas {
         }
     }
 
-    /// Writes pictures of spins with this `size`: one as a still, and several as an animation.
-    pub(super) fn write_all(
-        file: impl io::Write,
-        size: [u32; 2],
-        images: impl ExactSizeIterator<Item = Self>,
-        provenance: &Provenance,
-    ) -> io::Result<()> {
-        let mut encoder = Self::encoder(size, file, provenance)?;
+    /// Writes a picture of spins.
+    pub(super) fn write(self, file: impl io::Write, provenance: &Provenance) -> io::Result<()> {
+        let mut encoder = Self::encoder(self.size, file, provenance)?;
         encoder.set_deflate_compression(png::DeflateCompression::Level(3));
         encoder.set_filter(png::Filter::NoFilter);
-        write_frames(encoder, images.map(|image| Ok(image.pixels.into_flattened())))
+        write_frames(encoder, [Ok(self.pixels.into_flattened())].into_iter())
     }
 
     /// For one or more images of this size.

@@ -1,7 +1,7 @@
 //! The table and the figures of P(e) and P(m).
 
 use super::figure::{Figure, Panel, Series};
-use super::labels::{ENERGY, order_column, order_label};
+use super::labels::{ENERGY, order_column, order_label, size_label};
 use super::notation::temperature_text;
 use super::table::write_csv;
 use crate::Result;
@@ -104,7 +104,8 @@ pub(super) fn figures(
     let Some(largest) = converged.chunk_by(|a, b| a.size == b.size).last() else {
         return Vec::new();
     };
-    let at_largest = figure(model, format!("{title}, L = {}", largest[0].size), largest);
+    let at_largest =
+        figure(model, format!("{title}, {}", size_label(model, largest[0].size)), largest);
     let critical = critical.or(model.critical_beta().ok().map(f64::recip));
     [at_largest]
         .into_iter()

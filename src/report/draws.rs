@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
+use super::markup::abridged;
 use super::png::Provenance;
 use super::table::{as_text, write_csv};
 use super::{Table, number, with_error};
 use crate::Result;
-use crate::job::Folder;
-use crate::stats::autocorrelation;
+use crate::job::{Folder, Paper};
+use crate::stats::{Measured, autocorrelation};
 use crate::study::{Draws, DrawsSummary};
 
 const COLUMNS_DRAWN: usize = 6;
@@ -61,12 +62,19 @@ impl Draws {
         summary: &DrawsSummary,
         title: &str,
         seed: Option<u64>,
+        paper: &Paper,
     ) -> Result<()> {
+        let provenance = Provenance::new(&json!({"source": title, "seed": seed}));
+        write_figures(folder, self.figures(summary, title), &provenance, paper).map(drop)
+    }
+
+    pub(crate) fn figures(&self, summary: &DrawsSummary, title: &str) -> [Figure; 3] {
         let (mut traces, mut histograms, mut decays) = (Vec::new(), Vec::new(), Vec::new());
         let columns = self.columns().filter_map(|(name, chains)| {
             Some((summary.observables.iter().find(|found| found.0 == name)?, chains))
         });
         for (index, ((name, found), chains)) in columns.take(COLUMNS_DRAWN).enumerate() {
+            let name = &abridged(name);
             let kept: Vec<&[f64]> =
                 chains.iter().map(|chain| &chain[chain.len() - summary.draws..]).collect();
             let styled =
@@ -89,11 +97,22 @@ impl Draws {
                 .copied()
                 .flatten()
                 .fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
-            histograms.push(Panel::new(
-                name,
-                "density",
-                drawn().map(|(chain, draws)| styled(chain, histogram(draws, low, high))),
-            ));
+            let is_discrete = high - low < BINS as f64
+                && kept.iter().copied().flatten().all(|x| x.fract() == 0.0);
+            histograms.push(if is_discrete {
+                let each = drawn().map(|(chain, draws)| {
+                    styled(chain, Series::points(shares(&[draws], low, high)))
+                });
+                let all =
+                    Series::bars(shares(&kept, low, high)).colour(CHAINS_DRAWN).label("all chains");
+                Panel::new(name, "probability", [all].into_iter().chain(each))
+            } else {
+                Panel::new(
+                    name,
+                    "density",
+                    drawn().map(|(chain, draws)| styled(chain, histogram(draws, low, high))),
+                )
+            });
             let rho = autocorrelation(
                 &kept,
                 (8.0 * found.tau_int.unwrap_or(25.0)).clamp(10.0, 1e5) as usize,
@@ -106,14 +125,22 @@ impl Draws {
             );
         }
         let decays = [Panel::new("lag t (draws)", "autocorrelation ρ(t)", decays)];
-        let figures = [
+        [
             Figure::new("trace", title, traces),
             Figure::new("histogram", title, histograms),
             Figure::new("autocorrelation", title, decays),
-        ];
-        write_figures(folder, &figures, &Provenance::new(&json!({"source": title, "seed": seed})))
-            .map(drop)
+        ]
     }
+}
+
+/// The share of the draws at each integer from `low` to `high`.
+fn shares(chains: &[&[f64]], low: f64, high: f64) -> impl Iterator<Item = (f64, Measured)> + use<> {
+    let mut counts = vec![0.0; (high - low) as usize + 1];
+    chains.iter().copied().flatten().for_each(|x| counts[(x - low) as usize] += 1.0);
+    let total: f64 = counts.iter().sum();
+    (0..)
+        .zip(counts)
+        .map(move |(step, count)| (low + f64::from(step), Measured::new(count / total, f64::NAN)))
 }
 
 fn histogram(draws: &[f64], low: f64, high: f64) -> Series {

@@ -63,8 +63,9 @@ impl ExactSamples {
         let distribution = distributions::figure(&self.model, &model, &found);
         write_figures(
             folder,
-            &[Figure::new("coalescence", model, [panel.log_x()]), distribution],
+            [Figure::new("coalescence", model, [panel.log_x().ticks_at_data()]), distribution],
             &provenance,
+            &style.paper,
         )?;
         if let Some(first) = self.states.first() {
             write_final(folder, &mut Simulation::holding(&self.model, first)?, style, &provenance)?;

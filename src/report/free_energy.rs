@@ -1,10 +1,11 @@
 //! The table, the file and the figure of a scan's free energy.
 
-use super::figure::{Figure, Panel, Series};
+use super::figure::{Figure, Series};
+use super::labels::{size_label, size_symbol};
 use super::notation::temperature_text;
 use super::points::{cell, flat};
-use super::scan::TEMPERATURE;
 use super::table::write_rows;
+use super::thermometer::Thermometer;
 use super::{Table, measured};
 use crate::Result;
 use crate::job::{Files, Folder};
@@ -23,7 +24,7 @@ impl Files {
 /// With its heading.
 pub(super) fn table(model: &Model, points: &[Point]) -> (&'static str, Table) {
     let known = model.exact(1.0).is_some();
-    let header = ["L", "T", "f", "s", "exact f", "exact s"];
+    let header = [size_symbol(model), "T", "f", "s", "exact f", "exact s"];
     let mut table = Table::new(&[&header[..if known { 6 } else { 4 }], &[""]].concat());
     for point in points {
         let found = [Observable::FreeEnergy, Observable::Entropy]
@@ -37,12 +38,13 @@ pub(super) fn table(model: &Model, points: &[Point]) -> (&'static str, Table) {
     ("Free energy and entropy per site", table)
 }
 
-pub(super) fn figure(title: String, points: &[Point]) -> Figure {
+pub(super) fn figure(model: &Model, title: String, points: &[Point]) -> Figure {
+    let axis = Thermometer::new(points);
     let panel = |observable: Observable, label| {
         let of_size = |(index, points): (usize, &[Point])| {
-            let found = points.iter().filter_map(|point| {
-                Some((point.temperature?, *point.observables.get(&observable)?))
-            });
+            let found = points
+                .iter()
+                .filter_map(|point| Some((axis.of(point)?, *point.observables.get(&observable)?)));
             let (known, unknown): (Vec<_>, Vec<_>) = found
                 .clone()
                 .map(|(t, own)| (t, own.into()))
@@ -50,15 +52,11 @@ pub(super) fn figure(title: String, points: &[Point]) -> Figure {
             let exact = Series::dashed(found.filter_map(|(t, own)| Some((t, own.exact?))));
             [
                 if index == 0 { exact.label("exact") } else { exact },
-                Series::points(known).colour(index).label(format!("L = {}", points[0].size)),
+                Series::points(known).colour(index).label(size_label(model, points[0].size)),
                 Series::crosses(unknown).colour(index),
             ]
         };
-        Panel::new(
-            TEMPERATURE,
-            label,
-            points.chunk_by(|a, b| a.size == b.size).enumerate().flat_map(of_size),
-        )
+        axis.panel(label, points.chunk_by(|a, b| a.size == b.size).enumerate().flat_map(of_size))
     };
     let panels = [
         panel(Observable::FreeEnergy, "free energy per site f"),

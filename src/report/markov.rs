@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
+use super::markup::abridged;
 use super::png::Provenance;
 use super::table::{as_text, write_csv};
 use crate::Result;
-use crate::job::{Files, Folder};
+use crate::job::{Files, Folder, Paper};
 use crate::markov::{MarkovChain, Properties};
 use crate::stats::Measured;
 
@@ -33,6 +34,7 @@ pub(crate) fn write_kernels(
     command: &str,
     kernels: &[(String, MarkovChain, Properties)],
     states: &[String],
+    paper: &Paper,
 ) -> Result<()> {
     if let Some((_, chain, _)) = kernels.first() {
         let header: Vec<_> = states.iter().map(|state| format!("to_{state}")).collect();
@@ -47,22 +49,22 @@ pub(crate) fn write_kernels(
             (0..).map(f64::from).zip(found.distances.iter().map(|distance| distance.max(1e-9))),
         )
         .colour(index)
-        .label(name)
+        .label(abridged(name))
     };
     let panel =
         Panel::new("steps", "total variation distance", kernels.iter().enumerate().map(curve))
             .log_y();
     let figure = Figure::new("distance", "Distance from the target, from the worst start", [panel]);
-    write_figures(folder, &[figure], &Provenance::new(&json!({"command": command}))).map(drop)
+    write_figures(folder, [figure], &Provenance::new(&json!({"command": command})), paper).map(drop)
 }
 
-/// Writes how often each state came up, beside the invariant law.
+/// Writes how often each state came up, beside the invariant law, and the `others` of its figures.
 pub(crate) fn write_counts(
     folder: &Folder,
-    states: &[String],
-    counts: &[u64],
-    law: &[f64],
+    (states, counts, law): (&[String], &[u64], &[f64]),
     seed: u64,
+    others: Vec<Figure>,
+    paper: &Paper,
 ) -> Result<()> {
     let total = counts.iter().sum::<u64>() as f64;
     let rows = (1..)
@@ -79,16 +81,18 @@ pub(crate) fn write_counts(
     )?;
     let binomial = |share: f64| Measured::new(share, (share * (1.0 - share) / total).sqrt());
     let sampled =
-        Series::points(rows.clone().map(|row| (row.0, binomial(row.2)))).colour(0).label("sampled");
-    let panel = Panel::new(
-        "state",
-        "probability",
-        [Series::dashed(rows.map(|row| (row.0, row.3))).label("invariant law"), sampled],
-    );
+        Series::bars(rows.clone().map(|row| (row.0, binomial(row.2)))).colour(0).label("sampled");
+    let exact = Series::points(rows.map(|row| (row.0, Measured::new(row.3, f64::NAN))))
+        .label("invariant law");
+    let names = (1..).map(f64::from).zip(states.iter().map(|name| abridged(name)));
+    let panel = Panel::new("state", "probability", [sampled, exact]).ticks(names);
+    let figures =
+        others.into_iter().chain([Figure::new("counts", format!("{total} samples"), [panel])]);
     write_figures(
         folder,
-        &[Figure::new("counts", format!("{total} samples"), [panel])],
+        figures,
         &Provenance::new(&json!({"command": "markov", "seed": seed})),
+        paper,
     )
     .map(drop)
 }

@@ -6,6 +6,7 @@ mod array;
 mod average;
 mod average_figures;
 mod canvas;
+mod captions;
 mod configurations;
 mod correlations;
 mod disorder;
@@ -16,7 +17,10 @@ mod figure;
 mod film;
 mod free_energy;
 mod labels;
+mod lead;
 mod markov;
+mod markup;
+mod methods;
 #[cfg(feature = "figures")]
 mod montage;
 mod notation;
@@ -26,6 +30,7 @@ mod png;
 mod points;
 mod projection;
 mod quench;
+mod quench_figures;
 #[cfg(test)]
 mod recovery_tests;
 mod run;
@@ -37,13 +42,14 @@ mod spectrum;
 mod study;
 mod table;
 mod tempering;
+mod terms;
 mod text;
+mod thermometer;
 mod tsp;
 
-#[cfg(feature = "figures")]
-pub(crate) use figure::preload_font;
-pub(crate) use labels::order_column;
+pub(crate) use figure::Figures;
 pub(crate) use markov::{write_counts, write_kernels};
 pub use notation::{extrapolated, measured, number, with_error};
+pub(crate) use run::estimates;
 pub use table::write_rows;
 pub(crate) use text::Table;

@@ -2,14 +2,13 @@
 
 use std::io::{self, Write};
 
-use png::text_metadata::{EncodableTextChunk, TEXtChunk};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::SOFTWARE;
 
 /// The text chunks of a PNG.
-#[derive(Clone)]
-pub(super) struct Provenance(Vec<TEXtChunk>);
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Provenance(Vec<(String, String)>);
 
 impl Provenance {
     pub(super) fn new(parameters: &impl Serialize) -> Self {
@@ -29,31 +28,25 @@ impl Provenance {
     }
 
     pub(super) fn with(mut self, keyword: &str, text: impl ToString) -> Self {
-        self.0.push(TEXtChunk::new(keyword, text.to_string()));
+        self.0.push((keyword.into(), text.to_string()));
         self
     }
 
     pub(super) fn describe<W: Write>(&self, encoder: &mut png::Encoder<W>) -> io::Result<()> {
-        Ok(self.0.iter().try_for_each(|chunk| {
-            encoder.add_text_chunk(chunk.keyword.clone(), chunk.text.clone())
-        })?)
-    }
-
-    /// Adds the chunks to a finished PNG, in place of the plotting library's own.
-    pub(super) fn stamp(&self, png: &[u8]) -> io::Result<Vec<u8>> {
-        // The signature and the header chunk have a fixed length.
-        let (header, mut rest) = png.split_at(33);
-        while let [a, b, c, d, b't', b'E', b'X', b't', ..] = *rest {
-            rest = &rest[12 + u32::from_be_bytes([a, b, c, d]) as usize..];
-        }
-        let mut stamped = header.to_vec();
-        self.0.iter().try_for_each(|chunk| chunk.encode(&mut stamped))?;
-        stamped.extend(rest);
-        Ok(stamped)
+        Ok(self
+            .0
+            .iter()
+            .cloned()
+            .try_for_each(|(keyword, text)| encoder.add_text_chunk(keyword, text))?)
     }
 }
 
-/// One frame as a still, or several as an animation that rests on the last.
+/// How long frame `index` of `count` shows, in hundredths of a second. A film rests on its last.
+pub(super) fn delay(index: usize, count: usize) -> u16 {
+    if index + 1 == count { 150 } else { 15 }
+}
+
+/// One frame as a still, or several as an animation.
 pub(super) fn write_frames(
     mut encoder: png::Encoder<impl io::Write>,
     frames: impl ExactSizeIterator<Item = io::Result<Vec<u8>>>,
@@ -65,7 +58,7 @@ pub(super) fn write_frames(
     let mut png = encoder.write_header()?;
     for (index, image) in frames.enumerate() {
         if count > 1 {
-            png.set_frame_delay(if index + 1 == count { 150 } else { 15 }, 100)?;
+            png.set_frame_delay(delay(index, count), 100)?;
         }
         png.write_image_data(&image?)?;
     }

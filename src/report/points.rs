@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::labels::{order_column, order_label};
+use super::labels::{order_column, order_label, size_symbol};
 use super::notation::temperature_text;
 use super::slowing::time_name;
 use super::{Table, extrapolated, measured, number};
@@ -42,8 +42,11 @@ pub(super) fn dynamic_exponents(fits: &[Fit]) -> Table {
 }
 
 /// The configurations of the `points` with their heading, if they have any.
-pub(super) fn drawn_configurations(points: &[Point]) -> Option<(&'static str, Table)> {
-    let mut table = Table::new(&["L", "T", "count", "sweeps apart", ""]);
+pub(super) fn drawn_configurations(
+    model: &Model,
+    points: &[Point],
+) -> Option<(&'static str, Table)> {
+    let mut table = Table::new(&[size_symbol(model), "T", "count", "sweeps apart", ""]);
     for (point, drawn) in points.iter().filter_map(|point| Some((point, point.configurations?))) {
         let spacing = drawn.spacing.map_or(String::new(), |spacing| spacing.to_string());
         let temperature = temperature_text(point.temperature, 6);

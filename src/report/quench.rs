@@ -2,26 +2,23 @@
 
 use std::slice::from_ref;
 
-use super::ageing::{self, write_ageing};
+use super::ageing::write_ageing;
 use super::configurations::{Set, write_configurations};
 use super::disorder::write_samples;
-use super::figure::{Figure, Panel, Series, write_figures};
+use super::figure::write_figures;
 use super::film::write_film;
-use super::labels::{ENERGY, TIME, order_column, order_label};
+use super::labels::order_column;
+use super::page::Page;
 use super::png::Provenance;
+use super::quench_figures::Figures;
 use super::snapshot::write_final;
-use super::spectrum::{self, write_spectra};
+use super::spectrum::write_spectra;
 use super::table::write_csv;
-use super::{measured, number};
+use super::{Table, captions, lead, measured, methods};
 use crate::Result;
 use crate::job::{FRAMES, Files, Folder, Report, Style};
 use crate::stats::Measured;
-use crate::study::{Exponent, Quench, QuenchSummary, Row};
-
-/// Times at which C(r) is drawn.
-const CURVES: usize = 6;
-/// A series with more rows is drawn as a line.
-const MAX_MARKERS: usize = 150;
+use crate::study::{Quench, QuenchSummary, Row};
 
 impl Report for Quench {
     fn write_files(
@@ -53,9 +50,25 @@ impl Report for Quench {
         #[cfg(feature = "figures")]
         self.scattering()
             .iter()
-            .try_for_each(|own| spectrum::write_scattering(folder, own, &provenance))?;
-        write_figures(folder, &Figures { quench: self, summary }.all(), &provenance)?;
-        write_film(folder, &self.settings().setup.model, self.frames(), style, &provenance)?;
+            .try_for_each(|own| super::spectrum::write_scattering(folder, own, &provenance))?;
+        let figures = write_figures(
+            folder,
+            Figures { quench: self, summary }.all(),
+            &provenance,
+            &style.paper,
+        )?;
+        let strip =
+            write_film(folder, &self.settings().setup.model, self.frames(), style, &provenance)?;
+        let mut page = Page::new(
+            "Time evolution",
+            &summary.parameters,
+            lead::of_quench(summary),
+            &summary.notes,
+        );
+        page.figures(figures, captions::QUENCH);
+        page.strip(strip, "Chain 0 at some times t, in sweeps.");
+        page.tables([("Averages over the chains", self.table(summary))]);
+        page.write(folder, &methods::of_quench(summary), "")?;
         let model = &summary.parameters.model;
         let ((configurations, times), protocol) =
             (self.configurations(), &self.settings().setup.protocol);
@@ -77,18 +90,58 @@ impl Report for Quench {
         let (settings, frames) = (self.settings(), format!("{FRAMES}#.png"));
         let passage = ["first_passage.csv", "first_passage.png", "first_passage.svg"];
         let cycles = settings.setup.protocol.field_schedule.is_some();
-        Files::new(&["series.csv", "correlation.csv", "animation.png", "strip.png", &frames])
-            .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
-            .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
-            .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
-            .and_if(settings.correlations, &["structure_factor.csv", "structure_factor_2d.png"])
-            .and_figures(if settings.correlations { &["structure_factor"] } else { &[] })
-            .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
-            .and_if(settings.stop_at_magnetization.is_some(), &passage)
-            .and_configurations(settings.configurations, from_ref(&settings.setup.model))
-            .and_final(&settings.setup.model, style)
-            .and_overlap(&settings.setup, style)
-            .and_samples(&settings.setup.model, style)
+        Files::new(&[
+            "report.html",
+            "series.csv",
+            "correlation.csv",
+            "animation.png",
+            "strip.png",
+            &frames,
+        ])
+        .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
+        .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
+        .and_if(style.film.gif, &["animation.gif"])
+        .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
+        .and_if(settings.correlations, &["structure_factor.csv", "structure_factor_2d.png"])
+        .and_figures(if settings.correlations { &["structure_factor"] } else { &[] })
+        .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
+        .and_if(settings.stop_at_magnetization.is_some(), &passage)
+        .and_configurations(settings.configurations, from_ref(&settings.setup.model))
+        .and_final(&settings.setup.model, style)
+        .and_overlap(&settings.setup, style)
+        .and_samples(&settings.setup.model, style)
+    }
+}
+
+impl Quench {
+    /// Some rows of the series, for people.
+    pub(crate) fn table(&self, summary: &QuenchSummary) -> Table {
+        let order = order_column(&summary.parameters.model);
+        // An ordered state that relaxes has no domains.
+        let names = [
+            Some("energy"),
+            Some("magnetization"),
+            order,
+            summary.z.is_none().then_some("domain size"),
+            self.settings().persistence.then_some("persistence"),
+        ];
+        let mut table =
+            Table::new(&Vec::from_iter(["sweep"].into_iter().chain(names.into_iter().flatten())));
+        let rows = self.series();
+        for row in rows.iter().rev().step_by(rows.len().div_ceil(9)).rev() {
+            let values = [
+                row.energy,
+                row.magnetization,
+                row.order_parameter,
+                row.domain_size,
+                row.persistence,
+            ]
+            .map(measured);
+            let shown =
+                values.into_iter().zip(names).filter_map(|(value, name)| name.and(Some(value)));
+            table.row([row.sweep.to_string()].into_iter().chain(shown));
+        }
+        table
     }
 }
 
@@ -123,164 +176,4 @@ fn write_series(folder: &Folder, quench: &Quench) -> Result<()> {
     let cells =
         |row: &Row| (row.sweep, columns.iter().map(|column| column.1(row)).collect::<Vec<_>>());
     write_csv(folder, "series.csv", &header, quench.series().iter().map(cells))
-}
-
-struct Figures<'a> {
-    quench: &'a Quench,
-    summary: &'a QuenchSummary,
-}
-
-impl Figures<'_> {
-    fn all(&self) -> Vec<Figure> {
-        let figure = |name, panels: Vec<Panel>| Figure::new(name, &self.summary.parameters, panels);
-        let size = self.series(|row| row.domain_size).label("measured");
-        let growth = Panel::new(
-            TIME,
-            "domain size ℓ (sites)",
-            [size, fit(&self.summary.growth_exponent, "exponent")],
-        );
-        let [correlation, collapse] = self.correlations();
-        // An ordered state that relaxes has no domains.
-        let of_domains = |panel| if self.summary.z.is_some() { Vec::new() } else { vec![panel] };
-        vec![
-            figure("trace", self.trace()),
-            figure("growth", of_domains(growth.log_x().log_y())),
-            figure("correlation", vec![correlation]),
-            figure("collapse", of_domains(collapse)),
-            figure("structure_factor", self.spectra()),
-            figure("relaxation", self.relaxation().into_iter().collect()),
-            figure("ageing", ageing::panels(self.quench.ageing())),
-            figure("persistence", self.persistence().into_iter().collect()),
-            figure("hysteresis", self.hysteresis().into_iter().collect()),
-            figure("first_passage", self.first_passage().into_iter().collect()),
-        ]
-    }
-
-    fn series(&self, quantity: impl Fn(&Row) -> Measured) -> Series {
-        let points = self.quench.series().iter().map(|row| (row.sweep as f64, quantity(row)));
-        let means: Vec<_> = points.clone().filter_map(|(t, y)| Some((t, y.mean?))).collect();
-        if means.len() > MAX_MARKERS { Series::trace(&means) } else { Series::points(points) }
-            .colour(0)
-    }
-
-    fn trace(&self) -> Vec<Panel> {
-        let settings = self.quench.settings();
-        let linear = settings.measure_every.is_some() || settings.setup.protocol.settles_at() > 0;
-        let panels = [
-            Panel::new(TIME, ENERGY, [self.series(|row| row.energy)]),
-            Panel::new(
-                TIME,
-                order_label(&settings.setup.model),
-                [self.series(|row| row.order_parameter)],
-            ),
-        ];
-        panels.into_iter().map(|panel| if linear { panel } else { panel.log_x() }).collect()
-    }
-
-    /// ℓ at `sweep`, if it was measured then.
-    fn domain_size(&self, sweep: u64) -> Option<f64> {
-        let rows = self.quench.series();
-        rows[rows.binary_search_by_key(&sweep, |row| row.sweep).ok()?].domain_size.mean
-    }
-
-    /// Some of the `curves`, whose times are spread evenly over ln t.
-    fn spread_out<T>(&self, mut curves: Vec<T>, time: impl Fn(&T) -> u64) -> Vec<T> {
-        let last = self.summary.last.sweep as f64;
-        curves.retain(|curve| time(curve) > 0);
-        // Counted back from the end, so that the last time is always shown.
-        curves.reverse();
-        curves.dedup_by_key(|curve| {
-            ((last / time(curve) as f64).ln() / last.ln().max(1.0) * (CURVES + 2) as f64 + 0.02)
-                as usize
-        });
-        curves.truncate(CURVES);
-        curves.reverse();
-        curves
-    }
-
-    fn spectra(&self) -> Vec<Panel> {
-        let shown = self.spread_out(self.quench.spectra().iter().collect(), |own| own.sweep);
-        let shown = Vec::from_iter(shown.into_iter().map(|own| (own, self.domain_size(own.sweep))));
-        let lattice = self.summary.parameters.model.lattice();
-        spectrum::panels(&shown, lattice.map_or(1, |lattice| lattice.dimension()))
-    }
-
-    /// C against r, and against r / ℓ.
-    fn correlations(&self) -> [Panel; 2] {
-        let size = |sweep| self.domain_size(sweep);
-        let curves = self.quench.correlations().filter(|curve| curve.1.len() > 1).collect();
-        let curves = self.spread_out(curves, |curve| curve.0);
-        let reach = 4.0
-            * curves.iter().map(|curve| size(curve.0).unwrap_or(f64::INFINITY)).fold(2.0, f64::max);
-        let (mut plain, mut scaled) = (Vec::new(), Vec::new());
-        for (index, (sweep, curve)) in curves.iter().enumerate() {
-            let styled = |series: Series| series.colour(index).label(format!("t = {sweep}"));
-            let points = curve.iter().map(|&(r, c)| (r as f64, c));
-            plain.push(styled(Series::line(points.clone().filter(|point| point.0 <= reach))));
-            if let Some(size) = size(*sweep) {
-                let points = points.map(|(r, c)| (r / size, Measured::new(c, f64::NAN)));
-                scaled.push(styled(Series::points(points.filter(|point| point.0 <= 4.0))));
-            }
-        }
-        let label = "correlation C(r, t)";
-        [
-            Panel::new("distance r (sites)", label, plain),
-            Panel::new("scaled distance r / ℓ(t)", label, scaled),
-        ]
-    }
-
-    fn relaxation(&self) -> Option<Panel> {
-        let z = self.summary.z.as_ref()?;
-        let sign = self.quench.series()[0].order_parameter.mean?.signum();
-        let order = self.series(|row| Measured {
-            mean: row.order_parameter.mean.map(|m| sign * m),
-            ..row.order_parameter
-        });
-        let label = order_label(&self.summary.parameters.model);
-        Some(Panel::new(TIME, label, [order.label("measured"), fit(z, "z")]).log_x().log_y())
-    }
-
-    fn persistence(&self) -> Option<Panel> {
-        let exponent = self.summary.persistence_exponent.as_ref()?;
-        let series = [self.series(|row| row.persistence).label("measured"), fit(exponent, "θ")];
-        Some(Panel::new(TIME, "persistence P", series).log_x().log_y())
-    }
-
-    fn hysteresis(&self) -> Option<Panel> {
-        let (schedule, area) =
-            (self.summary.parameters.field_schedule.as_ref()?, self.summary.loop_area?);
-        // Later cycles repeat the first ones, and thinning them all would cut the corners.
-        let rows = self.quench.series().iter().take_while(|row| row.sweep <= 4 * schedule.period());
-        let points = rows.filter_map(|row| Some((schedule.at(row.sweep), row.magnetization.mean?)));
-        let mut series = Series::line(points).colour(0);
-        if area.mean.is_some() {
-            series = series.label(format!("area {}", measured(area)));
-        }
-        Some(Panel::new("field h", "magnetisation m", [series]))
-    }
-
-    fn first_passage(&self) -> Option<Panel> {
-        let passage = self.summary.first_passage.as_ref()?;
-        let mut times: Vec<u64> = passage.times.iter().flatten().copied().collect();
-        times.sort_unstable();
-        let left = |passed: usize| 1.0 - passed as f64 / passage.times.len() as f64;
-        let steps = times
-            .iter()
-            .enumerate()
-            .flat_map(|(i, &t)| [(t as f64, left(i)), (t as f64, left(i + 1))]);
-        let end = (self.summary.effort.sweeps as f64, left(times.len()));
-        let points: Vec<_> = [(0.0, 1.0)].into_iter().chain(steps).chain([end]).collect();
-        let label = format!("share of chains yet to reach m = {}", passage.magnetization);
-        Some(Panel::new(TIME, label, [Series::trace(&points).colour(0)]))
-    }
-}
-
-/// The straight line, and the limit that its slope approaches.
-fn fit(exponent: &Exponent, name: &str) -> Series {
-    let effective = number(exponent.value.effective.unwrap_or(f64::NAN), 3);
-    let limit =
-        exponent.value.error.map(|_| format!(", limit {}", measured(exponent.value.into())));
-    Series::line(exponent.curve.iter().copied())
-        .colour(1)
-        .label(format!("effective {name} = {effective}{}", limit.unwrap_or_default()))
 }

@@ -1,5 +1,6 @@
 //! The files of a run.
 
+use std::collections::BTreeMap;
 use std::slice::from_ref;
 
 use super::configurations::{Set, write_configurations};
@@ -7,15 +8,16 @@ use super::correlations::{self, write_correlations};
 use super::disorder::write_samples;
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::{Figure, Panel, Series, write_figures};
-use super::labels::{ENERGY, TIME, order_column, order_label};
-use super::number;
+use super::labels::{ENERGY, TIME, has_free_order, order_column, order_label};
+use super::page::Page;
 use super::png::Provenance;
 use super::snapshot::write_final;
 use super::table::write_csv;
+use super::{Table, captions, lead, methods, number, with_error};
 use crate::Result;
 use crate::choice::Choice;
 use crate::job::{Files, Folder, Report, Style};
-use crate::measure::Observable;
+use crate::measure::{Estimate, Observable};
 use crate::model::{Measurement, Model};
 use crate::study::{Parameters, Run, RunSummary, size_of};
 
@@ -42,7 +44,19 @@ impl Report for Run {
         write_correlations(folder, &curves)?;
         let mut figures = vec![trace(self, summary), autocorrelation(self, summary), distribution];
         figures.extend(correlations::figures(&curves, &title(summary), ""));
-        write_figures(folder, &figures, &provenance)?;
+        let lead = lead::of_averages(
+            model,
+            &summary.observables,
+            summary.converged,
+            &summary.verdict.message(),
+        );
+        let mut page = Page::new("Equilibrium averages", &summary.parameters, lead, &summary.notes);
+        page.tables([("Averages", summary.table())]);
+        page.figures(
+            write_figures(folder, figures, &provenance, &style.paper)?,
+            captions::EQUILIBRIUM,
+        );
+        page.write(folder, &methods::of_run(summary), "")?;
         if summary.configurations.is_some_and(|drawn| drawn.count > 0) {
             let set =
                 Set { converged: Some(summary.converged), ..Set::new(0, model, *temperature) };
@@ -53,7 +67,7 @@ impl Report for Run {
     }
 
     fn files(&self, style: &Style) -> Files {
-        Files::new(&["series.csv", "distribution.csv"])
+        Files::new(&["report.html", "series.csv", "distribution.csv"])
             .and_figures(&["trace", "autocorrelation", "distribution"])
             .and_configurations(
                 self.settings().configurations,
@@ -63,6 +77,13 @@ impl Report for Run {
             .and_final(&self.settings().setup.model, style)
             .and_overlap(&self.settings().setup, style)
             .and_samples(&self.settings().setup.model, style)
+    }
+}
+
+impl RunSummary {
+    /// The averages, for people.
+    pub(crate) fn table(&self) -> Table {
+        estimates(&self.observables, if self.converged { "no error" } else { "not converged" })
     }
 }
 
@@ -93,7 +114,7 @@ pub(super) fn write_series(
 fn trace(run: &Run, summary: &RunSummary) -> Figure {
     let model = &summary.parameters.model;
     let panel = |label, quantity: &dyn Fn(&Measurement) -> f64, exact: Option<f64>| {
-        let (mut series, mut range) = (Vec::new(), [f64::MAX, f64::MIN]);
+        let mut series = Vec::new();
         let chains: Vec<Vec<_>> = (0..summary.parameters.chains.min(CHAINS_DRAWN))
             .map(|chain| {
                 run.series(chain).map(|(sweep, row)| (sweep as f64, quantity(&row))).collect()
@@ -105,20 +126,14 @@ fn trace(run: &Run, summary: &RunSummary) -> Figure {
         };
         for (chain, points) in chains.iter().enumerate() {
             let points: Vec<_> = points.iter().filter(shown).copied().collect();
-            range = points
-                .iter()
-                .fold(range, |[low, high], point| [low.min(point.1), high.max(point.1)]);
             series.push(Series::trace(&points).colour(chain).label(format!("chain {chain}")));
         }
         if summary.burn_in > 0 {
-            series.push(
-                Series::dashed(range.map(|y| (summary.burn_in as f64, y)))
-                    .colour(CHAINS_DRAWN)
-                    .label("end of burn-in"),
-            );
+            series.push(Series::mark(summary.burn_in as f64).label("end of burn-in"));
         }
         series.extend(exact.map(|exact| {
-            Series::line([0, summary.effort.sweeps].map(|t| (t as f64, exact))).label("exact mean")
+            Series::dashed([0, summary.effort.sweeps].map(|t| (t as f64, exact)))
+                .label("exact mean")
         }));
         Panel::new(TIME, label, series)
     };
@@ -129,7 +144,8 @@ fn trace(run: &Run, summary: &RunSummary) -> Figure {
     } else {
         panel("order parameter |m|", &|row| model.order(row).abs(), None)
     };
-    Figure::new("trace", &summary.parameters, [energy, order])
+    let order = has_free_order(model, summary.parameters.dynamics).then_some(order);
+    Figure::new("trace", &summary.parameters, [energy].into_iter().chain(order))
 }
 
 fn autocorrelation(run: &Run, summary: &RunSummary) -> Figure {
@@ -157,4 +173,34 @@ fn autocorrelation(run: &Run, summary: &RunSummary) -> Figure {
 
 fn title(summary: &RunSummary) -> String {
     format!("{}{}", summary.parameters, if summary.converged { "" } else { " (not converged)" })
+}
+
+/// `lacking` stands in place of a missing error.
+pub(crate) fn estimates(observables: &BTreeMap<Observable, Estimate>, lacking: &str) -> Table {
+    let mut table = Table::new(&["per site", "estimate", "exact", "τ_int", "ESS", "R-hat"]);
+    for (observable, estimate) in observables {
+        let cell =
+            |value: Option<f64>, digits| value.map_or(String::new(), |value| number(value, digits));
+        let tau = estimate
+            .tau_int_below
+            .map_or_else(|| cell(estimate.tau_int, 3), |bound| format!("< {bound}"));
+        let r_hat = estimate.r_hat.map_or(String::new(), |r_hat| format!("{r_hat:.3}"));
+        table.row([
+            observable.to_string(),
+            value(estimate, lacking),
+            cell(estimate.exact, 9),
+            tau,
+            cell(estimate.ess, 3),
+            r_hat,
+        ]);
+    }
+    table
+}
+
+fn value(estimate: &Estimate, lacking: &str) -> String {
+    match (estimate.mean, estimate.error) {
+        (Some(mean), Some(error)) => with_error(mean, error),
+        (Some(mean), None) => format!("{} {lacking}", number(mean, 4)),
+        (None, _) => "undefined".into(),
+    }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
+use super::labels::size_label;
 use super::notation::temperature_text;
 use crate::measure::Observable;
 use crate::stats::Measured;
@@ -61,6 +62,7 @@ pub(super) fn times(
     Panel::new(SIZE, format!("{} (sweeps)", time_name(observable, is_exponential)), series)
         .log_x()
         .log_y()
+        .ticks_at_data()
 }
 
 pub(super) fn figures(summary: &StudySummary, outcomes: &[Cow<Outcome>]) -> Vec<Figure> {
@@ -82,7 +84,7 @@ pub(super) fn figures(summary: &StudySummary, outcomes: &[Cow<Outcome>]) -> Vec<
                 .iter()
                 .take_while(|point| point.1 > 0.01)
                 .map(|&(lag, rho)| (lag / tau, rho));
-            Series::line(points).colour(index).label(format!("L = {}", outcome.point.size))
+            Series::line(points).colour(index).label(size_label(&summary.model, outcome.point.size))
         };
         Panel::new(
             "lag t / τ_int",
@@ -107,7 +109,10 @@ pub(super) fn figures(summary: &StudySummary, outcomes: &[Cow<Outcome>]) -> Vec<
         Figure::new(
             "cost",
             &title,
-            [Panel::new(SIZE, "effective samples a second and thread", cost).log_x().log_y()],
+            [Panel::new(SIZE, "effective samples a second and thread", cost)
+                .log_x()
+                .log_y()
+                .ticks_at_data()],
         ),
     ]
 }

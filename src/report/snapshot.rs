@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::array;
+#[cfg(feature = "figures")]
 use super::canvas::Canvas;
 use super::palette::colour;
 use super::png::Provenance;
@@ -17,16 +18,13 @@ use crate::model::Model;
 pub(super) struct Painter {
     window: Window,
     style: Style,
+    /// One spin a pixel needs only two colours, and one bit.
+    is_binary: bool,
 }
 
 impl Painter {
-    pub(super) fn new(window: Window, style: &Style) -> Self {
-        Self { window, style: *style }
-    }
-
-    /// One spin a pixel needs only two colours, and one bit.
-    fn is_binary(&self) -> bool {
-        self.window.block == 1
+    pub(super) fn new(model: &Model, window: Window, style: &Style) -> Self {
+        Self { window, style: *style, is_binary: window.block == 1 && model.graph().is_none() }
     }
 
     pub(super) fn encoder<W: Write>(
@@ -36,12 +34,12 @@ impl Painter {
     ) -> io::Result<png::Encoder<'static, W>> {
         let [width, height] = self.window.pixels().map(|side| (side * self.style.magnify) as u32);
         let mut encoder = png::Encoder::new(file, width, height);
-        encoder.set_depth(if self.is_binary() { png::BitDepth::One } else { png::BitDepth::Eight });
+        encoder.set_depth(if self.is_binary { png::BitDepth::One } else { png::BitDepth::Eight });
         encoder.set_compression(png::Compression::Fast);
         if self.style.colours == Style::default().colours {
             encoder.set_color(png::ColorType::Grayscale);
         } else {
-            let levels = (0..=255).step_by(if self.is_binary() { 255 } else { 1 });
+            let levels = (0..=255).step_by(if self.is_binary { 255 } else { 1 });
             encoder.set_color(png::ColorType::Indexed);
             encoder.set_palette(
                 levels
@@ -59,12 +57,26 @@ impl Painter {
         Ok(encoder)
     }
 
+    /// The whole of a picture, in memory.
+    #[cfg(feature = "figures")]
+    pub(super) fn canvas(&self, picture: &Picture) -> Canvas {
+        let (sides, magnify) = (self.window.pixels(), self.style.magnify);
+        let colours: [_; 256] =
+            std::array::from_fn(|level| colour(&picture.window, &self.style, level as u8));
+        let rows =
+            picture.levels.chunks(sides[0]).flat_map(|row| std::iter::repeat_n(row, magnify));
+        let pixels = rows
+            .flatten()
+            .flat_map(|&level| std::iter::repeat_n(colours[usize::from(level)], magnify));
+        Canvas { size: sides.map(|side| (side * magnify) as u32), pixels: pixels.collect() }
+    }
+
     pub(super) fn paint(&self, levels: &[u8], image: &mut impl Write) -> io::Result<()> {
         let mut row: Vec<u8> = levels
             .iter()
             .flat_map(|&level| std::iter::repeat_n(level, self.style.magnify))
             .collect();
-        if self.is_binary() {
+        if self.is_binary {
             let byte = |pixels: &[u8]| {
                 pixels.iter().enumerate().fold(0, |byte, (bit, level)| byte | level & 0x80 >> bit)
             };
@@ -118,9 +130,7 @@ pub(super) fn write_final(
     let write = |name, picture: Picture| {
         let image =
             Projection::magnified(&model, picture.window, style.magnify).draw(&picture, style);
-        folder.write(name, |file, blame| {
-            Canvas::write_all(file, image.size, [image].into_iter(), &sweep).map_err(blame)
-        })
+        folder.write(name, |file, blame| image.write(file, &sweep).map_err(blame))
     };
     if let Some(window) = portrait(&model, style) {
         write("lattice.png", simulation.picture(window)?)?;
@@ -141,15 +151,25 @@ pub(super) fn write_spins(
     style: &Style,
     provenance: &Provenance,
 ) -> Result<()> {
-    let window = style.window(&simulation.setup().model)?;
-    let (painter, provenance) =
-        (Painter::new(window, style), provenance.clone().with("Sweep", simulation.sweeps()));
+    let (model, mut provenance) =
+        (simulation.setup().model.clone(), provenance.clone().with("Sweep", simulation.sweeps()));
+    let (mut window, mut folded) = (style.window(&model)?, None);
+    if model.graph().is_some() {
+        let row = simulation.picture(style.view.window(&model, style.pixels * style.pixels)?)?;
+        provenance = provenance.with("Sites", row.window.crop.width);
+        window = folded.insert(row.folded()).window;
+    }
+    let painter = Painter::new(&model, window, style);
     folder.write(&format!("{stem}.png"), |file, blame| {
         let encoding = |cause: png::EncodingError| blame(cause.into());
         let mut png =
             painter.encoder(file, &provenance).map_err(blame)?.write_header().map_err(encoding)?;
         let mut image = png.stream_writer_with_size(1 << 16).map_err(encoding)?;
-        simulation.draw(&window, |levels| painter.paint(levels, &mut image).map_err(blame))?;
+        let mut paint = |levels: &[u8]| painter.paint(levels, &mut image).map_err(blame);
+        match &folded {
+            Some(picture) => picture.levels.chunks(window.pixels()[0]).try_for_each(paint)?,
+            None => simulation.draw(&window, &mut paint)?,
+        }
         image.finish().map_err(encoding)?;
         png.finish().map_err(encoding)
     })?;

@@ -41,7 +41,6 @@ pub(super) fn write_scattering(
     found: &crate::measure::Scattering,
     provenance: &super::png::Provenance,
 ) -> Result<()> {
-    use super::canvas::Canvas;
     use super::number;
     use super::palette::heat;
 
@@ -75,18 +74,17 @@ pub(super) fn write_scattering(
             format!("S(k) at t = {}, around the ordering wave vector", found.sweep),
             [left + side / 2 + 40, top - 36],
         ),
-        ("kx".into(), [left + 3 * side / 4, top + side + 70]),
-        ("ky".into(), [left - 100, top + side / 4]),
+        ("k_x".into(), [left + 3 * side / 4, top + side + 70]),
+        ("k_y".into(), [left - 100, top + side / 4]),
     ];
     let size = [bar + BAR[1] + 170, top + side + 100];
     folder.write("structure_factor_2d.png", |file, blame| {
-        let mut sheet =
-            super::figure::labelled(size, ticks.chain(decades).chain(names)).map_err(blame)?;
+        let mut sheet = super::figure::labelled(size, 34, ticks.chain(decades).chain(names));
         sheet.fill(CORNER, [side; 2], |x, y| {
             let power = found.pixels[(y / ZOOM) as usize * found.side() + (x / ZOOM) as usize];
             heat(f64::from((power.log10() - low) / (high - low)))
         });
         sheet.fill([bar, top], [BAR[1], side], |_, y| heat(1.0 - f64::from(y) / f64::from(side)));
-        Canvas::write_all(file, sheet.size, [sheet].into_iter(), provenance).map_err(blame)
+        sheet.write(file, provenance).map_err(blame)
     })
 }

@@ -6,6 +6,7 @@ use super::configurations::{Set, write_configurations};
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::write_figures;
 use super::free_energy::{self, write_free_energies};
+use super::labels::{size_label, size_symbol};
 use super::notation::temperature_text;
 use super::page::Page;
 use super::png::Provenance;
@@ -14,7 +15,7 @@ use super::points::{
     with_parts,
 };
 use super::table::{write_csv, write_rows};
-use super::{Table, measured, scan, slowing};
+use super::{Table, captions, lead, measured, methods, scan, slowing};
 use crate::error::{Error, Result};
 use crate::job::{Files, Folder, Report, Style};
 use crate::measure::Observable;
@@ -29,7 +30,7 @@ impl StudySummary {
         title(&self.model)
     }
 
-    fn is_scan(&self) -> bool {
+    pub(super) fn is_scan(&self) -> bool {
         matches!(self.settings.aim, Aim::Scan { .. })
     }
 
@@ -44,7 +45,7 @@ impl StudySummary {
         if self.settings.free_energy {
             tables.push(free_energy::table(&self.model, &self.points));
         }
-        tables.extend(drawn_configurations(&self.points));
+        tables.extend(drawn_configurations(&self.model, &self.points));
         if self.fits.iter().any(|fit| fit.z.mean.is_some()) {
             tables.push(("Fits of τ ∝ L^z", dynamic_exponents(&self.fits)));
         }
@@ -63,7 +64,17 @@ impl StudySummary {
 
     fn averages(&self) -> Table {
         let length = self.has_lengths().then_some(Observable::CorrelationLength);
-        let header = ["L", "T", "algorithm", "sweeps", "e", "|m|", "c", "χ of |m|", "Binder"];
+        let header = [
+            size_symbol(&self.model),
+            "T",
+            "algorithm",
+            "sweeps",
+            "e",
+            "|m|",
+            "c",
+            "χ of |m|",
+            "Binder",
+        ];
         let mut table =
             Table::new(&[&header[..], length.map(|_| "ξ/L").as_slice(), &[""]].concat());
         for point in &self.points {
@@ -84,7 +95,7 @@ impl StudySummary {
     fn times(&self) -> Table {
         let mut table = Table::new(&[
             "algorithm",
-            "L",
+            size_symbol(&self.model),
             "sweeps",
             "τ_int of |m|",
             "τ_int of e",
@@ -163,7 +174,7 @@ fn write_snapshots(
         let png = super::montage::strip(model, &chosen, style, provenance)
             .map_err(Error::io(folder.path()))?;
         folder.write_bytes("strip.png", &png)?;
-        page.image("snapshots", "png", &png);
+        page.strip(Some(png), "The largest lattice at the end of its run at each temperature.");
     }
     Ok(())
 }
@@ -230,10 +241,9 @@ impl Report for Study {
             scan::figures(summary)
                 .into_iter()
                 .chain(
-                    summary
-                        .settings
-                        .free_energy
-                        .then(|| free_energy::figure(summary.title(), &summary.points)),
+                    summary.settings.free_energy.then(|| {
+                        free_energy::figure(&summary.model, summary.title(), &summary.points)
+                    }),
                 )
                 .chain(distributions::figures(&summary.model, &summary.title(), critical, &found))
                 .collect()
@@ -241,37 +251,20 @@ impl Report for Study {
             slowing::figures(summary, &outcomes)
         };
 
-        let mut page = Page::new(&format!("isinglass {}: {}", summary.command, summary.title()));
-        page.element("pre", &summary.settings.command);
-        let verdict = if summary.converged {
-            "Every point has converged."
-        } else {
-            "Not every point has converged."
-        };
-        page.element(
-            "p",
-            &format!("Seed {}, isinglass {}. {verdict}", summary.seed, env!("CARGO_PKG_VERSION")),
-        );
-        summary.notes.iter().for_each(|note| page.element("p", &note.with_options()));
-        let mut tables = summary.tables();
-        page.tables(tables.drain(1..).rev());
-        page.figures(write_figures(folder, &figures, &provenance)?);
+        let (subject, captions) = captions::of_study(summary.is_scan());
+        let mut page =
+            Page::new(subject, &summary.title(), lead::of_study(summary), &summary.notes);
+        let tables = page.short_tables(summary.tables());
+        page.figures(write_figures(folder, figures, &provenance, &style.paper)?, captions);
         #[cfg(feature = "figures")]
         write_snapshots(&summary.model, &outcomes, &mut page, folder, style, &provenance)?;
         page.tables(tables);
         for point in summary.points.iter().filter(|point| !point.converged) {
-            page.element(
-                "p",
-                &format!(
-                    "L = {}, {}, {}. {}",
-                    point.size,
-                    label(point),
-                    point.algorithm,
-                    point.verdict.with_options()
-                ),
-            );
+            let (size, verdict) =
+                (size_label(&summary.model, point.size), point.verdict.with_options());
+            page.paragraph(&format!("{size}, {}, {}. {verdict}", label(point), point.algorithm));
         }
-        folder.write_bytes("report.html", page.finish().as_bytes())
+        page.write(folder, &methods::of_study(summary), &summary.settings.command)
     }
 
     fn files(&self, _: &Style) -> Files {

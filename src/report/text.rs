@@ -17,6 +17,10 @@ impl Table {
         self.0.push(cells.into_iter().collect());
     }
 
+    pub(super) fn rows(&self) -> usize {
+        self.0.len() - 1
+    }
+
     fn width(rows: &[Vec<String>], column: usize) -> usize {
         rows.iter()
             .filter_map(|row| row.get(column))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::figure::{Figure, Panel, Series, write_figures};
+use super::markup::abridged;
 use super::number;
 use super::png::Provenance;
 use super::table::{as_text, write_csv};
@@ -18,6 +19,9 @@ use crate::tsp::{Attempt, Cities, Solution, TourSearch, TspSettings};
 const MAX_DOTS: usize = 1200;
 const MAX_NAMES: usize = 40;
 const CHAINS_DRAWN: usize = 6;
+
+/// Reads the steps or the seconds.
+type Clock = fn(&Moment) -> f64;
 
 fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
     let points = tour
@@ -35,28 +39,35 @@ fn map(cities: &Cities, tour: &[usize], caption: &str) -> Panel {
         tour.iter().zip(1..).filter(|_| !cities.names.is_empty() && tour.len() <= MAX_NAMES);
     let names = names.map(|(&city, stop)| {
         let name = cities.name_of(city);
-        format!("{stop}. {name:.24}{}", if name.chars().count() > 24 { "…" } else { "" })
+        format!("{stop}. {}", abridged(&name))
     });
     let series = [Series::line(points).thin().colour(0), Series::points(dots).thin().named(names)];
-    Panel::new(x, y, series).map(format!("{caption}length {}", number(cities.length(tour), 8)))
+    Panel::new(x, y, series)
+        .map()
+        .heading(format!("{caption}length {}", number(cities.length(tour), 8)))
+}
+
+fn shortest(attempts: &[Attempt]) -> Option<&Attempt> {
+    attempts.iter().min_by(|a, b| a.length.total_cmp(&b.length))
 }
 
 impl Report for Searching<TourSearch> {
-    fn files(&self, _: &Style) -> Files {
+    fn files(&self, style: &Style) -> Files {
         let TspSettings { compare, animate, .. } = self.search().trip.settings;
         Files::new(&["best.tour", "tour.csv", "convergence.csv"])
             .and_figures(&["tour", "convergence"])
             .and_if(compare, &["moves.png", "moves.svg"])
             .and_if(animate, &["animation.png"])
+            .and_if(style.film.gif, &["animation.gif"])
     }
 
-    fn write_files(&mut self, found: &Arc<Solution>, folder: &Folder, _: &Style) -> Result<()> {
-        found.write_files(&self.search().trip.cities, folder)
+    fn write_files(&mut self, found: &Arc<Solution>, folder: &Folder, style: &Style) -> Result<()> {
+        found.write_files(&self.search().trip.cities, folder, style)
     }
 }
 
 impl Solution {
-    fn write_files(&self, cities: &Cities, folder: &Folder) -> Result<()> {
+    fn write_files(&self, cities: &Cities, folder: &Folder, style: &Style) -> Result<()> {
         let count = self.tour.len();
         let name = cities.name.escape_debug();
         let list: String = self.tour.iter().map(|city| format!("{}\n", city + 1)).collect();
@@ -112,30 +123,33 @@ impl Solution {
             self.convergence(&title, &groups),
         ];
         if self.compare {
-            let best = groups
-                .iter()
-                .filter_map(|group| group.iter().min_by(|a, b| a.length.total_cmp(&b.length)));
+            let best = groups.iter().copied().filter_map(shortest);
             figures.push(Figure::new(
                 "moves",
                 &title,
                 best.map(|best| map(cities, &best.tour, &format!("{}, ", best.kind))),
             ));
         }
-        write_figures(folder, &figures, &provenance)?;
+        write_figures(folder, figures, &provenance, &style.paper)?;
         #[cfg(feature = "figures")]
         if let Some(filmed) = self.attempts.iter().rfind(|attempt| !attempt.film.is_empty()) {
-            let frames: Vec<_> = filmed
-                .film
-                .iter()
-                .map(|tour| Figure::new("tour", &title, [map(cities, tour, "")]))
-                .collect();
-            super::montage::write_animation(folder, &frames, &provenance)?;
+            let frames = Vec::from_iter(style.film.chosen(&filmed.film));
+            let draw = |index: usize| {
+                let (step, tour) = frames[index];
+                let heading = if index + 1 == frames.len() {
+                    "best tour, ".into()
+                } else {
+                    format!("step {step}, ")
+                };
+                Figure::new("tour", &title, [map(cities, tour, &heading)]).pixels(&style.paper)
+            };
+            super::montage::write_animation(folder, frames.len(), draw, style, &provenance)?;
         }
         Ok(())
     }
 
     fn convergence(&self, title: &str, groups: &[&[Attempt]]) -> Figure {
-        let panel = |attempts: &[Attempt], label, x: fn(&Moment) -> f64| {
+        let panel = |attempts: &[Attempt], label, x: Clock| {
             let curve = |(index, attempt): (usize, &Attempt)| {
                 let range = || {
                     format!("β {} to {}", number(attempt.beta.from, 3), number(attempt.beta.to, 3))
@@ -151,12 +165,19 @@ impl Solution {
                 attempts.iter().take(CHAINS_DRAWN).enumerate().map(curve),
             )
         };
-        let panels = groups.iter().flat_map(|group| {
-            [
-                panel(group, "steps", |now| now.steps as f64),
-                panel(group, "time (s)", |now| now.seconds),
-            ]
-        });
-        Figure::new("convergence", title, panels)
+        let together = |label, x: Clock| {
+            let curves =
+                groups.iter().copied().filter_map(shortest).enumerate().map(|(index, best)| {
+                    let points = best.history.iter().map(|now| (x(now), now.cost));
+                    Series::line(points).colour(index).label(best.kind.to_string())
+                });
+            Panel::new(label, "cost of each move's best chain", curves)
+        };
+        let axes: [(_, Clock); 2] =
+            [("steps", |now| now.steps as f64), ("time (seconds)", |now| now.seconds)];
+        let all =
+            axes.into_iter().filter(|_| groups.len() > 1).map(|(label, x)| together(label, x));
+        let each = groups.iter().flat_map(|group| axes.map(|(label, x)| panel(group, label, x)));
+        Figure::new("convergence", title, all.chain(each))
     }
 }

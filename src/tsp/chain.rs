@@ -36,7 +36,7 @@ impl Chain<'_> {
             },
             |start| start.tour.clone(),
         );
-        let (Annealed { best: tour, end, history }, mut film) =
+        let (Annealed { best: tour, end, history }, film) =
             match (kind, start.and_then(|start| start.candidates.as_ref())) {
                 (Move::Auto, Some(candidates)) => {
                     self.cool(LargeStep::new(cities, candidates, &order, true), timer, generator)
@@ -47,7 +47,8 @@ impl Chain<'_> {
                 }
             };
         (self.offer)(end.best, &|| tour.clone());
-        film.extend(self.filmed.then(|| tour.clone()));
+        let times = history.iter().step_by(FRAME_EVERY).map(|now| now.steps);
+        let film = times.zip(film).chain(self.filmed.then(|| (end.steps, tour.clone()))).collect();
         let (length, Moment { steps, seconds, .. }) = (cities.length(&tour), end);
         Ok(Attempt { kind, beta, length, steps, seconds, tour, history, film })
     }

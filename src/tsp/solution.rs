@@ -27,7 +27,7 @@ pub struct Attempt {
     #[serde(skip)]
     pub history: Vec<Moment>,
     #[serde(skip)]
-    pub(crate) film: Vec<Vec<usize>>,
+    pub(crate) film: Vec<(u64, Vec<usize>)>,
 }
 
 /// The shortest tour that was found, which need not be the shortest there is.

@@ -135,7 +135,7 @@ impl Options {
         output.conclude(
             &summary("build", &[json!(found), own]),
             format!("{matrix}\n{table}").trim_matches('\n').into(),
-            |folder| write_kernels(folder, "markov build", &kernels, &names),
+            |folder, paper| write_kernels(folder, "markov build", &kernels, &names, paper),
         )
     }
 }

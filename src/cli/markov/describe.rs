@@ -72,8 +72,8 @@ impl Options {
         let summary = summary("describe", &[json!(found), json!({"states": names})]);
         let kernels = [("P".to_owned(), chain, found)];
         let text = format!("{shares}\n{}", properties_table(&kernels));
-        output.conclude(&summary, text.trim_end().into(), |folder| {
-            write_kernels(folder, "markov describe", &kernels, &names)
+        output.conclude(&summary, text.trim_end().into(), |folder, paper| {
+            write_kernels(folder, "markov describe", &kernels, &names, paper)
         })
     }
 }

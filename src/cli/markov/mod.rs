@@ -17,6 +17,7 @@ use super::Exit;
 use super::options::OutputOptions;
 use super::terminal::{show, told, write_results};
 use crate::job::Files;
+use crate::job::Paper;
 use crate::markov::States;
 use crate::report::Table;
 
@@ -69,6 +70,7 @@ fn summary(command: &str, parts: &[Value]) -> Value {
 /// A result that is shown, and then written with its `files`.
 struct Output {
     folder: Option<Folder>,
+    paper: Paper,
     json: bool,
 }
 
@@ -79,18 +81,19 @@ impl Output {
         inputs: impl IntoIterator<Item = &'a PathBuf>,
         json: bool,
     ) -> Result<Self> {
-        Ok(Self { folder: options.folder(&files, inputs)?, json })
+        let paper = options.paper()?;
+        Ok(Self { folder: options.folder(&files.and_pdfs(paper.pdf), inputs)?, paper, json })
     }
 
     fn conclude(
         self,
         summary: &impl Serialize,
         text: String,
-        files: impl FnOnce(&Folder) -> crate::Result<()>,
+        files: impl FnOnce(&Folder, &Paper) -> crate::Result<()>,
     ) -> Result<Exit> {
         show(self.json, summary, || text)?;
         write_results(self.folder, |folder| {
-            files(folder)?;
+            files(folder, &self.paper)?;
             folder.write_summary(summary)
         })
     }

@@ -72,8 +72,8 @@ impl Exact {
             number(*epsilon, 6),
             frequencies(&names, &counts, &law)
         );
-        output.conclude(&summary("exact", &[own]), text.trim_end().into(), |folder| {
-            write_counts(folder, &names, &counts, &law, seed)
+        output.conclude(&summary("exact", &[own]), text.trim_end().into(), |folder, paper| {
+            write_counts(folder, (&names, &counts, &law), seed, Vec::new(), paper)
         })
     }
 }
@@ -142,14 +142,9 @@ impl Run {
             analyze::text(&found)
         );
         let own = json!({"seed": seed, "steps": self.steps, "exact_mean": exact, "states": names, "counts": counts, "stationary": law});
-        output.conclude(&summary("run", &[json!(found), own]), text, |folder| {
-            draws.write_figures(
-                folder,
-                &found,
-                &self.common.matrix.display().to_string(),
-                Some(seed),
-            )?;
-            write_counts(folder, &names, &counts, &law, seed)
+        output.conclude(&summary("run", &[json!(found), own]), text, |folder, paper| {
+            let others = draws.figures(&found, &self.common.matrix.display().to_string());
+            write_counts(folder, (&names, &counts, &law), seed, others.into(), paper)
         })
     }
 }

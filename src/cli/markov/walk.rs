@@ -78,9 +78,9 @@ impl Options {
         );
         let parts =
             [json!({"log_density": self.log_density}), json!(settings), json!(walk), json!(found)];
-        output.conclude(&summary("walk", &parts), text, |folder| {
+        output.conclude(&summary("walk", &parts), text, |folder, paper| {
             draws.write_series(folder)?;
-            draws.write_figures(folder, &found, &self.log_density, Some(seed))
+            draws.write_figures(folder, &found, &self.log_density, Some(seed), paper)
         })
     }
 }

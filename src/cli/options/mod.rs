@@ -2,6 +2,7 @@
 
 mod choices;
 mod disorder;
+mod figures;
 mod model;
 mod pictures;
 pub mod values;
@@ -11,12 +12,12 @@ use std::path::{Path, PathBuf};
 use super::terminal::note;
 use crate::engine::Backend;
 use crate::engine::Notes;
-use crate::job::{Existing, Files, Output};
-use crate::report::preload_font;
+use crate::job::{Existing, Files, Output, Paper};
 use crate::{Folder, Hardware};
 use anyhow::Result;
 use clap::Args;
 pub use disorder::DisorderOptions;
+pub use figures::{FigureOptions, FilmOptions, NoFigures, in_place};
 pub use model::{ChainOptions, ModelOptions, TemperatureOptions};
 pub use pictures::PictureOptions;
 
@@ -46,20 +47,28 @@ impl HardwareOptions {
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
-pub struct OutputOptions {
+pub struct OutputOptions<F: Args = FigureOptions> {
     /// Write the summary, data and figures into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Replace the results that the folder holds
     #[arg(long, requires = "out")]
     force: bool,
+    #[command(flatten)]
+    pub figures: F,
 }
 
 impl OutputOptions {
-    /// What was asked for. A folder means figures, so their font starts loading.
+    /// How a new job's figures are set.
+    pub fn paper(&self) -> Result<Paper> {
+        self.figures.over(Paper::default())
+    }
+}
+
+impl<F: Args> OutputOptions<F> {
+    /// What was asked for.
     pub fn output(&self) -> Option<Output> {
         let path = self.out.clone()?;
-        preload_font();
         Some(Output {
             path,
             existing: if self.force { Existing::Replace } else { Existing::Refuse },

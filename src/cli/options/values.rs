@@ -178,6 +178,25 @@ pub fn device(text: &str) -> Parsed<usize> {
     text.parse().or_else(named).map_err(|cause| cause.message().with_options())
 }
 
+/// The width of a figure. A column and a page are those of Physical Review.
+pub fn millimetres(text: &str) -> Result<f64, String> {
+    let text = text.trim().to_lowercase();
+    let (value, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let value = value.trim().parse::<f64>();
+    match (value, unit) {
+        _ if text == "column" => Ok(86.0),
+        _ if text == "page" => Ok(178.0),
+        (Ok(value), "mm") => Ok(value),
+        (Ok(value), "cm") => Ok(10.0 * value),
+        (Ok(value), "in") => Ok(25.4 * value),
+        (Ok(value), "pt") => Ok(25.4 / 72.27 * value),
+        _ => Err(
+            "give `column`, `page`, or a length with its unit, such as 86mm, 8.6cm, 3.4in or 246pt"
+                .into(),
+        ),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{CHECKPOINT, SUMMARY};
+use super::{CHECKPOINT, FIGURES, SUMMARY};
 
 /// The files that a job may write, for [`super::Folder::require_free`].
 #[derive(Clone, Debug)]
@@ -13,6 +13,10 @@ impl Files {
     /// `summary.json` and these names, in which `#` stands for any number.
     pub fn new(names: &[&str]) -> Self {
         Self(vec![SUMMARY.to_owned()]).and(names)
+    }
+
+    pub(crate) fn none() -> Self {
+        Self(Vec::new())
     }
 
     /// The same with a checkpoint.
@@ -32,6 +36,13 @@ impl Files {
     /// Each figure is a PNG and an SVG.
     pub(crate) fn and_figures(mut self, stems: &[&str]) -> Self {
         self.0.extend(stems.iter().flat_map(|stem| [format!("{stem}.png"), format!("{stem}.svg")]));
+        self.and_if(!stems.is_empty(), &[FIGURES])
+    }
+
+    /// With a PDF of each figure, if they are `wanted`.
+    pub(crate) fn and_pdfs(mut self, wanted: bool) -> Self {
+        let stems = self.0.iter().filter_map(|name| name.strip_suffix(".svg")).filter(|_| wanted);
+        self.0.extend(Vec::from_iter(stems.map(|stem| format!("{stem}.pdf"))));
         self
     }
 

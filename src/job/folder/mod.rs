@@ -26,6 +26,7 @@ use crate::message::{FORCE, RESUME};
 
 pub(crate) const CHECKPOINT: &str = "checkpoint.bin";
 pub(crate) const SUMMARY: &str = "summary.json";
+pub(crate) const FIGURES: &str = "figures.json";
 /// The beginnings of the names of numbered files.
 pub(crate) const FRAMES: &str = "frames/frame-";
 pub(crate) const SAMPLES: &str = "samples/sample-";
@@ -129,7 +130,8 @@ impl Folder {
         Ok(folder)
     }
 
-    fn lock(path: &Path) -> Result<Self> {
+    /// For adding to the results that are there.
+    pub(crate) fn lock(path: &Path) -> Result<Self> {
         let unwritable = |cause| {
             invalid!("the folder {} cannot be written: {cause}; choose another", path.display())
         };

@@ -9,7 +9,7 @@ use png::{ColorType, Decoder, Reader, Transformations};
 use super::{Opened, Spins};
 use crate::message::{NPY, RENDER};
 
-/// Marks our own pictures, in which palette entry 1 is up whatever its colour.
+/// Marks our own pictures, in which the last entry of the palette is up whatever its colour.
 pub(crate) const SOFTWARE: &str = concat!("isinglass ", env!("CARGO_PKG_VERSION"));
 /// An interlaced picture cannot be streamed, and is decoded whole up to this size.
 const MAX_INTERLACED_BYTES: usize = 1 << 30;
@@ -37,14 +37,21 @@ pub(super) fn open(path: &Path) -> Result<Opened, String> {
             "it does not show one pixel a spin; `{RENDER} DIR` with `{NPY}` exports the spins"
         ));
     }
-    let sides =
-        [info.width as usize, info.height as usize][..if info.height > 1 { 2 } else { 1 }].to_vec();
-    let up =
-        info.palette.as_ref().filter(|_| ours).and_then(|palette| palette.get(3..6)).map(lightness);
+    // The spins of a graph fill the rows of a square, but for the end of the last.
+    let sites = text("Sites").parse::<usize>().ok().filter(|&sites| ours && sites > 0);
+    let whole = &[info.width as usize, info.height as usize][..if info.height > 1 { 2 } else { 1 }];
+    let sides = sites.map_or_else(|| whole.to_vec(), |sites| vec![sites]);
+    let up = info
+        .palette
+        .as_ref()
+        .filter(|_| ours)
+        .and_then(|palette| palette.rchunks(3).next())
+        .map(lightness);
     let down = info.palette.as_ref().and_then(|palette| palette.get(..3)).map(lightness);
     let (path, reversed) = (path.to_owned(), up.zip(down).is_some_and(|(up, down)| up < down));
     let read = move || {
         let (darkest, lightest) = pixels(&path)?
+            .take(sites.unwrap_or(usize::MAX))
             .try_fold((u32::MAX, 0), |(low, high), pixel| {
                 pixel.map(|pixel| (pixel.min(low), pixel.max(high)))
             })?;

@@ -1,20 +1,27 @@
 //! What a figure shows, apart from how it is drawn.
 
+use serde::{Deserialize, Serialize};
+
 use crate::stats::Measured;
 
 /// More points than a figure has pixels only make its file large.
 const MAX_POINTS: usize = 1500;
 
-#[derive(Clone, Copy, PartialEq)]
+/// In the order in which they are drawn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Stroke {
+    Bars,
     Line,
     Dashed,
+    /// A vertical line at each x.
+    Mark,
     Points,
     Crosses,
 }
 
 /// Points or a curve in a [`Panel`].
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Series {
     pub(super) stroke: Stroke,
     /// x, y and the error of y.
@@ -64,14 +71,17 @@ impl Series {
             .into_iter()
             .filter_map(|(x, y)| Some((x, y.mean?, y.error.unwrap_or(0.0))))
             .collect();
-        Self {
-            stroke: Stroke::Points,
-            points,
-            label: None,
-            colour: None,
-            thin: false,
-            names: Vec::new(),
-        }
+        Self { stroke: Stroke::Points, points, ..Self::line([]) }
+    }
+
+    /// From 0 up, at whole values of x.
+    pub(crate) fn bars(points: impl IntoIterator<Item = (f64, Measured)>) -> Self {
+        Self { stroke: Stroke::Bars, ..Self::points(points) }
+    }
+
+    /// A vertical line across the panel.
+    pub(crate) fn mark(x: f64) -> Self {
+        Self { stroke: Stroke::Mark, ..Self::line([(x, 1.0)]) }
     }
 
     /// For values that have not converged.
@@ -96,13 +106,20 @@ impl Series {
     }
 }
 
-/// One pair of axes.
+/// One pair of axes. Its texts have the [markup](crate::report::markup) of symbols.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Panel {
     pub(super) labels: [String; 2],
     pub(super) log: [bool; 2],
     pub(super) series: Vec<Series>,
-    /// Set for a map, whose axes have one scale.
-    pub(super) caption: Option<String>,
+    /// A line above the frame.
+    pub(super) heading: Option<String>,
+    /// Whether both axes have one scale.
+    pub(super) is_map: bool,
+    /// The ticks of x with their labels, in place of round values.
+    pub(super) ticks: Vec<(f64, String)>,
+    /// A range of x that is shown again, enlarged.
+    pub(super) inset: Option<[f64; 2]>,
 }
 
 impl Panel {
@@ -113,14 +130,66 @@ impl Panel {
     ) -> Self {
         Self {
             labels: [x.into(), y.into()],
-            log: [false; 2],
             series: series.into_iter().collect(),
-            caption: None,
+            ..Self::default()
         }
     }
 
-    pub(crate) fn map(self, caption: String) -> Self {
-        Self { caption: Some(caption), ..self }
+    pub(crate) fn heading(self, heading: String) -> Self {
+        Self { heading: Some(heading), ..self }
+    }
+
+    pub(crate) fn map(self) -> Self {
+        Self { is_map: true, ..self }
+    }
+
+    pub(crate) fn ticks(self, ticks: impl IntoIterator<Item = (f64, String)>) -> Self {
+        Self { ticks: ticks.into_iter().collect(), ..self }
+    }
+
+    /// With ticks at the values of x that have data, such as the sizes that were run.
+    pub(crate) fn ticks_at_data(self) -> Self {
+        let mut values =
+            Vec::from_iter(self.series.iter().flat_map(|own| &own.points).map(|own| own.0));
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        self.ticks(values.into_iter().map(|value| (value, value.to_string())))
+    }
+
+    /// Marks `x`, and enlarges what lies within `reach` of it. Nothing changes if the data do not span it.
+    pub(crate) fn marked(mut self, x: f64, label: String, reach: Option<f64>) -> Self {
+        let values = || self.series.iter().flat_map(|own| &own.points).map(|own| own.0);
+        if values().any(|own| own < x) && values().any(|own| own > x) {
+            self.inset = reach.map(|reach| [x - reach, x + reach]);
+            self.series.push(Series::mark(x).label(label));
+        }
+        self
+    }
+
+    /// The series that have labels, with those.
+    #[cfg(feature = "figures")]
+    pub(super) fn legend(&self) -> impl Iterator<Item = (&Series, &str)> {
+        self.series.iter().filter_map(|own| Some((own, own.label.as_deref()?)))
+    }
+
+    /// The part between two values of x, where its curves are cut.
+    #[cfg(feature = "figures")]
+    pub(super) fn between(&self, [low, high]: [f64; 2]) -> Self {
+        let cut = |series: &Series| {
+            let is_curve = [Stroke::Line, Stroke::Dashed].contains(&series.stroke);
+            let ends = series.points.windows(2).filter(|_| is_curve).flat_map(|pair| {
+                let (from, to) = (pair[0], pair[1]);
+                let crossed = [low, high].into_iter().filter(move |&x| (from.0 < x) != (to.0 < x));
+                crossed.map(move |x| {
+                    (x, from.1 + (to.1 - from.1) * (x - from.0) / (to.0 - from.0), 0.0)
+                })
+            });
+            let inside = series.points.iter().copied().filter(|own| (low..=high).contains(&own.0));
+            let mut points = Vec::from_iter(inside.chain(ends));
+            points.sort_by(|a, b| a.0.total_cmp(&b.0));
+            Series { points, ..series.clone() }
+        };
+        Self { series: self.series.iter().map(cut).collect(), log: self.log, ..Self::default() }
     }
 
     pub(crate) fn log_x(self) -> Self {
@@ -144,29 +213,32 @@ impl Panel {
         let shown = |value: f64, log: bool| value.is_finite() && (!log || value > 0.0);
         for series in &mut self.series {
             series.points.retain(|&(x, y, _)| shown(x, self.log[0]) && shown(y, self.log[1]));
+            series.points.iter_mut().filter(|own| !own.2.is_finite()).for_each(|own| own.2 = 0.0);
         }
         self.series.retain(|series| !series.points.is_empty());
         (!self.series.is_empty()).then_some(self)
     }
 }
 
-/// Panels under one title.
+/// Panels under one title, which has no markup.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Figure {
-    pub name: &'static str,
+    pub name: String,
     pub(super) title: String,
     pub(super) panels: Vec<Panel>,
 }
 
 impl Figure {
     pub(crate) fn new(
-        name: &'static str,
+        name: &str,
         title: impl ToString,
         panels: impl IntoIterator<Item = Panel>,
     ) -> Self {
-        Self {
-            name,
-            title: title.to_string(),
-            panels: panels.into_iter().filter_map(Panel::tidy).collect(),
-        }
+        Self { name: name.into(), title: title.to_string(), panels: panels.into_iter().collect() }
+            .tidy()
+    }
+
+    pub(super) fn tidy(self) -> Self {
+        Self { panels: self.panels.into_iter().filter_map(Panel::tidy).collect(), ..self }
     }
 }

@@ -1,21 +1,12 @@
-//! Figures. They are drawn only with the feature `figures`.
+//! Figures. Their data become a scene of shapes and text, and that becomes SVG, PNG and PDF. Without the
+//! feature `figures`, only the data are written.
 
 mod data;
+mod files;
 #[cfg(feature = "figures")]
 mod plot;
 
 pub(super) use self::data::{Figure, Panel, Series};
+pub(crate) use self::files::{Figures, write_figures};
 #[cfg(feature = "figures")]
-pub(crate) use self::plot::preload_font;
-#[cfg(feature = "figures")]
-pub(super) use self::plot::{labelled, write_figures};
-
-/// Without plotting, a job's folder has its data and its pictures of spins, and no figures.
-#[cfg(not(feature = "figures"))]
-pub(super) fn write_figures(
-    _: &crate::job::Folder,
-    _: &[Figure],
-    _: &super::png::Provenance,
-) -> crate::Result<Vec<(&'static str, String)>> {
-    Ok(Vec::new())
-}
+pub(super) use self::plot::labelled;

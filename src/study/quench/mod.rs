@@ -366,8 +366,10 @@ impl QuenchState {
                     || row.domain_size.mean.or(row.persistence.mean).is_some()
             });
         }
-        if let Some(interval) =
-            self.frame_interval.as_mut().filter(|_| self.frames.len() > MAX_FRAMES)
+        if let Some(interval) = self
+            .frame_interval
+            .as_mut()
+            .filter(|_| self.settings.frames.is_none() && self.frames.len() > MAX_FRAMES)
         {
             *interval *= 2;
             self.frames.retain(|(sweep, _)| sweep.is_multiple_of(*interval));
@@ -401,7 +403,7 @@ impl Job for Quench {
         let state = &self.state;
         let settings = &state.settings;
         let (correlation, frame) =
-            (settings.next_correlation(now), next_time(now, state.frame_interval));
+            (settings.next_correlation(now), settings.next_frame(now, state.frame_interval));
         let every = settings.measuring_interval(state.row_interval);
         let held = (MAX_MEASUREMENTS / settings.setup.chains as u64).saturating_mul(every);
         let paced = now + self.pace.sweeps(duration).min(held).max(1);

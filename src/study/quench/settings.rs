@@ -36,6 +36,9 @@ pub struct QuenchSettings {
     pub configurations: usize,
     /// What the frames show.
     pub view: View,
+    /// So many frames from the start to the end, in place of the usual ones.
+    #[serde(default)]
+    pub frames: Option<usize>,
     /// A frame with a longer side is block-averaged.
     pub frame_pixels: usize,
 }
@@ -61,6 +64,7 @@ impl QuenchSettings {
             correlations: false,
             configurations: 0,
             view: View::default(),
+            frames: None,
             frame_pixels: 512,
         }
     }
@@ -110,6 +114,7 @@ impl QuenchSettings {
         if self.correlations {
             require_distances(&self.setup.model)?;
         }
+        crate::job::Film { frames: self.frames, gif: false }.validate()?;
         self.window().map(drop)
     }
 
@@ -119,7 +124,9 @@ impl QuenchSettings {
         let [columns, rows] = self.window()?.pixels();
         let series =
             self.row_interval().map_or(0, |interval| (self.sweeps / interval).min(MAX_ROWS as u64));
-        let bytes = (MAX_FRAMES * columns * rows + 128 * self.setup.chains) as u64 + 128 * series;
+        let bytes = (self.frames.unwrap_or(MAX_FRAMES) * columns * rows + 128 * self.setup.chains)
+            as u64
+            + 128 * series;
         let transform = if self.correlations { spectrum_bytes(&self.setup.model) } else { 0 };
         let work = Workload {
             sweeps: Some(self.sweeps),
@@ -162,6 +169,22 @@ impl QuenchSettings {
         let scheduled = self.setup.protocol.settles_at();
         self.measure_every
             .or((scheduled > 0).then(|| scheduled.div_ceil(MAX_FRAMES as u64 * 3 / 4)))
+    }
+
+    /// The first time after `time` at which a frame is taken. The usual ones are `interval` apart.
+    pub(super) fn next_frame(&self, time: u64, interval: Option<u64>) -> u64 {
+        let Some(count) = self.frames else { return next_time(time, interval) };
+        let (end, last) = (self.sweeps as f64, (count - 1) as f64);
+        let times = (1..count).scan(0, |before, frame| {
+            let wanted = match interval {
+                Some(_) => end * frame as f64 / last,
+                None => libm::pow(end, 1.0 - (last - frame as f64) / (last - 1.0).max(1.0)),
+            };
+            // The first logarithmic times are less than a sweep apart.
+            *before = (wanted.round() as u64).max(*before + 1);
+            Some(*before)
+        });
+        times.into_iter().find(|&later| later > time).unwrap_or(u64::MAX)
     }
 
     /// Whether a loop area or a first passage needs every sweep measured.
