@@ -221,3 +221,46 @@ fn interruptions_and_backends_change_no_configuration_and_no_correlation() {
         }
     }
 }
+
+#[test]
+fn under_kawasaki_the_longest_wave_is_forgotten_between_configurations_and_has_its_true_strength() {
+    let sandbox = Sandbox::new();
+    let line = "run --size 48x4 -T 5 --seed 1 --correlations";
+    sandbox.json(&format!("{line} --algorithm kawasaki --configurations 1600 --out fixed"));
+    sandbox.json(&format!("{line} --ess 4e4 --out free"));
+    let wave = |spins: &[i8]| {
+        let term = |(site, &spin): (usize, &i8)| {
+            f64::from(spin) * (std::f64::consts::TAU * site as f64 / 48.0).cos()
+        };
+        spins.iter().enumerate().map(term).sum::<f64>()
+    };
+    let waves =
+        Vec::from_iter(read(&sandbox, "fixed/configurations").1.iter().map(|own| wave(&own.1)));
+    let product = |lag: usize| waves.iter().zip(&waves[lag..]).map(|(a, b)| a * b).sum::<f64>();
+    assert!((product(4) / product(0)).abs() < 0.1, "{}", product(4) / product(0));
+    // Away from k = 0, fixing m changes S only by a share of about 1 / N.
+    let [fixed, free] = ["fixed", "free"].map(|own| {
+        let row = table(sandbox.path(&format!("{own}/structure_factor.csv"))).swap_remove(1);
+        [row.get("structure_factor"), row.get("structure_factor_error")]
+    });
+    assert!((fixed[0] - free[0]).abs() < 4.0 * fixed[1].hypot(free[1]), "{fixed:?} {free:?}");
+
+    // A cold stripe stays in its place for far longer than its acceptance suggests.
+    sandbox
+        .json("run --size 8 -T 1.5 --algorithm kawasaki --configurations 800 --seed 1 --out cold");
+    let cold =
+        Vec::from_iter(read(&sandbox, "cold/configurations").1.into_iter().flat_map(|own| own.1));
+    let later = &cold[4 * 64..];
+    let overlap =
+        cold.iter().zip(later).map(|(a, b)| f64::from(a * b)).sum::<f64>() / later.len() as f64;
+    assert!(overlap.abs() < 0.07, "{overlap}");
+
+    let short = sandbox.json(
+        "run --size 64 -T 5 --algorithm kawasaki --sweeps 40000 --seed 1 --correlations --out short",
+    );
+    let rows = table(sandbox.path("short/structure_factor.csv"));
+    assert!(
+        short["converged"] == true
+            && rows.iter().all(|row| row.text("structure_factor_error").is_empty())
+    );
+}

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::stack::{LANES, Ladder};
 use crate::engine::{Filling, Setup, find_rungs, goes_site_by_site, require_stackable};
 use crate::error::{Result, require};
-use crate::message::{CHAINS, CORRELATIONS, SAMPLES};
+use crate::message::{ALGORITHM, CHAINS, CONFIGURATIONS, CORRELATIONS, SAMPLES};
 use crate::model::{Algorithm, Dynamics, Model, OrderParameter, Start};
 use crate::rng::derived_seed;
 use crate::study::hotter::hotter_betas;
@@ -237,6 +237,11 @@ impl AverageSettings {
         require!(
             self.question == Question::Run || !self.correlations,
             "only a run measures `{CORRELATIONS}`"
+        );
+        require!(
+            !self.dynamics.iter().any(|own| own.is_conserving())
+                || !self.correlations && self.configurations == 0,
+            "at a fixed magnetisation, `{CORRELATIONS}` and `{CONFIGURATIONS}` need a single sample, and a scan needs `{ALGORITHM} kawasaki`"
         );
         require!(
             self.question != Question::Run || self.models.len() * self.betas.len() == 1,

@@ -71,7 +71,9 @@ impl Run {
     pub fn correlations(&self, summary: &RunSummary) -> Vec<Correlations> {
         let Some(structure) = &self.structure else { return Vec::new() };
         let (settings, TimeBlocks { span, blocks }) = (self.settings(), &self.state.correlations);
-        let first = (summary.burn_in - settings.burn_in.unwrap_or(0)).div_ceil((*span).max(1));
+        let (analysis, sweeps) = (&self.state.analysis(), self.simulation.sweeps());
+        let burn_in = summary.burn_in.max(self.state.diffusion_burn_in(analysis).min(sweeps / 2));
+        let first = (burn_in - settings.burn_in.unwrap_or(0)).div_ceil((*span).max(1));
         let blocks = blocks.iter().skip(first as usize).filter(|block| block.0 > 0);
         let (groups, length) = (structure.groups(), structure.row_length());
         let cells = Vec::from_iter((0..groups).flat_map(|group| {
@@ -80,12 +82,17 @@ impl Run {
                 .clone()
                 .map(move |(looks, sums)| (*looks as f64 * chains, &sums[group * length..]))
         }));
-        let stretches =
-            self.state.analysis().jackknife_samples().len().clamp(1, cells.len().max(1));
+        let stretches = analysis
+            .jackknife_samples()
+            .len()
+            .min(self.state.diffusion_stretches(analysis, sweeps));
+        let stretches = stretches.clamp(1, cells.len().max(1));
         let weight: f64 = cells.iter().map(|cell| cell.0).sum();
         let [energy, _, _, susceptibility, _] = Observable::scanned(&settings.setup.model);
-        let is_trusted =
-            [energy, susceptibility].iter().all(|own| summary.observables[own].withheld.is_none());
+        let is_trusted = self.state.has_diffused(analysis, sweeps)
+            && [energy, susceptibility]
+                .iter()
+                .all(|own| summary.observables[own].withheld.is_none());
         structure.curves(|place| {
             let mean = cells.iter().map(|cell| cell.1[place]).sum::<f64>() / weight;
             // Stretches hold unequally many looks, so each counts by its deviation from the common mean.

@@ -6,12 +6,19 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use super::diffusion::Trial;
 use crate::Result;
 use crate::engine::{Setup, Simulation};
 use crate::job::{Pace, Reader, Writer};
+use crate::measure::Channel;
 use crate::model::Algorithm;
 use crate::rng::derived_seed;
 use crate::study::configurations::{Configurations, Drawn, Label, SPACING_TIMES};
+
+/// Under a conserved m, configurations are this many lags apart, where one lag leaves the longest waves less
+/// than this correlation.
+const TRIAL_LAGS: u64 = 3;
+const TRIAL_CORRELATION: f64 = 0.3;
 
 #[derive(Default)]
 pub(super) struct Harvest {
@@ -26,6 +33,21 @@ pub(super) struct Harvest {
 struct Tally {
     count: usize,
     spacing: u64,
+    /// While this lasts, `spacing` is the lag that it tries, and nothing is drawn.
+    trial: Option<Trial>,
+}
+
+impl Tally {
+    /// Goes on from a trial that has found this `correlation`.
+    fn settle(&mut self, correlation: f64) {
+        let factor = if correlation < TRIAL_CORRELATION {
+            self.trial = None;
+            TRIAL_LAGS
+        } else {
+            (-2.0 / libm::log(correlation)).clamp(2.0, 16.0) as u64
+        };
+        self.spacing = self.spacing.saturating_mul(factor);
+    }
 }
 
 impl Run {
@@ -43,21 +65,32 @@ impl Run {
         }
     }
 
-    /// The sweeps between two configurations of a chain. Without convergence τ_int means little, and all
+    /// With the sweeps between two configurations of a chain. Without convergence τ_int means little, and all
     /// of them then take no longer than the run did.
-    fn spacing(&self) -> u64 {
+    fn first_tally(&self) -> Tally {
         let (settings, judgement) = (self.settings(), self.state.judgement());
         let analysis = &judgement.analysis;
         let times =
             analysis.key_channels().into_iter().filter_map(|channel| analysis.tau_int(channel));
-        let wanted = SPACING_TIMES * times.fold(0.5, f64::max) * settings.measure_every as f64;
+        let longest = times.fold(0.5, f64::max) * settings.measure_every as f64;
+        // Without an order to watch, the spins themselves must have had time to turn.
+        let Setup { model, dynamics, .. } = &settings.setup;
+        let is_disordered =
+            !model.has_known_phases() && model.is_frustrated() && dynamics.algorithm().is_local();
+        let acceptance = analysis.moments(Channel::Acceptance).mean;
+        let turning = if is_disordered && acceptance > 0.0 { 1.0 / acceptance } else { 0.0 };
+        let wanted = SPACING_TIMES * longest.max(turning).max(self.state.diffusion_time(analysis));
         let rounds = settings.configurations.div_ceil(settings.setup.chains) as u64;
-        let is_converged = self.state.verdict(&judgement).is_converged();
-        (wanted.ceil() as u64).min(if is_converged {
-            u64::MAX
-        } else {
-            self.simulation.sweeps().div_ceil(rounds)
-        })
+        let is_converged = self.state.verdict(&judgement).is_converged()
+            && self.state.has_diffused(analysis, self.simulation.sweeps());
+        let most = if is_converged { u64::MAX } else { self.simulation.sweeps().div_ceil(rounds) };
+        let spacing = (wanted.ceil() as u64).min(most);
+        let trial = (is_converged && self.state.long_waves > 0.0).then(Trial::default);
+        Tally {
+            count: 0,
+            spacing: if trial.is_some() { spacing.div_ceil(TRIAL_LAGS) } else { spacing },
+            trial,
+        }
     }
 
     /// Whether the run has ended, and has yet to draw some configurations.
@@ -67,7 +100,7 @@ impl Run {
 
     /// What it has drawn so far, if it is to draw any.
     pub(super) fn drawn(&self) -> Option<Drawn> {
-        let Tally { count, spacing } = self.harvest.tally;
+        let Tally { count, spacing, .. } = self.harvest.tally;
         (self.settings().configurations > 0)
             .then_some(Drawn { count, spacing: (spacing > 0).then_some(spacing) })
     }
@@ -83,7 +116,7 @@ impl Run {
 
     pub(super) fn harvest_for(&mut self, duration: Duration) -> Result<()> {
         if self.harvest.chains.is_none() {
-            self.harvest.tally.spacing = self.spacing();
+            self.harvest.tally = self.first_tally();
             self.harvest.chains = Some(self.simulation.fork(&self.harvested_setup())?);
         }
         let (started, wanted, end) =
@@ -95,8 +128,14 @@ impl Run {
             let sweeps = pace.sweeps(duration).min(left);
             let measured = chains.advance(sweeps, u64::MAX)?;
             pace.note(sweeps, began.elapsed().as_secs_f64());
+            let is_due = sweeps == left && tally.trial.is_none();
+            if let Some(trial) = tally.trial.as_mut().filter(|_| sweeps == left)
+                && let Some(correlation) = trial.add(chains)?
+            {
+                tally.settle(correlation);
+            }
             for (chain, now) in
-                measured.iter().enumerate().take(wanted - tally.count).filter(|_| sweeps == left)
+                measured.iter().enumerate().take(wanted - tally.count).filter(|_| is_due)
             {
                 let (mut words, setup) = (chains.words(chain)?, chains.setup());
                 let key = derived_seed(setup.seed, &[setup.protocol.beta.to_bits()]);

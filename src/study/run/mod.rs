@@ -1,6 +1,7 @@
 //! Equilibrium averages at one temperature.
 
 mod correlations;
+mod diffusion;
 mod digest;
 mod distributions;
 mod harvest;
@@ -66,6 +67,9 @@ struct RunState {
     waves: Waves,
     #[serde(default)]
     correlations: TimeBlocks,
+    /// S(k) of a conserved magnetisation at the longest waves, as of the last review.
+    #[serde(default)]
+    long_waves: f64,
 }
 
 impl Run {
@@ -94,6 +98,7 @@ impl Run {
             lacks_round_trips: false,
             waves: Waves::default(),
             correlations: TimeBlocks::default(),
+            long_waves: 0.0,
         };
         Ok(Self::assemble(state, simulation))
     }
@@ -187,6 +192,7 @@ impl Run {
             }
             if is_review {
                 run.space_looks();
+                run.measure_long_waves()?;
                 run.review();
             }
             Ok::<_, Error>(())

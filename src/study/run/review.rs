@@ -61,6 +61,7 @@ impl RunState {
                 let awaited =
                     |error| matches!(error, Err(Withheld::RareEvents | Withheld::HiddenStates));
                 ess >= target
+                    && self.has_diffused(analysis, sweeps)
                     && self.verdict(judgement).is_converged()
                     && (attempts >= PATIENCE.0 && ess >= PATIENCE.1 * target
                         || !judgement.errors().values().copied().any(awaited))

@@ -10,7 +10,7 @@ use crate::job::Job;
 use crate::measure::{
     Analysis, Channel, Estimate, Observable, Verdict, Withheld, unresolved_note, withheld_notes,
 };
-use crate::message::{ESS, Message, SWEEPS, TIES, message};
+use crate::message::{ESS, Message, SIZE, SWEEPS, TIES, TIME_LIMIT, message};
 use crate::model::Algorithm;
 use crate::study::configurations::unconverged_note;
 use crate::study::{Drawn, Effort, Parameters};
@@ -111,6 +111,13 @@ impl Run {
             notes.push(message!(
                 "Stopped at an ESS of {:.0}, short of the target {target}.",
                 analysis.least_ess()
+            ));
+        }
+        if !self.state.has_diffused(analysis, self.simulation.sweeps()) {
+            notes.push(message!(
+                "The longest waves of the conserved magnetisation need about {} sweeps to relax. Until the run is several times that, G(r) and S(k) have \
+                 no errors, and configurations may be correlated. Raise `{SWEEPS}` or `{TIME_LIMIT}`, or use a smaller `{SIZE}`.",
+                self.state.diffusion_burn_in(analysis)
             ));
         }
         match self.drawn() {
