@@ -149,7 +149,13 @@ impl Draws<'_> {
             })
         };
         let Some(spacing) = self.spacing() else {
-            return smoothed(((high - low) / wanted).max(self.largest_step));
+            // Values that spread over only a few steps have no comb, and smoothing would widen them.
+            let mean = all().sum::<f64>() / self.values.len() as f64;
+            let variance =
+                all().map(|own| (own - mean).powi(2)).sum::<f64>() / self.values.len() as f64;
+            return smoothed(
+                ((high - low) / wanted).max(self.largest_step.min(variance.sqrt() / 2.0)),
+            );
         };
         // Each sample of a glass has only every second energy, and chance makes one kind of sample more common.
         let own =

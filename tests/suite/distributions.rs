@@ -99,3 +99,23 @@ fn a_tempered_scan_and_exact_samples_have_them_too() {
         }
     }
 }
+
+#[test]
+fn gaussian_bonds_leave_the_energy_its_width_and_vacancies_leave_the_overlap_symmetric() {
+    let sandbox = Sandbox::new();
+    let moments = |line: &str, quantity: &str| {
+        let summary = sandbox.json(&format!("run {line} --seed 1 --out job --force"));
+        let rows = table(sandbox.path("job/distribution.csv"));
+        let rows = Vec::from_iter(rows.iter().filter(|row| row.text("quantity") == quantity));
+        let sum = |power| {
+            rows.iter().map(|row| row.get("density") * row.get("value").powi(power)).sum::<f64>()
+        };
+        (sum(1) / sum(0), sum(2) / sum(0), summary)
+    };
+    let (mean, square, summary) = moments("--size 8 -T 1.5 --disorder gaussian-j:1", "energy");
+    let variance =
+        summary["observables"]["specific_heat"]["mean"].as_f64().unwrap() * 1.5 * 1.5 / 64.0;
+    assert!(((square - mean * mean) / variance - 1.0).abs() < 0.1, "{mean} {square} {variance}");
+    let mean = moments("--size 4 -T 1.5 --disorder site-dilution:0.3 --samples 40", "overlap").0;
+    assert!(mean.abs() < 0.01, "{mean}");
+}

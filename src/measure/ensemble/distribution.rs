@@ -18,10 +18,12 @@ impl Bins {
         (self.sites + 1).div_ceil(self.levels)
     }
 
-    /// Missing sites can leave an overlap between two levels. It then counts as the lower.
+    /// Missing sites can leave an overlap between two levels. It then counts as the lower, or else as the `higher`.
     #[inline(always)]
-    pub(super) fn of(self, overlap: f64) -> usize {
-        (((overlap + 1.0) * self.sites as f64 + 0.5) * (0.5 / self.levels as f64)) as u32 as usize
+    pub(super) fn of(self, overlap: f64, higher: bool) -> usize {
+        let offset = if higher { 1.5 } else { 0.5 };
+        (((overlap + 1.0) * self.sites as f64 + offset) * (0.5 / self.levels as f64)) as u32
+            as usize
     }
 
     /// The middle and the width of a bin, in q.

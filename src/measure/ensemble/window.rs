@@ -218,7 +218,7 @@ impl Window {
                 for (&overlap, histogram) in
                     overlaps.iter().zip(histograms.chunks_mut(bins.count()))
                 {
-                    histogram[bins.of(sign * overlap)] += 1;
+                    histogram[bins.of(sign * overlap, self.count % 4 >= 2)] += 1;
                 }
             }
         }
