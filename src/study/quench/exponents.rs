@@ -129,7 +129,10 @@ impl Quench {
                     && left(flipped, None).is_some()
             },
         );
-        let window = Vec::from_iter(unsaturated.map(|(sums, flipped)| (sums.sweep, flipped)));
+        // Domains that freeze at once, as on a honeycomb, give no power law.
+        let grown = unsaturated
+            .filter(|own| self.correlator.domain_size(own.0, None) >= Some(SMALLEST_DOMAIN));
+        let window = Vec::from_iter(grown.map(|(sums, flipped)| (sums.sweep, flipped)));
         // In two dimensions the slope falls only from 0.23 to 0.21 between 10 and 10,000 sweeps. Its law
         // is not known, so two slow ones are allowed for.
         let slow = f64::from(lattice.dimension() == 2);
