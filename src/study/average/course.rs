@@ -151,7 +151,12 @@ impl Course {
         let Some(outcome) = has_ended.then(|| self.review(settings, part, plan)).flatten() else {
             return (Vec::new(), None);
         };
-        let harvest = Harvest::new(settings, part, &self.running.stack.samples, &outcome);
+        let harvest = Harvest::new(
+            settings,
+            part,
+            &self.running.stack.samples,
+            (&outcome.yields, outcome.times.end),
+        );
         self.progress.latest = Some(Outcome { harvest, ..outcome });
         (Vec::new(), self.progress.latest.take_if(|own| own.harvest.is_none()))
     }

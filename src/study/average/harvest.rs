@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::course::Outcome;
 use super::settings::{AverageSettings, Part};
 use crate::engine::stack::Stack;
 use crate::measure::Structure;
-use crate::measure::ensemble::{JUDGED, Moment};
+use crate::measure::ensemble::{JUDGED, Moment, Yield};
 use crate::model::{Geometry, Model, OrderParameter};
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
 use crate::study::Label;
@@ -47,19 +46,19 @@ impl Part {
 }
 
 impl Harvest {
-    /// `None` if nothing is wanted of a stack with these `samples`.
+    /// `None` if nothing is wanted of a stack with these `samples`, whose last window has these `yields` and this `end`.
     pub(super) fn new(
         settings: &AverageSettings,
         part: &Part,
         samples: &[usize],
-        outcome: &Outcome,
+        (yields, end): (&[Vec<Yield>], u64),
     ) -> Option<Self> {
         let of_first =
             settings.configurations.saturating_sub(samples[0]).div_ceil(settings.samples());
         let repeats = if settings.samples() == 1 { samples.len() } else { 1 };
         let rounds = of_first.div_ceil(repeats * part.ladder.chains);
         let rounds = rounds.max(if settings.correlations { CORRELATION_ROUNDS } else { 0 });
-        let yields = || outcome.yields.iter().flatten();
+        let yields = || yields.iter().flatten();
         let times =
             yields().flat_map(|own| (0..JUDGED).map(|judged| own.thermal[Moment::Time(judged)]));
         let wanted = (SPACING_TIMES * times.fold(0.5, f64::max)) as u64;
@@ -67,7 +66,7 @@ impl Harvest {
         let most = if yields().all(|own| own.has_mixed) {
             u64::MAX
         } else {
-            outcome.times.end / rounds.max(1) as u64 / 2
+            end / rounds.max(1) as u64 / 2
         };
         let spacing = wanted.min(most).next_power_of_two();
         (rounds > 0).then_some(Self { spacing, rounds, done: 0, rows: Vec::new() })
