@@ -44,9 +44,13 @@ fn distance(settings: &StudySettings, points: &[Point]) -> Result<impl Fn(f64) -
     let (model, largest) = (&settings.models[0], points.iter().map(|point| point.size).max());
     let class = settings.transition()?;
     let power = 1.0 / class.nu;
-    let (reduced, largest) = match (model.critical_beta(), largest.unwrap_or(1) as f64) {
-        (Ok(critical), largest) => ((settings.betas[0] / critical - 1.0).abs(), largest),
-        (Err(_), largest) => {
+    // A fixed m ≠ 0 acts like a field, and moves T_c.
+    let is_moved =
+        settings.dynamics.iter().any(|own| own.magnetization().is_some_and(|m| m != 0.0));
+    let known = model.critical_beta().ok().filter(|_| !is_moved);
+    let (reduced, largest) = match (known, largest.unwrap_or(1) as f64) {
+        (Some(critical), largest) => ((settings.betas[0] / critical - 1.0).abs(), largest),
+        (None, largest) => {
             let binder = Observable::scanned(model)[4];
             let converged = points.iter().filter(|point| point.converged);
             let cumulants = converged.filter_map(|point| point.observables[&binder].mean);
