@@ -84,7 +84,7 @@ pub fn text(summary: &DrawsSummary) -> String {
     let verdict = if summary.converged {
         "Converged."
     } else {
-        "Not converged: each column needs R-hat below 1.01, an ESS of 400 and light tails."
+        "Not converged: each column needs R-hat below 1.01, an ESS of 400 and light tails. Draw more, or try `--burn-in auto`."
     };
     let heading = format!(
         "{chains} chain(s) of {draws} draws, after a burn-in of {burn_in}. Times are in draws.\n"

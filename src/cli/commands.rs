@@ -56,7 +56,7 @@ enum Command {
     Markov(markov::Command),
     /// Continue a job from its checkpoint
     Resume(resume::Resume),
-    /// Redraw the pictures and figures of a run, a quench or a study
+    /// Redraw the pictures and figures in the folder of any command
     Render(render::Render),
     /// List the GPUs and the CPU's vector level
     Devices,

@@ -167,12 +167,13 @@ fn text(quench: &Quench, summary: &QuenchSummary) -> String {
     }));
     lines.extend(summary.first_passage.iter().map(|passage| {
         format!(
-            "First passage to m = {}: mean {}, median {} sweeps; {} of {} chains never got there.",
+            "First passage to m = {}: mean {}, median {} sweeps; {} of {} chains never got there.{}",
             passage.magnetization,
             passage.time.mean.map_or("unknown".into(), |_| measured(passage.time)),
             passage.median.map_or("unknown".into(), |median| median.to_string()),
             passage.never,
-            passage.times.len()
+            passage.times.len(),
+            if passage.never > 0 { " For a mean, raise `--sweeps`." } else { "" }
         )
     }));
     if lines.len() == 2 || summary.growth_exponent.window.is_some() {

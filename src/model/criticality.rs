@@ -136,9 +136,9 @@ impl Model {
             () if !self.has_known_phases() => {
                 Err(message!("this frustrated model has no known order to scale"))
             }
-            () if !self.has_natural_order() => {
-                Err(message!("the model does not order in the chosen `{ORDER_PARAMETER}`"))
-            }
+            () if !self.has_natural_order() => Err(message!(
+                "the model does not order in the chosen order parameter; leave out `{ORDER_PARAMETER}`"
+            )),
             () if order == OrderParameter::ThreeSublattice && self.field == 0.0 => Err(message!(
                 "without a `{FIELD}`, three sublattices order through Kosterlitz–Thouless transitions, which have no ν"
             )),

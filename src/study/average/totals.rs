@@ -5,7 +5,7 @@ use super::settings::Part;
 use crate::engine::stack::Travel;
 use crate::measure::ensemble::{Bins, Definitions, Pairs, Pool};
 use crate::measure::{Correlations, Distributions, Withheld, shows_spread};
-use crate::message::{ALGORITHM, ESS, Message, SAMPLES, SWEEPS, message};
+use crate::message::{ALGORITHM, ESS, MAX_SWEEPS, Message, SAMPLES, SWEEPS, message};
 use crate::model::{Model, Randomness};
 use crate::stats::{Measured, Moments};
 
@@ -170,7 +170,7 @@ impl<'a> Totals<'a> {
             )),
             () if *slow > 0 => unsettled(message!(
                 "Not converged: {slow} of {systems} {kind} are not in equilibrium. They stay in the averages, \
-                 which would be biased without them. Allow more sweeps, or try {other}."
+                 which would be biased without them. Allow more sweeps (`{SWEEPS}`, or in a study `{MAX_SWEEPS}`), or try {other}."
             )),
             () if pool.is_drifting() => unsettled(message!(
                 "Not converged: the averages still drift with time, or depend on the start. Run longer (`{SWEEPS}`, `{ESS}`), or try {other}."

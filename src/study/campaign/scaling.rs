@@ -7,7 +7,8 @@ use super::critical::{Pair, Quantity, limit};
 use super::curves::{Curve, CurvePoint, segments};
 use super::{Outcome, StudySettings};
 use crate::measure::Observable;
-use crate::message::{FIT_FROM, Message, SIZES, TEMPERATURES, message};
+use crate::message::{ALGORITHM, FIT_FROM, Message, SIZES, TEMPERATURES, message};
+use crate::model::OrderParameter;
 use crate::stats::{Extrapolated, Measured};
 
 /// Where the Binder cumulants of two sizes meet, and the effective exponents there.
@@ -124,12 +125,20 @@ impl Scaling {
             fitted.iter().flat_map(|pair| [pair.small.size, pair.large.size]).collect();
         fitted_sizes.dedup();
         let note = match (pairs.len(), fitted.len()) {
+            (0, _)
+                if model.order_parameter() == OrderParameter::Uniform
+                    && settings.dynamics.iter().any(|own| own.is_conserving()) =>
+            {
+                Some(message!(
+                    "No T_c and no exponents: a conserved m has no Binder cumulant to cross; use another `{ALGORITHM}`."
+                ))
+            }
             (0, _) => Some(message!(
                 "No Binder crossing was found where histograms overlap; give several `{TEMPERATURES}` close together around T_c."
             )),
             (_, 0) => Some(message!("No T_c and no exponents: `{FIT_FROM}` leaves no crossing.")),
             (_, 1) => Some(message!(
-                "One crossing gives only effective values, whose corrections are unknown. T_c and the exponents need two crossings, of three `{SIZES}`."
+                "One crossing gives only effective values, whose corrections are unknown. T_c and the exponents need two crossings: three `{SIZES}`, and `{TEMPERATURES}` around each crossing."
             )),
             _ => None,
         };
