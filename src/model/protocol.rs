@@ -75,6 +75,10 @@ impl Schedule {
         from + (to - from) * ((time - start) as f64 / (end - start) as f64)
     }
 
+    pub(crate) fn points(&self) -> &[(u64, f64)] {
+        &self.points
+    }
+
     pub(crate) fn values(&self) -> impl Iterator<Item = f64> {
         self.points.iter().map(|point| point.1)
     }

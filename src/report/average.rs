@@ -299,8 +299,12 @@ impl Report for Average {
             Question::Run => "Equilibrium averages",
             question => captions::of_study(question == Question::Scan).0,
         };
-        let mut page =
-            Page::new(subject, &summary.title(), lead::of_average(summary), &summary.notes);
+        let mut page = Page::new(
+            subject,
+            (&summary.title(), summary.seed),
+            lead::of_average(summary),
+            &summary.notes,
+        );
         let tables = page.short_tables(summary.tables());
         page.figures(
             write_figures(folder, figures(summary), &provenance, &style.paper)?,

@@ -3,7 +3,7 @@
 use super::figure::{Figure, Panel, Series};
 use super::labels::{ENERGY, size_label};
 use super::notation::temperature_text;
-use super::points::scaled;
+use super::points::{known_beta, scaled};
 use super::scan::{CROSSING, LABELS, NAMES, drawn, framed};
 use super::slowing::times;
 use super::thermometer::{TEMPERATURE, Thermometer};
@@ -53,7 +53,11 @@ fn against_temperature(summary: &AverageSummary, observable: Observable, label: 
         summary.transition.as_ref().map(|own| [own.critical_temperature, own.critical_beta]);
     let crosses =
         [CROSSING.map(|own| drawn(model)[own]), of_overlap].as_flattened().contains(&observable);
-    if crosses { axis.mark(panel, model, critical) } else { panel }
+    if crosses {
+        axis.mark(panel, known_beta(model, &summary.settings.dynamics), critical)
+    } else {
+        panel
+    }
 }
 
 /// P(q) at the points with these numbers.

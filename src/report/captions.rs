@@ -11,7 +11,7 @@ pub(super) const EQUILIBRIUM: Captions = &[
     ("autocorrelation", "How long a chain remembers its state. The area under ρ(t) is τ_int."),
     (
         "distribution",
-        "The probability densities of the order parameter and of the energy per site, pooled over the chains.",
+        "The probability densities of the order parameter, unless it is fixed, and of the energy per site, pooled over the chains.",
     ),
 ];
 
@@ -49,11 +49,11 @@ pub(super) const SAMPLES: Captions = &[
 pub(super) const QUENCH: Captions = &[
     (
         "growth",
-        "The domain size against time, on logarithmic axes. A line is the fit of ℓ ∝ t^n, over the times that it spans.",
+        "The domain size against time, on logarithmic axes. Where there is a line, it is the fit of ℓ ∝ t^n, over the times that it spans.",
     ),
     (
         "relaxation",
-        "The decay of the order parameter at the critical point, on logarithmic axes. A line is the fit of m ∝ t^(−β/νz).",
+        "The decay of the order parameter at the critical point, on logarithmic axes. Where there is a line, it is the fit of m ∝ t^(−β/νz).",
     ),
     (
         "hysteresis",
@@ -76,7 +76,7 @@ pub(super) const QUENCH: Captions = &[
     ),
     (
         "persistence",
-        "The share of the spins that have never flipped. A line is the fit of P ∝ t^−θ.",
+        "The share of the spins that have never flipped. Where there is a line, it is the fit of P ∝ t^−θ.",
     ),
 ];
 
@@ -84,7 +84,7 @@ pub(super) const QUENCH: Captions = &[
 const COMMON: Captions = &[
     (
         "tau",
-        "Autocorrelation times against size, on logarithmic axes. Lines are fits of τ ∝ L^z, and crosses are points that have not converged.",
+        "Autocorrelation times against size, on logarithmic axes. The slope of a line is the effective z, and the legend gives its limit for large sizes. Any crosses are points that have not converged.",
     ),
     (
         "cost",
@@ -92,7 +92,7 @@ const COMMON: Captions = &[
     ),
     (
         "correlation_length",
-        "The second-moment correlation length over the side of the lattice. Like the Binder cumulants, these curves cross near T_c.",
+        "The second-moment correlation length over the side of the lattice. Where there is a transition, the curves of different sizes cross near T_c.",
     ),
     (
         "overlap",
@@ -120,7 +120,7 @@ const COMMON: Captions = &[
     ),
     (
         "order_distribution",
-        "The probability densities of the order parameter and of the energy per site, averaged over the samples.",
+        "The probability densities of the order parameter and of the energy per site, pooled over all that was simulated.",
     ),
     (
         "distribution_collapse",

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::configurations::{Set, write_configurations};
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::{Figure, Panel, Series, write_figures};
+use super::notation::temperature_text;
 use super::png::Provenance;
 use super::run::write_series;
 use super::snapshot::{write_final, write_spins};
@@ -60,6 +61,7 @@ impl ExactSamples {
         let (size, temperature, converged) = (size_of(&self.model), self.temperature, self.exact);
         let found = [Labelled { size, temperature, algorithm: &route, converged, found }];
         write_distributions(folder, &self.model, &found)?;
+        let model = format!("{model}, T = {}", temperature_text(temperature, 7));
         let distribution = distributions::figure(&self.model, &model, &found);
         write_figures(
             folder,

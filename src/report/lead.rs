@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::labels::{has_free_order, order_column, order_label};
-use super::points::list;
+use super::methods::one_sample;
+use super::points::{known_beta, list};
 use super::slowing::time_name;
 use super::{measured, number, with_error};
 use crate::choice::Choice;
 use crate::measure::{Estimate, Observable};
-use crate::message::{CHAINS, Message, message};
-use crate::model::{Algorithm, LatticeKind, Model, OrderParameter, Randomness};
+use crate::message::{CHAINS, Message, SWEEPS, message};
+use crate::model::{Algorithm, Dynamics, LatticeKind, Model, OrderParameter, Randomness};
 use crate::stats::{Extrapolated, Measured};
 use crate::study::{AverageSummary, Fit, Point, QuenchSummary, Question, StudySummary};
 
@@ -76,12 +77,15 @@ pub(super) fn of_averages(
     let results =
         [("The energy is e".into(), energy), order, ("The specific heat is c".into(), heat)];
     let results = results.map(|(name, observable): (String, _)| {
-        let found = observables.get(&observable)?;
+        // A conserved m is a setting, and has an error of 0.
+        let found = observables
+            .get(&observable)
+            .filter(|own| observable == energy || own.error != Some(0.0))?;
         quoted(&name, *found, found.exact.map(|own| Known::new("exact", own)))
     });
     to_quote(
         "The chains have converged. Quote these averages per site, which are for this very size.",
-        results,
+        results.into_iter().chain([one_sample(model)]),
     )
     .filter(|_| converged)
     .unwrap_or_else(|| vec!["There is no number to quote yet.".into(), verdict.with_options()])
@@ -100,7 +104,7 @@ fn is_cubic_glass(model: &Model) -> bool {
 
 /// `exponents` are ν, and where they were fitted γ/ν and β/ν.
 fn of_transition(
-    model: &Model,
+    (model, dynamics): (&Model, &[Dynamics]),
     critical: Extrapolated,
     exponents: &[Extrapolated],
     sizes: &[usize],
@@ -108,11 +112,15 @@ fn of_transition(
     let unit = model.coupling.abs();
     let of_glass = is_cubic_glass(model)
         .then(|| Known::published(1.1019 * unit, 0.0029 * unit, "Baity-Jesi et al."));
-    let known = model.critical_beta().ok().map(|beta| Known::new("known", 1.0 / beta)).or(of_glass);
+    let known =
+        known_beta(model, dynamics).map(|beta| Known::new("known", 1.0 / beta)).or(of_glass);
     let first = quoted("The critical temperature is T_c", critical, known)?;
+    // Only the Ising class has its exponents on record, and a constraint changes them.
+    let is_ising = !model.has_vector_order() && !dynamics.iter().any(|own| own.is_conserving());
     let values = model
         .transition()
         .ok()
+        .filter(|_| is_ising)
         .map(|own| [own.nu, own.dimension as f64 - 2.0 * own.beta_over_nu, own.beta_over_nu]);
     let others = ["ν", "γ/ν", "β/ν"].into_iter().zip(exponents).enumerate().map(
         |(index, (name, &found))| {
@@ -131,9 +139,11 @@ fn of_transition(
 }
 
 fn known_dynamic_exponent(model: &Model, algorithm: Algorithm) -> Option<Known> {
-    let class = model.transition().ok().filter(|_| algorithm.is_single_spin())?;
-    (class.dimension == 2 && class.nu == 1.0)
-        .then(|| Known::published(2.1665, 0.0012, "Nightingale and Blöte"))
+    let class = model
+        .transition()
+        .ok()
+        .filter(|_| algorithm.is_single_spin() && !model.has_vector_order())?;
+    (class.dimension == 2).then(|| Known::published(2.1665, 0.0012, "Nightingale and Blöte"))
 }
 
 fn of_fits(model: &Model, fits: &[Fit]) -> Option<Vec<String>> {
@@ -171,7 +181,7 @@ pub(super) fn of_study(summary: &StudySummary) -> Vec<String> {
     let StudySummary { model, scaling, fits, points, finished, .. } = summary;
     let transition = scaling.as_ref().and_then(|own| {
         of_transition(
-            model,
+            (model, &summary.settings.dynamics),
             own.critical_temperature,
             &[own.nu, own.gamma_over_nu, own.beta_over_nu],
             &own.fitted_sizes,
@@ -188,7 +198,12 @@ pub(super) fn of_study(summary: &StudySummary) -> Vec<String> {
 pub(super) fn of_average(summary: &AverageSummary) -> Vec<String> {
     let AverageSummary { model, transition, fits, points, finished, .. } = summary;
     let transition = transition.as_ref().and_then(|own| {
-        of_transition(model, own.critical_temperature, &[own.nu], &own.fitted_sizes)
+        of_transition(
+            (model, &summary.settings.dynamics),
+            own.critical_temperature,
+            &[own.nu],
+            &own.fitted_sizes,
+        )
     });
     match summary.command {
         Question::Run => {
@@ -229,24 +244,40 @@ pub(super) fn of_quench(summary: &QuenchSummary) -> Vec<String> {
         ("The area of the loop is W", summary.loop_area),
         ("The mean time of first passage is τ", summary.first_passage.as_ref().map(|own| own.time)),
     ];
-    let results =
-        exponents.into_iter().map(|(name, found, known)| quoted(name, found?.value, known));
-    let results = results.chain(means.map(|(name, found)| quoted(name, found?, None)));
-    let mut lead = to_quote("Quote the following.", results).unwrap_or_else(|| {
-        let bare = means.into_iter().find_map(|(name, found)| Some((name, found?.mean?)));
-        let reason = summary.z.as_ref().unwrap_or(&summary.growth_exponent).reason.as_ref();
-        vec![match (bare, reason) {
-            (Some((name, mean)), _) => {
-                message!("{name} = {}. An error to quote takes more `{CHAINS}`.", number(mean, 4))
-                    .with_options()
-            }
-            (None, Some(reason)) => {
-                format!("There is no exponent to quote: {}.", reason.with_options())
-            }
-            (None, None) => "There is no exponent to quote.".into(),
-        }]
+    // Where every tie is accepted in a fixed order, walls fly and do not diffuse.
+    let results = exponents.into_iter().map(|(name, found, known)| {
+        quoted(name, found?.value, known.filter(|_| !dynamics.is_textbook_sweep()))
     });
-    let values = [("e", last.energy), ("m", last.order_parameter), ("ℓ", last.domain_size)];
+    let late = summary.first_passage.as_ref().filter(|own| own.never > 0).map(|own| {
+        let (never, all) = (own.never, own.times.len());
+        message!("{never} of {all} chains have not made their first passage, so it has no mean time. Raise `{SWEEPS}`.").with_options()
+    });
+    let results = results.chain(means.map(|(name, found)| quoted(name, found?, None)));
+    let mut lead = to_quote("Quote the following.", results)
+        .or(late.map(|own| vec![own]))
+        .unwrap_or_else(|| {
+            let bare = means.into_iter().find_map(|(name, found)| Some((name, found?.mean?)));
+            let reason = summary.z.as_ref().unwrap_or(&summary.growth_exponent).reason.as_ref();
+            vec![match (bare, reason) {
+                (Some((name, mean)), _) => message!(
+                    "{name} = {}. An error to quote takes more `{CHAINS}`.",
+                    number(mean, 4)
+                )
+                .with_options(),
+                (None, Some(reason)) => {
+                    format!("There is no exponent to quote: {}.", reason.with_options())
+                }
+                (None, None) => "There is no exponent to quote.".into(),
+            }]
+        });
+    let values = [
+        ("e", last.energy),
+        (
+            if order_column(model).is_some() { order_label(model) } else { "m" },
+            last.order_parameter,
+        ),
+        ("ℓ", last.domain_size),
+    ];
     let values = values.into_iter().filter(|own| own.1.mean.is_some());
     let values = Vec::from_iter(values.map(|(name, own)| format!("{name} = {}", measured(own))));
     lead.push(format!(

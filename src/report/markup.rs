@@ -25,7 +25,11 @@ pub(super) fn verbatim(text: &str) -> String {
 
 /// The same for a name in a figure, where a long one has no room.
 pub(super) fn abridged(name: &str) -> String {
-    verbatim(&format!("{name:.24}{}", if name.chars().count() > 24 { "…" } else { "" }))
+    let letters = Vec::from_iter(name.chars());
+    // Names often differ only at their ends.
+    let short =
+        || letters[..14].iter().chain(&['…']).chain(&letters[letters.len() - 9..]).collect();
+    verbatim(&if letters.len() > 24 { short() } else { name.to_owned() })
 }
 
 /// A letter that stands alone is a symbol. Only a symbol takes a subscript, so `specific_heat` has none.

@@ -3,7 +3,8 @@
 use super::markup::verbatim;
 use super::notation::temperature_text;
 use super::points::{list, title};
-use crate::model::{Algorithm, Dynamics, Order, Start};
+use crate::choice::Choice;
+use crate::model::{Algorithm, Dynamics, Model, Order, Randomness, Schedule, Start};
 use crate::study::{AverageSummary, Point, QuenchSummary, Question, RunSummary, StudySummary};
 
 const CONVERGENCE: &str = "An error is given only where the chains agree (split R-hat below 1.01) and the effective sample size is at least 400 (Vehtari et al., 2021). \
@@ -12,12 +13,59 @@ const EXTRAPOLATION: &str = "The effective values were extrapolated with the kno
 const SLOWING: &str =
     "The exponent z is from the slopes of ln τ against ln L between neighbouring sizes.";
 
-fn opening(model: &str, seed: u64) -> String {
+/// `text` names the `model`.
+fn opening(model: &Model, text: &str, dynamics: &[Dynamics], seed: u64) -> String {
+    let fixed = dynamics.iter().find_map(|own| own.magnetization());
+    let fixed =
+        fixed.map_or(String::new(), |m| format!(" The magnetisation was fixed at m = {m}."));
     format!(
-        "We simulated the Ising model H = −Σ J s s′ − h Σ s ({}) with isinglass {}, using the Philox random number generator with the seed {seed}.",
-        verbatim(model),
-        env!("CARGO_PKG_VERSION")
+        "We simulated the Ising model H = −Σ J s s′ − h Σ s ({}) with isinglass {}, using the Philox random number generator with the seed {seed}.{}{fixed}",
+        verbatim(text),
+        env!("CARGO_PKG_VERSION"),
+        disorder(model),
     )
+}
+
+fn disorder(model: &Model) -> String {
+    let kinds = Randomness::ALL
+        .iter()
+        .map(|&kind| (kind, model.randomness(kind)))
+        .filter(|own| own.1 != 0.0);
+    let kinds = String::from_iter(kinds.map(|(kind, size)| match kind {
+        Randomness::PmJ => format!(" Each bond has the opposite sign with probability {size}."),
+        Randomness::BondDilution => format!(" Each bond is missing with probability {size}."),
+        Randomness::SiteDilution => format!(" Each site is empty with probability {size}."),
+        Randomness::PmField => {
+            format!(" Each site has a further field of ±{size}, with a random sign.")
+        }
+        Randomness::GaussianJ => {
+            format!(" Each bond has J plus a Gaussian number of standard deviation {size}.")
+        }
+        Randomness::GaussianField => {
+            format!(" Each site has a further Gaussian field of standard deviation {size}.")
+        }
+    }));
+    kinds + &one_sample(model).map_or(String::new(), |own| format!(" {own}"))
+}
+
+/// Says so if the results of a random model are no average over its samples.
+pub(super) fn one_sample(model: &Model) -> Option<String> {
+    let number = model.disorder.filter(|own| own.samples == 1)?.first_sample;
+    Some(format!(
+        "The results are for one sample of the disorder, number {number}, and are not averaged over it."
+    ))
+}
+
+fn course(name: &str, schedule: Option<&Schedule>) -> String {
+    schedule.map_or(String::new(), |own| {
+        let points = Vec::from_iter(
+            own.points().iter().map(|(time, value)| format!("{value} at sweep {time}")),
+        );
+        let cycles = own.end() / own.period().max(1);
+        let again =
+            if cycles > 1 { format!(", in each of {cycles} cycles") } else { String::new() };
+        format!(" The {name} changed linearly through {}{again}.", points.join(", "))
+    })
 }
 
 fn name(algorithm: Algorithm) -> &'static str {
@@ -34,15 +82,16 @@ fn name(algorithm: Algorithm) -> &'static str {
 fn moves(dynamics: Dynamics) -> String {
     let order = match dynamics.order() {
         Some(Order::Random) => " in random order",
-        Some(Order::Checkerboard) => " in a fixed order, one sublattice at a time",
+        Some(Order::Checkerboard) => " in a fixed checkerboard order",
         None => "",
     };
     format!("{}{order}", name(dynamics.algorithm()))
 }
 
-fn start(start: &Start) -> &'static str {
+fn start(start: &Start, chains: usize) -> &'static str {
     match start {
-        Start::Mixed => "from different starts",
+        Start::Mixed if chains == 1 => "from the default start",
+        Start::Mixed => "from a mixture of ordered and random starts",
         Start::Random => "from random spins",
         Start::Up => "from all spins up",
         Start::Down => "from all spins down",
@@ -91,10 +140,15 @@ fn grid(points: &[Point], symbol: &str) -> String {
 pub(super) fn of_run(RunSummary { parameters, effort, burn_in, .. }: &RunSummary) -> String {
     format!(
         "{} We ran {} of {} sweeps {}, with {}, and discarded the first {burn_in} sweeps. {CONVERGENCE}",
-        opening(&parameters.to_string(), parameters.seed),
+        opening(
+            &parameters.model,
+            &parameters.to_string(),
+            &[parameters.dynamics],
+            parameters.seed
+        ),
         chains(parameters.chains),
         effort.sweeps,
-        start(&parameters.start),
+        start(&parameters.start, parameters.chains),
         moves(parameters.dynamics),
     )
 }
@@ -113,13 +167,20 @@ pub(super) fn of_quench(summary: &QuenchSummary) -> String {
     let size = summary.last.domain_size.mean.map_or("", |_| {
         " The domain size ℓ is the distance at which the equal-time correlation falls to half its value at short range."
     });
+    let courses = course("temperature", parameters.schedule.as_ref())
+        + &course("field", parameters.field_schedule.as_ref());
     let errors = if fits.is_empty() { String::new() } else { format!(" {EXTRAPOLATION}") };
     format!(
-        "{} We followed {} for {} sweeps {}, with {}.{size}{fits}{errors} Statistical errors are from the scatter between chains, or between distant parts of one.",
-        opening(&parameters.to_string(), parameters.seed),
+        "{} We followed {} for {} sweeps {}, with {}.{courses}{size}{fits}{errors} Statistical errors are from the scatter between chains, or between distant parts of one.",
+        opening(
+            &parameters.model,
+            &parameters.to_string(),
+            &[parameters.dynamics],
+            parameters.seed
+        ),
         chains(parameters.chains),
         summary.effort.sweeps,
-        start(&parameters.start),
+        start(&parameters.start, parameters.chains),
         moves(parameters.dynamics),
     )
 }
@@ -139,10 +200,10 @@ pub(super) fn of_study(summary: &StudySummary) -> String {
     };
     format!(
         "{} {}. Each point has {} {}, and its burn-in was found from the data and discarded. {CONVERGENCE}{analysis}",
-        opening(&title(&summary.model), summary.seed),
+        opening(&summary.model, &title(&summary.model), &summary.settings.dynamics, summary.seed),
         grid(&summary.points, super::labels::size_symbol(&summary.model)),
         chains(summary.settings.chains),
-        start(&summary.settings.start),
+        start(&summary.settings.start, summary.settings.chains),
     )
 }
 
@@ -169,7 +230,7 @@ pub(super) fn of_average(summary: &AverageSummary) -> String {
     };
     format!(
         "{} {}. {errors}{analysis}",
-        opening(&title(&summary.model), summary.seed),
+        opening(&summary.model, &title(&summary.model), &summary.settings.dynamics, summary.seed),
         grid(&summary.points, super::labels::size_symbol(&summary.model)),
     )
 }

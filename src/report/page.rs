@@ -65,7 +65,7 @@ impl Page {
     /// It opens with the paragraphs of its `lead`, which state the result.
     pub(super) fn new(
         subject: &str,
-        model: &dyn Display,
+        (model, seed): (&dyn Display, u64),
         lead: Vec<String>,
         notes: &[Message],
     ) -> Self {
@@ -77,7 +77,7 @@ impl Page {
         );
         let mut page = Self { html, text: String::new(), figures: 0 };
         page.element("h1", subject);
-        page.paragraph(&verbatim(&model.to_string()));
+        page.paragraph(&verbatim(&format!("{model}. Seed {seed}.")));
         page.html += "</header>\n<section>\n";
         lead.iter().for_each(|own| page.paragraph(own));
         page.html += "</section>\n";

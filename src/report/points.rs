@@ -7,7 +7,7 @@ use super::notation::temperature_text;
 use super::slowing::time_name;
 use super::{Table, extrapolated, measured, number};
 use crate::measure::Observable;
-use crate::model::Model;
+use crate::model::{Dynamics, Model};
 use crate::stats::{Extrapolated, Measured};
 use crate::study::{Fit, Meeting, Point, size_of};
 
@@ -16,6 +16,11 @@ pub(super) fn title(model: &Model) -> String {
     let order =
         order_column(model).map_or(String::new(), |_| format!("; m is the {}", order_label(model)));
     format!("{}, {}{order}", model.bonds_text(false), model.fields_text())
+}
+
+/// β_c where it is known. A fixed magnetisation acts like a field, and moves it.
+pub(super) fn known_beta(model: &Model, dynamics: &[Dynamics]) -> Option<f64> {
+    model.critical_beta().ok().filter(|_| !dynamics.iter().any(|own| own.is_conserving()))
 }
 
 pub(super) fn dynamic_exponents(fits: &[Fit]) -> Table {

@@ -61,7 +61,7 @@ impl Report for Quench {
             write_film(folder, &self.settings().setup.model, self.frames(), style, &provenance)?;
         let mut page = Page::new(
             "Time evolution",
-            &summary.parameters,
+            (&summary.parameters, summary.parameters.seed),
             lead::of_quench(summary),
             &summary.notes,
         );
@@ -86,30 +86,24 @@ impl Report for Quench {
         write_final(folder, self.simulation(), style, &provenance)
     }
 
+    /// A `report.html` of the user's own is no reason to refuse the job. Ours then takes another name.
     fn files(&self, style: &Style) -> Files {
         let (settings, frames) = (self.settings(), format!("{FRAMES}#.png"));
         let passage = ["first_passage.csv", "first_passage.png", "first_passage.svg"];
         let cycles = settings.setup.protocol.field_schedule.is_some();
-        Files::new(&[
-            "report.html",
-            "series.csv",
-            "correlation.csv",
-            "animation.png",
-            "strip.png",
-            &frames,
-        ])
-        .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
-        .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
-        .and_if(style.film.gif, &["animation.gif"])
-        .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
-        .and_if(settings.correlations, &["structure_factor.csv", "structure_factor_2d.png"])
-        .and_figures(if settings.correlations { &["structure_factor"] } else { &[] })
-        .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
-        .and_if(settings.stop_at_magnetization.is_some(), &passage)
-        .and_configurations(settings.configurations, from_ref(&settings.setup.model))
-        .and_final(&settings.setup.model, style)
-        .and_overlap(&settings.setup, style)
-        .and_samples(&settings.setup.model, style)
+        Files::new(&["series.csv", "correlation.csv", "animation.png", "strip.png", &frames])
+            .and_figures(&["trace", "growth", "correlation", "collapse", "relaxation"])
+            .and_if(!settings.waiting_times.is_empty(), &["ageing.csv", "ageing.png", "ageing.svg"])
+            .and_if(style.film.gif, &["animation.gif"])
+            .and_if(settings.persistence, &["persistence.png", "persistence.svg"])
+            .and_if(settings.correlations, &["structure_factor.csv", "structure_factor_2d.png"])
+            .and_figures(if settings.correlations { &["structure_factor"] } else { &[] })
+            .and_if(cycles, &["hysteresis.png", "hysteresis.svg"])
+            .and_if(settings.stop_at_magnetization.is_some(), &passage)
+            .and_configurations(settings.configurations, from_ref(&settings.setup.model))
+            .and_final(&settings.setup.model, style)
+            .and_overlap(&settings.setup, style)
+            .and_samples(&settings.setup.model, style)
     }
 }
 

@@ -50,7 +50,12 @@ impl Report for Run {
             summary.converged,
             &summary.verdict.message(),
         );
-        let mut page = Page::new("Equilibrium averages", &summary.parameters, lead, &summary.notes);
+        let mut page = Page::new(
+            "Equilibrium averages",
+            (&summary.parameters, summary.parameters.seed),
+            lead,
+            &summary.notes,
+        );
         page.tables([("Averages", summary.table())]);
         page.figures(
             write_figures(folder, figures, &provenance, &style.paper)?,
@@ -66,8 +71,9 @@ impl Report for Run {
         write_final(folder, self.simulation(), style, &provenance)
     }
 
+    /// A `report.html` of the user's own is no reason to refuse the job. Ours then takes another name.
     fn files(&self, style: &Style) -> Files {
-        Files::new(&["report.html", "series.csv", "distribution.csv"])
+        Files::new(&["series.csv", "distribution.csv"])
             .and_figures(&["trace", "autocorrelation", "distribution"])
             .and_configurations(
                 self.settings().configurations,

@@ -3,7 +3,7 @@
 use super::extrapolated;
 use super::figure::{Figure, Panel, Series};
 use super::labels::{ENERGY, has_free_order, size_label};
-use super::points::{scaled, side_of};
+use super::points::{known_beta, scaled, side_of};
 use super::thermometer::Thermometer;
 use crate::measure::Observable;
 use crate::model::{LatticeKind, Model};
@@ -126,8 +126,11 @@ pub(super) fn figures(summary: &StudySummary) -> Vec<Figure> {
         let found = series(summary, quantity, |_, beta| (axis.convert(beta), 1.0));
         let panel = axis.panel(LABELS[quantity], [found, exact(summary, quantity, axis)].concat());
         let panel = framed(panel, drawn(model)[quantity]);
-        let panel =
-            if CROSSING.contains(&quantity) { axis.mark(panel, model, critical) } else { panel };
+        let panel = if CROSSING.contains(&quantity) {
+            axis.mark(panel, known_beta(model, &summary.settings.dynamics), critical)
+        } else {
+            panel
+        };
         Figure::new(NAMES[quantity], summary.title(), [panel])
     };
     let is_free = summary.settings.dynamics.iter().all(|&own| has_free_order(model, own));

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::configurations::{Set, write_configurations};
+use super::disorder::write_samples;
 use super::distributions::{self, Labelled, write_distributions};
 use super::figure::write_figures;
 use super::free_energy::{self, write_free_energies};
@@ -226,6 +227,11 @@ impl Report for Study {
             ..Set::new(number, model, point.temperature)
         }));
         write_configurations(folder, configurations, &sets, summary.settings.models.len())?;
+        summary
+            .settings
+            .models
+            .iter()
+            .try_for_each(|model| write_samples(folder, model, 0..1, style))?;
         let figures = if summary.is_scan() {
             let found = Vec::from_iter(
                 outcomes
@@ -252,8 +258,12 @@ impl Report for Study {
         };
 
         let (subject, captions) = captions::of_study(summary.is_scan());
-        let mut page =
-            Page::new(subject, &summary.title(), lead::of_study(summary), &summary.notes);
+        let mut page = Page::new(
+            subject,
+            (&summary.title(), summary.seed),
+            lead::of_study(summary),
+            &summary.notes,
+        );
         let tables = page.short_tables(summary.tables());
         page.figures(write_figures(folder, figures, &provenance, &style.paper)?, captions);
         #[cfg(feature = "figures")]
@@ -267,8 +277,8 @@ impl Report for Study {
         page.write(folder, &methods::of_study(summary), &summary.settings.command)
     }
 
-    fn files(&self, _: &Style) -> Files {
-        match self.settings().aim {
+    fn files(&self, style: &Style) -> Files {
+        let files = match self.settings().aim {
             Aim::Scan { snapshots, .. } => {
                 Files::new(&["report.html", "scan.csv", "reweighted.csv", "distribution.csv"])
                     .and_figures(&["energy", "magnetization", "specific_heat", "susceptibility"])
@@ -283,6 +293,7 @@ impl Report for Study {
                 "autocorrelation",
                 "cost",
             ]),
-        }
+        };
+        self.settings().models.iter().fold(files, |files, model| files.and_samples(model, style))
     }
 }

@@ -10,7 +10,7 @@ const TERMS: &[(&str, &str, &str)] = &[
     (
         "",
         "Units",
-        "Energies are in the units of the coupling J, with k_B = 1 and β = 1 / T. There are N sites, and a lattice has the side L.",
+        "Energies and temperatures are in the same unit as J and h, with k_B = 1 and β = 1 / T. There are N sites, and a lattice has the side L.",
     ),
     ("sweep", "Sweep", "The unit of time: on average, one attempt to change each spin."),
     ("chain", "Chain", "One simulation of the whole system, with random numbers of its own."),

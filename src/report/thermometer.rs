@@ -3,7 +3,6 @@
 use super::extrapolated;
 use super::figure::{Panel, Series};
 use super::number;
-use crate::model::Model;
 use crate::stats::Extrapolated;
 use crate::study::Point;
 
@@ -11,7 +10,7 @@ pub(super) const TEMPERATURE: &str = "temperature T (k_B = 1)";
 /// Temperatures that span a larger ratio would leave the cold ones in a corner.
 const WIDEST: f64 = 20.0;
 /// The share of the axis on either side of T_c that an inset shows.
-const INSET_REACH: f64 = 0.04;
+const INSET_REACH: f64 = 0.07;
 
 #[derive(Clone, Copy)]
 pub(super) struct Thermometer {
@@ -63,19 +62,19 @@ impl Thermometer {
     pub(super) fn mark(
         self,
         panel: Panel,
-        model: &Model,
+        known_beta: Option<f64>,
         found: Option<[Extrapolated; 2]>,
     ) -> Panel {
         let name = if self.shows_beta { "β_c" } else { "T_c" };
         let found = found.map(|own| own[usize::from(self.shows_beta)]).unwrap_or_default();
-        match (found.mean, model.critical_beta().map(|beta| self.convert(beta))) {
+        match (found.mean, known_beta.map(|beta| self.convert(beta))) {
             (Some(at), _) => {
                 let reach = (INSET_REACH * (self.ends[1] - self.ends[0]))
                     .max(2.0 * found.error.unwrap_or(0.0));
                 panel.marked(at, format!("{name} = {}", extrapolated(found)), Some(reach))
             }
-            (None, Ok(at)) => panel.marked(at, format!("known {name} = {}", number(at, 5)), None),
-            (None, Err(_)) => panel,
+            (None, Some(at)) => panel.marked(at, format!("known {name} = {}", number(at, 5)), None),
+            (None, None) => panel,
         }
     }
 }

@@ -82,13 +82,21 @@ fn every_command_knows_its_names_beforehand_and_its_files_afterwards() {
         sandbox.json(&format!("{job} --out ours"));
         for name in visible(&sandbox.path("ours")) {
             put(&sandbox.path("theirs").join(&name), "mine");
-            refuses_untouched(&sandbox, &format!("{job} --out theirs --force"), "is in the way");
+            let line = format!("{job} --out theirs --force");
+            // 0.1.0 let a run and a quench share a folder with the user's own report.
+            if name == "report.html" && ["run", "quench"].iter().any(|own| job.starts_with(own)) {
+                sandbox.json(&line);
+                assert!(sandbox.read("theirs/report.html") == b"mine");
+                assert!(sandbox.path("theirs/isinglass-1-report.html").exists());
+            } else {
+                refuses_untouched(&sandbox, &line, "is in the way");
+            }
             fs::remove_dir_all(sandbox.path("theirs")).unwrap();
         }
         sandbox.json("markov exact p.csv --out ours --force");
         assert_eq!(
             visible(&sandbox.path("ours")),
-            ["counts.csv", "counts.png", "counts.svg", "summary.json"]
+            ["counts.csv", "counts.png", "counts.svg", "figures.json", "summary.json"]
         );
     }
 }
@@ -219,7 +227,7 @@ fn a_folder_without_a_record_resumes_renders_and_takes_force() {
             assert_eq!(
                 visible(&sandbox.path("job")).join(" "),
                 "best.tour convergence.csv convergence.png convergence.svg energy.png \
-                 hysteresis.png summary.json tour.csv tour.png tour.svg"
+                 figures.json hysteresis.png summary.json tour.csv tour.png tour.svg"
             );
         }
     }
