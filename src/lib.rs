@@ -75,3 +75,7 @@ pub use study::{
     anneal, sample_exactly,
 };
 pub use tsp::{Cities, Metric, TspSettings};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Guide;

@@ -16,6 +16,7 @@ mod draw_layouts;
 mod dynamics;
 mod equilibrium;
 mod exact;
+mod figures;
 mod folders;
 mod free_energy;
 mod geometry;
