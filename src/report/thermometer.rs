@@ -69,9 +69,10 @@ impl Thermometer {
         let found = found.map(|own| own[usize::from(self.shows_beta)]).unwrap_or_default();
         match (found.mean, known_beta.map(|beta| self.convert(beta))) {
             (Some(at), _) => {
-                let reach = (INSET_REACH * (self.ends[1] - self.ends[0]))
-                    .max(2.0 * found.error.unwrap_or(0.0));
-                panel.marked(at, format!("{name} = {}", extrapolated(found)), Some(reach))
+                let reach = INSET_REACH * (self.ends[1] - self.ends[0]);
+                // An inset that is narrower than the error would promise too much.
+                let reach = Some(reach).filter(|&own| found.error.is_none_or(|error| error < own));
+                panel.marked(at, format!("{name} = {}", extrapolated(found)), reach)
             }
             (None, Some(at)) => panel.marked(at, format!("known {name} = {}", number(at, 5)), None),
             (None, None) => panel,
