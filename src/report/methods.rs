@@ -5,7 +5,9 @@ use super::notation::temperature_text;
 use super::points::{list, title};
 use crate::choice::Choice;
 use crate::model::{Algorithm, Dynamics, Model, Order, Randomness, Schedule, Start};
-use crate::study::{AverageSummary, Point, QuenchSummary, Question, RunSummary, StudySummary};
+use crate::study::{
+    AverageSummary, Parameters, Point, QuenchSummary, Question, RunSummary, StudySummary,
+};
 
 const CONVERGENCE: &str = "An error is given only where the chains agree (split R-hat below 1.01) and the effective sample size is at least 400 (Vehtari et al., 2021). \
     The errors of means allow for autocorrelation, and those of the specific heat, the susceptibilities and the Binder cumulant are from a jackknife over blocks.";
@@ -13,7 +15,7 @@ const EXTRAPOLATION: &str = "The effective values were extrapolated with the kno
 const SLOWING: &str =
     "The exponent z is from the slopes of ln τ against ln L between neighbouring sizes.";
 
-/// `text` names the `model`.
+/// The first sentences: the model, which `text` names, the program and the seed.
 fn opening(model: &Model, text: &str, dynamics: &[Dynamics], seed: u64) -> String {
     let fixed = dynamics.iter().find_map(|own| own.magnetization());
     let fixed =
@@ -24,6 +26,11 @@ fn opening(model: &Model, text: &str, dynamics: &[Dynamics], seed: u64) -> Strin
         env!("CARGO_PKG_VERSION"),
         disorder(model),
     )
+}
+
+/// The same for a run or a quench.
+fn opening_of(parameters: &Parameters) -> String {
+    opening(&parameters.model, &parameters.to_string(), &[parameters.dynamics], parameters.seed)
 }
 
 fn disorder(model: &Model) -> String {
@@ -48,7 +55,7 @@ fn disorder(model: &Model) -> String {
     kinds + &one_sample(model).map_or(String::new(), |own| format!(" {own}"))
 }
 
-/// Says so if the results of a random model are no average over its samples.
+/// For a model with one sample of disorder, the sentence that warns of that.
 pub(super) fn one_sample(model: &Model) -> Option<String> {
     let number = model.disorder.filter(|own| own.samples == 1)?.first_sample;
     Some(format!(
@@ -140,12 +147,7 @@ fn grid(points: &[Point], symbol: &str) -> String {
 pub(super) fn of_run(RunSummary { parameters, effort, burn_in, .. }: &RunSummary) -> String {
     format!(
         "{} We ran {} of {} sweeps {}, with {}, and discarded the first {burn_in} sweeps. {CONVERGENCE}",
-        opening(
-            &parameters.model,
-            &parameters.to_string(),
-            &[parameters.dynamics],
-            parameters.seed
-        ),
+        opening_of(parameters),
         chains(parameters.chains),
         effort.sweeps,
         start(&parameters.start, parameters.chains),
@@ -172,12 +174,7 @@ pub(super) fn of_quench(summary: &QuenchSummary) -> String {
     let errors = if fits.is_empty() { String::new() } else { format!(" {EXTRAPOLATION}") };
     format!(
         "{} We followed {} for {} sweeps {}, with {}.{courses}{size}{fits}{errors} Statistical errors are from the scatter between chains, or between distant parts of one.",
-        opening(
-            &parameters.model,
-            &parameters.to_string(),
-            &[parameters.dynamics],
-            parameters.seed
-        ),
+        opening_of(parameters),
         chains(parameters.chains),
         summary.effort.sweeps,
         start(&parameters.start, parameters.chains),

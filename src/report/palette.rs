@@ -5,7 +5,7 @@ use crate::job::Style;
 
 /// One for each ordered state. They come from Okabe and Ito's palette for colour-blind readers, with a
 /// violet in place of its black.
-const HUES: [[u8; 3]; 8] = [
+pub(super) const HUES: [[u8; 3]; 8] = [
     [0, 114, 178],
     [230, 159, 0],
     [0, 158, 115],

@@ -4,17 +4,10 @@ use super::font::width;
 use super::scene::{Anchor, Area, BLACK, GREY, Pen, Place, Rgb, Scene, add_line};
 use super::ticks::{Scale, Ticks};
 use crate::report::figure::data::{Panel, Series, Stroke};
+use crate::report::palette::HUES;
 
-/// Okabe and Ito's colours, which stay distinct for the colour-blind.
-const PALETTE: [Rgb; 7] = [
-    [0, 114, 178],
-    [213, 94, 0],
-    [0, 158, 115],
-    [204, 121, 167],
-    [230, 159, 0],
-    [86, 180, 233],
-    [119, 119, 119],
-];
+/// Six of the hues that stay distinct for the colour-blind, the darker first, and then a grey.
+const PALETTE: [Rgb; 7] = [HUES[0], HUES[4], HUES[2], HUES[3], HUES[1], HUES[5], [119; 3]];
 /// The corners of the markers that follow the circle, in radii.
 const POLYGONS: [&[Place]; 3] = [
     &[[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
