@@ -1,4 +1,4 @@
-//! Pictures that need the plotting library: labelled strips and animations.
+//! Pictures with lettering: labelled strips and animations.
 
 use std::io;
 

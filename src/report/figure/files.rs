@@ -1,4 +1,4 @@
-//! Writes figures in each format, and keeps their data so that they can be drawn again.
+//! Keeps the data of a folder's figures, so that they can be drawn again, and has them drawn.
 
 use std::path::Path;
 

@@ -11,7 +11,7 @@ use crate::engine::Simulation;
 use crate::measure::{Analysis, Channel};
 use crate::model::Layers;
 
-/// The waves whose mean strength stands in for that of the longest, until that has grown.
+/// After a random start the longest wave is still too weak, so the mean of this many long waves is used if it is larger.
 const WAVES: usize = 4;
 /// In diffusion times: the burn-in of G(r) and S(k), and a stretch for their errors.
 const STRETCH_TIMES: f64 = 20.0;
@@ -77,13 +77,10 @@ impl Run {
     /// Measures S(k) of the longest waves of the magnetisation, if that is conserved on a lattice.
     pub(super) fn measure_long_waves(&mut self) -> Result<()> {
         let setup = &self.state.settings.setup;
-        if !setup.dynamics.is_conserving() || setup.model.lattice().is_none() {
+        let Some(lattice) = setup.model.lattice().filter(|_| setup.dynamics.is_conserving()) else {
             return Ok(());
-        }
-        let waves = long_waves(
-            &mut self.simulation,
-            setup.model.lattice().map_or(0, |own| own.longest_axis()),
-        )?;
+        };
+        let waves = long_waves(&mut self.simulation, lattice.longest_axis())?;
         let powers: [f64; WAVES] = std::array::from_fn(|wave| {
             waves.iter().flat_map(|own| own[wave]).map(|part| part * part).sum()
         });

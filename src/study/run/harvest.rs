@@ -15,8 +15,8 @@ use crate::model::Algorithm;
 use crate::rng::derived_seed;
 use crate::study::configurations::{Configurations, Drawn, Label, SPACING_TIMES};
 
-/// Under a conserved m, configurations are this many lags apart, where one lag leaves the longest waves less
-/// than this correlation.
+/// Under a conserved m, a trial lengthens a lag until the correlation of the longest waves is below
+/// [`TRIAL_CORRELATION`]. Configurations are then this many lags apart.
 const TRIAL_LAGS: u64 = 3;
 const TRIAL_CORRELATION: f64 = 0.3;
 
@@ -65,8 +65,8 @@ impl Run {
         }
     }
 
-    /// With the sweeps between two configurations of a chain. Without convergence τ_int means little, and all
-    /// of them then take no longer than the run did.
+    /// Chooses the sweeps between two configurations of a chain. If the run has not converged, τ_int
+    /// means little, so drawing all of them may take no longer than the run did.
     fn first_tally(&self) -> Tally {
         let (settings, judgement) = (self.settings(), self.state.judgement());
         let analysis = &judgement.analysis;
