@@ -73,6 +73,15 @@ impl Extrapolated {
         })
     }
 
+    /// An error from the scatter of a few `groups` is itself uncertain, so deviations follow Student's
+    /// law. This widens the statistical error to that law's standard deviation.
+    pub(crate) fn widened_for(self, groups: usize) -> Self {
+        let Some(statistical) = self.statistical_error else { return self };
+        let added = statistical * (2.0 / (groups.max(4) - 3) as f64).sqrt();
+        let error = self.error.map(|error| error.hypot(added));
+        Self { error, statistical_error: Some(statistical.hypot(added)), ..self }
+    }
+
     fn combined<const N: usize>(
         values: &[f64],
         covariance: impl Fn(usize, usize) -> f64,

@@ -238,7 +238,7 @@ fn power_law<T, const N: usize>(
     let halves: Option<Vec<_>> =
         halves.iter().map(|half| slope(None, half).map(&exponent)).collect();
     Exponent {
-        value: Extrapolated::jackknife(tiles, local, &usual, effective),
+        value: Extrapolated::jackknife(tiles, local, &usual, effective).widened_for(tiles),
         window: Some([window[0].0, last]),
         halves: halves.and_then(|halves| halves.try_into().ok()),
         reason: None,
