@@ -12,7 +12,7 @@ Module = tuple[str, ...]
 LAYERS = [
     "message choice error memory",
     "stats rng",
-    "formats",
+    "formats ranks",
     "model",
     "engine",
     "measure",

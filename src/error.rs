@@ -21,6 +21,8 @@ pub enum Error {
     },
     /// The GPU failed during the work.
     Gpu(String),
+    /// One of the [`Ranks`](crate::Ranks) failed during the work.
+    Rank(Message),
 }
 
 impl fmt::Display for Error {
@@ -38,7 +40,7 @@ impl Error {
     /// The cause and the remedy.
     pub fn message(&self) -> Message {
         match self {
-            Self::Invalid(message) => message.clone(),
+            Self::Invalid(message) | Self::Rank(message) => message.clone(),
             Self::Io { path, cause } => message!("{}: {cause}", path.display()),
             Self::Gpu(cause) => {
                 message!(

@@ -31,6 +31,7 @@
 //! | --- | --- |
 //! | `figures` | Plots and strips of pictures among the files of a job |
 //! | `cli`, the default | Those, and the `isinglass` command |
+//! | `mpi` | [`Ranks`], which share a job |
 
 // Some of what the library can do is so far asked for only by the command line.
 #![cfg_attr(not(feature = "cli"), allow(unused))]
@@ -50,6 +51,7 @@ mod measure;
 mod memory;
 mod message;
 pub mod model;
+mod ranks;
 pub mod report;
 mod rng;
 pub mod stats;
@@ -67,6 +69,7 @@ pub use markov::{MarkovChain, Metropolis, Regeneration, Target, WalkSettings, re
 pub use measure::Observable;
 pub use message::{Message, Term};
 pub use model::{Algorithm, Graph, Lattice, Model, Start, kaufman};
+pub use ranks::Ranks;
 pub use report::{measured, with_error};
 pub use rng::{Philox, fresh_seed};
 pub use stats::{diagnose, fit_power_law};
