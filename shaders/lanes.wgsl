@@ -26,7 +26,10 @@ struct Step {
     // The copies of a record, and the parts of it that this dispatch signs.
     copies: u32,
     signed_parts: u32,
-    entries: array<Entry, CLASSES + 1u>,
+    // In one rank's slab, tiles do not follow each other in their class. `slots` then lists the first word of each
+    // from this entry on. Otherwise this is 0.
+    addresses: u32,
+    @align(16) entries: array<Entry, CLASSES + 1u>,
 }
 
 // The flags beside a run's rotation: no stored spins are read, and the lanes are inverted.
@@ -169,6 +172,9 @@ fn look(word: u32, lanes: u32) -> Quad {
     var last = own;
     var quad: Quad;
     quad.word = step.first_word + word;
+    if step.addresses != 0u {
+        quad.word = step.first_word + slots[step.addresses + first_slot / SLOTS].x + first_place;
+    }
     quad.sites = own.lanes & vec4(lanes);
     if ENDS == 2u {
         last = fetch(1u);

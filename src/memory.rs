@@ -7,7 +7,13 @@ use crate::error::{Result, require};
 
 /// Refuses a job that needs more main memory than is free.
 pub(crate) fn require_memory(bytes: u64) -> Result<()> {
+    require_memory_for_each(bytes, 1)
+}
+
+/// The same for each of some `processes` on this machine.
+pub(crate) fn require_memory_for_each(bytes: u64, processes: usize) -> Result<()> {
     require_address_space(bytes)?;
+    let bytes = bytes.saturating_mul(processes as u64);
     // Asking the system takes longer than a small job.
     if bytes < 64 << 20 {
         return Ok(());

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::backend::Backend;
 use super::ensemble::Seat;
-use super::hardware::Backend;
 use super::lock::locked;
 use super::timing::rates;
 use super::{Hardware, Setup, Simulation};
@@ -72,7 +72,7 @@ pub(crate) fn seat_again(setup: &Setup, hardware: &Hardware, measure_every: u64)
     Seat::alone(setup, &resolve(hardware, setup, Workload { sweeps: None, measure_every })?)
 }
 
-/// The updates/ns of the job itself, with its own measurements. A large one is shrunk to what still
+/// The updates/ns of one rank on the job itself, with its own measurements. A large one is shrunk to what still
 /// fills the hardware.
 pub(crate) fn trial(
     setup: &Setup,
@@ -94,5 +94,5 @@ pub(crate) fn trial(
     let fewest = if hardware.backend == Backend::Gpu { 1 } else { rayon::current_num_threads() };
     trial.chains = setup.chains.min(fitting.max(fewest));
     let trial = trial.with_fewer_samples();
-    Ok(rates(&mut Simulation::new(&trial, hardware)?, [measure_every], duration)?[0])
+    Ok(rates(&mut Simulation::new(&trial, &hardware.alone())?, [measure_every], duration)?[0])
 }

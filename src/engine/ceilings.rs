@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::backend::Backend;
 use super::gpu::{self, Device};
-use super::hardware::Backend;
 use super::table::EAGER_DIGITS;
 use super::{Hardware, cpu};
 use crate::Result;
@@ -27,8 +27,7 @@ pub(crate) struct Ceilings {
 impl Ceilings {
     pub(crate) fn measure(hardware: &Hardware, duration: Duration) -> Result<Self> {
         let [philox, memory] = if hardware.backend == Backend::Gpu {
-            let device =
-                Device::open(&gpu::choose(hardware.device)?, hardware.tuning.minimal_device)?;
+            let device = Device::open(&hardware.adapter()?, hardware.tuning.minimal_device)?;
             let rate = |draw| {
                 best_rate(
                     duration,

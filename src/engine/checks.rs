@@ -1,7 +1,7 @@
 //! Bit-for-bit checks of a backend against known answers and against the reference.
 
+use super::backend::Backend;
 use super::gpu::{self, Device};
-use super::hardware::Backend;
 use super::oracle::agree;
 use super::reference::{digit_planes, uniform};
 use super::{Course, Hardware, Setup, Simulation, Stage, cpu};
@@ -17,7 +17,7 @@ pub(crate) fn check_philox(hardware: &Hardware) -> Result<bool> {
         right &= match hardware.backend {
             Backend::Reference => philox(key, counter) == answer,
             Backend::Gpu => {
-                let device = Device::open(&gpu::choose(hardware.device)?, tuning.minimal_device)?;
+                let device = Device::open(&hardware.adapter()?, tuning.minimal_device)?;
                 let variant = tuning.shader(&device.adapter);
                 gpu::philox(device, variant, key, counter)? == answer
             }

@@ -65,3 +65,14 @@ pub(crate) fn summing(lattice: &Lattice) -> impl Fn([Counts; 2]) -> Sums + use<>
         Sums::of_sweep(sites, [even.up, odd.up], ends - odd.broken as i64, even.flips + odd.flips)
     }
 }
+
+/// The counts of both colours as a [tally](super::contract::SlabEngine::tally).
+pub(crate) fn tally([even, odd]: [Counts; 2]) -> [i64; 4] {
+    [even.up, odd.up, even.flips + odd.flips, odd.broken].map(|count| count as i64)
+}
+
+/// The sums of a sweep of `lattice` with such a `tally`.
+pub(crate) fn sums_of(lattice: &Lattice, tally: &[i64]) -> Sums {
+    let [even, odd, flips, broken] = std::array::from_fn(|index| tally[index] as u64);
+    summing(lattice)([Counts { up: even, ..Counts::default() }, Counts { up: odd, flips, broken }])
+}

@@ -10,11 +10,8 @@ use super::picture::Window;
 use super::stack::Ladders;
 use super::{Setup, Sums};
 use crate::Result;
-use crate::model::{Conditions, Layers, Measurement, Update};
+use crate::model::{CHUNK_WORDS, Conditions, Layers, Measurement, Update};
 use crate::rng::{Purpose, Stream};
-
-/// Packed words that pass through the host at a time, so that it never holds a second lattice.
-pub(super) const CHUNK_WORDS: usize = 1 << 18;
 
 /// A shader counts the sweeps of a course in 32 bits.
 pub(super) const MAX_COURSE_SWEEPS: u64 = 1 << 20;
@@ -43,9 +40,7 @@ pub(crate) trait Engine: Send {
 
     /// The sums of some replicas as they are. A checkerboard kernel counts them in an idle sweep.
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
-        let stage =
-            Stage { conditions: Conditions { beta: 0.0, field: 0.0 }, update: Update::idle() };
-        let batch = self.advance(&[Course::single(replicas.clone(), 0, 0, stage)])?;
+        let batch = self.advance(&[Course::idle(replicas.clone())])?;
         Ok((0..replicas.len()).map(|replica| batch.sums(replica, 0)).collect())
     }
 
@@ -112,6 +107,33 @@ pub(crate) trait Engine: Send {
     }
 }
 
+/// An engine that holds one [slab](super::slab) of a lattice. It reads and counts only its own sheets, and writes
+/// need be right only there.
+pub(crate) trait SlabEngine: Engine {
+    /// Runs `course`. For each of its replicas, it returns the *tallies* of the measured sweeps, one after another.
+    /// A tally is a few integers that add up over the slabs.
+    fn tally(&mut self, course: &Course) -> Result<Vec<Vec<i64>>>;
+
+    /// The same for some replicas as they are.
+    fn tally_now(&mut self, replicas: Range<usize>) -> Result<Vec<Vec<i64>>> {
+        self.tally(&Course::idle(replicas))
+    }
+
+    /// From the sum of the tallies of all slabs.
+    fn sums(&self, tally: &[i64]) -> Sums;
+
+    /// For each range of its own sheets, the spins of all replicas there, in its own layout.
+    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>>;
+
+    /// Puts what another slab has exported into a halo.
+    fn import(&mut self, sheets: &Range<usize>, words: &[u32]) -> Result<()>;
+
+    /// As [`Engine::unlike_pairs`], for the pairs that start here and end in what another slab has exported.
+    fn unlike_pairs_with(&mut self, _: &Survey, _: (&Range<usize>, &[u32])) -> Result<Vec<u64>> {
+        unreachable!("only the engines of rows count pairs")
+    }
+}
+
 /// The sums of the measured sweeps of some replicas, which are numbered in the order of their courses.
 /// They stay in the engine's own compact form until a thread asks for some, since millions of
 /// measurements would not fit in a cache.
@@ -147,6 +169,13 @@ pub(crate) struct Stage {
     pub update: Update,
 }
 
+impl Stage {
+    pub(crate) fn new(Setup { model, dynamics, .. }: &Setup, conditions: Conditions) -> Self {
+        let table = |(rule, _)| Update::new(rule, model.coupling, conditions);
+        Self { conditions, update: dynamics.single_spin().map_or_else(Update::idle, table) }
+    }
+}
+
 /// Consecutive sweeps of some replicas that are under the same conditions.
 pub(crate) struct Course {
     pub replicas: Range<usize>,
@@ -156,6 +185,8 @@ pub(crate) struct Course {
     /// Numbered from 0.
     pub sweeps: Range<u64>,
     pub measure_every: u64,
+    /// Whether the last sweep is measured in any case, so that the state reached is known.
+    pub measures_last: bool,
     /// One a sweep; the last one holds for the remaining sweeps.
     pub stages: Vec<Stage>,
     pub looks: Option<Looks>,
@@ -174,12 +205,10 @@ impl Course {
         sweeps: Range<u64>,
         measure_every: u64,
     ) -> Self {
-        let Setup { model, dynamics, protocol, .. } = setup;
+        let Setup { model, protocol, .. } = setup;
         let stage = |time| {
             let conditions = protocol.at(time, model.field);
-            let conditions = Conditions { beta: beta.unwrap_or(conditions.beta), ..conditions };
-            let table = |(rule, _)| Update::new(rule, model.coupling, conditions);
-            Stage { conditions, update: dynamics.single_spin().map_or_else(Update::idle, table) }
+            Stage::new(setup, Conditions { beta: beta.unwrap_or(conditions.beta), ..conditions })
         };
         let changing = protocol.settles_at().saturating_sub(sweeps.start).max(1);
         let stages = (sweeps.start + 1..=sweeps.end).take(changing as usize).map(stage).collect();
@@ -189,6 +218,7 @@ impl Course {
             first_chain: 0,
             sweeps,
             measure_every,
+            measures_last: true,
             stages,
             looks: None,
         }
@@ -202,9 +232,16 @@ impl Course {
             first_chain: 0,
             sweeps: sweep..sweep + 1,
             measure_every: 1,
+            measures_last: true,
             stages: vec![stage],
             looks: None,
         }
+    }
+
+    /// A sweep that changes nothing.
+    fn idle(replicas: Range<usize>) -> Self {
+        let conditions = Conditions { beta: 0.0, field: 0.0 };
+        Self::single(replicas, 0, 0, Stage { conditions, update: Update::idle() })
     }
 
     pub(crate) fn stream(&self, replica: usize, sweep: u64, purpose: Purpose) -> Stream {
@@ -220,11 +257,10 @@ impl Course {
         &self.stages[self.stage_index(sweep)]
     }
 
-    /// The last sweep is always measured, so that the state reached is known.
     pub(crate) fn measures(&self, sweep: u64) -> bool {
         self.measure_every == 1
             || (sweep + 1).is_multiple_of(self.measure_every)
-            || sweep + 1 == self.sweeps.end
+            || self.measures_last && sweep + 1 == self.sweeps.end
     }
 
     /// If a look is due after `sweep`, has `count` add up the layers of `replica` for it.
@@ -237,7 +273,7 @@ impl Course {
         }
     }
 
-    /// The number of measured sweeps.
+    /// The number of measured sweeps, if the last is one.
     pub(crate) fn rows(&self) -> usize {
         let every = self.measure_every;
         (self.sweeps.end.div_ceil(every) - self.sweeps.start / every) as usize

@@ -1,6 +1,7 @@
 //! Copies of the spins that stay where the spins are, for comparing them with an earlier time.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
@@ -12,7 +13,7 @@ pub(super) const UNFLIPPED: usize = 1;
 const SHARE: usize = 1 << 16;
 
 /// Which of the spins and a copy is changed.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Target {
     Spins,
     Copy,

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::lock::locked;
+use super::spread::Spread;
 use super::{Backend, Engine, Hardware, Placement, Setup};
-use crate::Result;
+use crate::error::{Error, Result};
 
 /// An engine whose replicas are divided into seats of equal size. The simulations that sit in one
 /// ensemble can advance together, which on a GPU lets many small ones share their dispatches.
@@ -28,7 +29,11 @@ impl Ensemble {
         let all = Setup { chains: seats * setup.chains, ..setup.clone() };
         let open = |hardware: &Hardware| {
             let placement = hardware.place(&all)?;
-            placement.engine(&all).map(|engine| (placement, engine))
+            let engine = match &placement.slabs {
+                Some(slabs) => Box::new(Spread::open(&all, &placement, slabs)?),
+                None => placement.engine(&all)?,
+            };
+            Ok::<_, Error>((placement, engine))
         };
         let (placement, engine) = match open(hardware) {
             // A GPU that nobody asked for must not fail a job that the CPU can do.
@@ -39,6 +44,14 @@ impl Ensemble {
             }
             opened => opened?,
         };
+        if let Some(ranks) =
+            hardware.several_ranks().filter(|ranks| ranks.count() > placement.ranks)
+        {
+            let (used, all) = (placement.ranks, ranks.count());
+            hardware.notes.tell(format!(
+                "Only {used} of the {all} ranks work, since this model has no more slabs."
+            ));
+        }
         let free = (0..seats).rev().map(|seat| seat * setup.chains..(seat + 1) * setup.chains);
         let free = Mutex::new(free.collect());
         Ok(Arc::new(Self { engine: engine.into(), placement, replicas: all.chains, free }))

@@ -1,4 +1,4 @@
-//! Tells the user why a job does not run on the GPU, or has left it.
+//! Tells the user why a job does not use all the hardware that it could.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -27,8 +27,12 @@ impl Notes {
 
     /// Says why `auto` takes the CPU.
     pub(super) fn pass_over_gpu(&self, why: impl Into<Message>) {
+        self.tell(format!("The CPU is used, not a GPU: {}.", why.into().nested()));
+    }
+
+    pub(super) fn tell(&self, note: impl Into<Message>) {
         if let Some(Ok(mut listener)) = self.0.as_ref().map(|listener| listener.lock()) {
-            listener(format!("The CPU is used, not a GPU: {}.", why.into().nested()).into());
+            listener(note.into());
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Pictures as block averages of spins, and the part of a lattice that they show.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, require};
 use crate::message::STAGGERED;
-use crate::model::{Lattice, Model, OrderParameter, Shape};
+use crate::model::{CHUNK_WORDS, Lattice, Model, OrderParameter, Shape};
 
 /// A rectangle of sites.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +97,51 @@ impl Window {
     /// The columns and rows of the picture.
     pub(crate) fn pixels(&self) -> [usize; 2] {
         [self.crop.width, self.crop.height].map(|side| side.div_ceil(self.block))
+    }
+
+    /// The row of the lattice that is its first.
+    pub(super) fn top(&self, shape: Shape) -> usize {
+        self.z * shape.height + self.crop.y
+    }
+
+    /// Counts the up spins in some of its `rows` of sites, whose packed words come from `read(first, words)`.
+    /// `sink` gets each row of pixels that those touch, and the count for each pixel there.
+    pub(super) fn count_ups(
+        &self,
+        shape: Shape,
+        rows: Range<usize>,
+        mut read: impl FnMut(usize, &mut [u64]) -> Result<()>,
+        mut sink: impl FnMut(usize, &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let Self { crop, block, .. } = *self;
+        let (top, right) = (self.top(shape), crop.x + crop.width);
+        let (mut chunk, mut chunk_start, mut sums) = (Vec::new(), 0, vec![0; self.pixels()[0]]);
+        for y in rows.clone() {
+            let odd_sites = 0xaaaa_aaaa_aaaa_aaaa_u64 >> shape.parity(top + y);
+            let reversed = if self.staggered { odd_sites } else { 0 };
+            let (mut x, mut pixel, mut left) = (crop.x, 0, block);
+            while x < right {
+                let index = (top + y) * shape.row_words() + x / 64;
+                if index >= chunk_start + chunk.len() {
+                    let end = (top + rows.end - 1) * shape.row_words() + right.div_ceil(64);
+                    chunk.resize(CHUNK_WORDS.min(end - index), 0);
+                    read(index, &mut chunk)?;
+                    chunk_start = index;
+                }
+                let taken = left.min(64 - x % 64).min(right - x);
+                let bits = (chunk[index - chunk_start] ^ reversed) >> (x % 64) << (64 - taken);
+                sums[pixel] += u64::from(bits.count_ones());
+                (x, left) = (x + taken, left - taken);
+                if left == 0 {
+                    (pixel, left) = (pixel + 1, block);
+                }
+            }
+            if (y + 1) % block == 0 || y + 1 == rows.end {
+                sink(y / block, &sums)?;
+                sums.fill(0);
+            }
+        }
+        Ok(())
     }
 
     /// The share of up spins in a pixel, from 0 to 255.

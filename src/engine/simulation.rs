@@ -4,14 +4,14 @@ use rayon::prelude::*;
 
 use super::contract::{clear_vacancies, for_chunks};
 use super::stack::{LANES, Ladders, Tempering, Travel};
-use super::{Backend, Batch, Course, Hardware, Lookout, Placement, Seat, Setup, Survey, Window};
+use super::{Backend, Batch, Course, Hardware, Lookout, Placement, Seat, Setup, Window};
 use crate::error::{Result, invalid, require};
 use crate::memory::require_memory;
 use crate::message::ALGORITHM;
 use crate::model::{
     Algorithm, Layers, Measurement, Model, Protocol, Schedule, temperature_of, validate_energy,
 };
-use crate::rng::{MAX_SWEEPS, Purpose, Stream};
+use crate::rng::MAX_SWEEPS;
 
 /// Fewer measurements than this take less time than handing them to another thread.
 const MIN_SHARE: usize = 4096;
@@ -356,23 +356,6 @@ impl Simulation {
     /// The up spins in each of the `layers`, for one chain after another.
     pub(crate) fn count_ups(&mut self, layers: &Layers) -> Result<Vec<u64>> {
         self.seat.engine().count_layers(layers, self.seat.replicas.clone())
-    }
-
-    /// The counts that `survey` asks for.
-    pub(crate) fn unlike_pairs(&mut self, survey: &Survey) -> Result<Vec<u64>> {
-        if self.seat.is_alone()
-            && survey.gauge.is_none()
-            && let Some(counts) = self.seat.engine().unlike_pairs(survey)?
-        {
-            return Ok(counts);
-        }
-        let mut counts = vec![0; survey.counts()];
-        for chain in 0..self.setup.chains {
-            let (words, sweep) = (self.words(chain)?, self.sweeps % MAX_SWEEPS);
-            let coins = Stream::new(self.setup.seed, chain, sweep, Purpose::Disorder);
-            survey.count_packed(chain, &words, (self.vacancies(chain), coins), &mut counts);
-        }
-        Ok(counts)
     }
 
     /// The up spins of chain 0 in each block of `window`, if there is a quicker way than reading.

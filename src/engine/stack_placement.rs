@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use super::Setup;
-use super::gpu::{self, Adapter, GpuStacks};
-use super::hardware::{Backend, Hardware, Placement};
+use super::backend::Backend;
+use super::gpu::{Adapter, GpuStacks};
+use super::hardware::{Hardware, Placement};
 use super::stack::{LANES, Ladder, Plan};
 use super::stacker::{Stacker, Worker, goes_site_by_site};
 use crate::error::{Result, require};
@@ -34,7 +35,7 @@ impl Hardware {
                 !goes_site_by_site(dynamics),
                 "there is no GPU path for {dynamics} over samples; use `{BACKEND} cpu`"
             );
-            gpu::choose(self.device)
+            self.adapter()
         };
         match (self.backend, self.device) {
             (Backend::Gpu, _) | (Backend::Auto, Some(_)) => return on(Some(gpu()?)),

@@ -156,6 +156,9 @@ impl Forecast {
                 stack_trial(&stacker, stacker.flight().max(self.placement.threads).min(*count))?
             }
         };
-        Ok(self.setup.model.sites() as f64 * self.setup.chains as f64 / rate / 1e9)
+        Ok(self.setup.model.sites() as f64 * self.setup.chains as f64
+            / rate
+            / self.placement.ranks as f64
+            / 1e9)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::engine::{Backend, Hardware, ShaderVariant, Tuning, VectorLevel, choose_adapter};
+use crate::engine::{Backend, Hardware, ShaderVariant, Tuning, VectorLevel};
 use crate::error::{Result, require};
 
 /// A backend with one choice of vector level or shader variant.
@@ -47,8 +47,8 @@ pub(super) fn kernels(wanted: &Hardware, variant: Option<&str>) -> Result<Vec<Ke
         }
     }
     let adapter = match (wanted.backend, wanted.device) {
-        (Backend::Gpu, _) | (Backend::Auto, Some(_)) => Some(choose_adapter(wanted.device)?),
-        (Backend::Auto, None) => choose_adapter(None).ok(),
+        (Backend::Gpu, _) | (Backend::Auto, Some(_)) => Some(wanted.adapter()?),
+        (Backend::Auto, None) => wanted.adapter().ok(),
         _ => None,
     };
     if let Some(adapter) = adapter {

@@ -66,7 +66,7 @@ pub use rule::Ties;
 pub(crate) use rule::{NEAR_TIE, SpinRule, Update, activation, in_thermal_units, local_field};
 pub(crate) use sample::{Tie, VACANT};
 pub(crate) use scale::validate_energy;
-pub(crate) use shape::Shape;
+pub(crate) use shape::{CHUNK_WORDS, Shape};
 pub(crate) use shell::{Link, MAX_CASES, MAX_SHELL_NEIGHBOURS, MAX_SHELLS, Shell};
 pub(crate) use spin_file::SOFTWARE;
 pub use spin_file::SpinFile;

@@ -6,7 +6,7 @@ use super::scale::validate_energy;
 use crate::error::{Result, require};
 
 /// The temperature and the field during one sweep.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Conditions {
     pub beta: f64,
     pub field: f64,

@@ -1,8 +1,13 @@
 //! The order in which spins are stored and exchanged: rows of 64-bit words.
 
+use serde::{Deserialize, Serialize};
+
+/// Packed words that pass through the host at a time, so that it never holds a second lattice.
+pub(crate) const CHUNK_WORDS: usize = 1 << 18;
+
 /// A box of sites. Site (x, y, z) is bit `x % 64` of word `(z * height + y) * row_words + x / 64`,
 /// a set bit is an up spin, and the bits that pad a row are clear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shape {
     pub width: usize,
     pub height: usize,

@@ -45,8 +45,14 @@ pub(crate) struct HalfSweep<'a> {
 }
 
 impl HalfSweep<'_> {
-    /// Updates `own`, which holds this colour's words from word `first` on.
-    pub(crate) fn run(&self, workspace: &mut Workspace, first: usize, own: &mut [u32]) -> Counts {
+    /// Updates `own`, which holds this colour's words from word `first` on. In the whole lattice, that word has the
+    /// number `address`.
+    pub(crate) fn run(
+        &self,
+        workspace: &mut Workspace,
+        [first, address]: [usize; 2],
+        own: &mut [u32],
+    ) -> Counts {
         let (level, thresholds) = (self.level.0, &self.rule.thresholds);
         let mut counts = Counts::default();
         workspace.seam.prepare(thresholds);
@@ -57,7 +63,13 @@ impl HalfSweep<'_> {
             dispatch!(level, simd => self.classify(simd, workspace, first..first + words, &own[at..]));
             let ahead = [(&*own, at), (self.other, first + self.grid.reach())]
                 .map(|(words, at)| words.get(at + TILE..).unwrap_or_default());
-            workspace.seam.decide(self.level, thresholds, self.stream, first..first + words, ahead);
+            workspace.seam.decide(
+                self.level,
+                thresholds,
+                self.stream,
+                address + at..address + at + words,
+                ahead,
+            );
             let own = &mut own[at..at + words];
             dispatch!(level, simd => self.apply(simd, workspace, own, &mut counts));
         }

@@ -130,16 +130,17 @@ pub fn adapter_at(name: &str) -> Result<Adapter> {
     })
 }
 
-/// The adapter numbered `wanted`, or else the best one that is surely this job's.
-pub(crate) fn choose(wanted: Option<usize>) -> Result<Adapter> {
+/// The adapter numbered `wanted`, or else the best one that is surely this job's. The ranks of a machine take such
+/// cards in turn, and this one has that `turn`.
+pub(crate) fn choose(wanted: Option<usize>, turn: usize) -> Result<Adapter> {
     require_unforked()?;
     let (adapters, variable) = (adapters(), |name: &str| std::env::var(name).ok());
     let visible: Vec<&str> = adapters.iter().map(|adapter| &*adapter.pci_bus_id).collect();
-    let granted = Cards::of_machine().granted(variable, &visible);
+    let granted = Cards::of_machine().granted(variable, &visible, turn);
     let granted = granted.map(|address| visible.iter().position(|&own| own == address));
     // If the granted card is not among them, all of them belong to others.
     let allotted = if granted == Some(None) { Some(0) } else { allotted_cards(variable) };
-    choose_among(adapters, wanted.or(granted.flatten()), allotted)
+    choose_among(adapters, wanted.or(granted.flatten()), allotted, turn)
 }
 
 /// Why a job has no hardware GPU, if this machine has one. `refusal` is what kept it from the best.
@@ -167,6 +168,7 @@ fn choose_among(
     adapters: Vec<Adapter>,
     wanted: Option<usize>,
     allotted: Option<usize>,
+    turn: usize,
 ) -> Result<Adapter> {
     let count = adapters.len();
     let Some(best) = adapters.first() else {
@@ -177,14 +179,15 @@ fn choose_among(
             invalid!("there is no device {index}; `{DEVICES}` lists the {count} here, from 0")
         });
     }
-    let cards =
-        adapters.iter().filter(|other| (other.kind, &other.api) == (best.kind, &best.api)).count();
+    let alike = adapters.iter().filter(|other| (other.kind, &other.api) == (best.kind, &best.api));
+    let alike = Vec::from_iter(alike);
+    let cards = alike.len();
     match allotted {
         Some(allotted) if !best.is_software() && allotted < cards => Err(invalid!(
             "this job was given {allotted} of the {cards} GPU(s) it can see, and the others may be \
              in use; name yours with `{DEVICE}` (`{DEVICES}` shows their PCI addresses)"
         )),
-        _ => Ok(best.clone()),
+        _ => Ok(alike[turn % cards].clone()),
     }
 }
 
@@ -211,11 +214,19 @@ mod tests {
         let only = |name: &'static str, value: &'static str| {
             allotted_cards(move |asked| (asked == name).then(|| value.to_owned()))
         };
-        assert!(choose_among(cards(4), None, only("CUDA_VISIBLE_DEVICES", "2")).is_err());
-        assert!(choose_among(cards(1), None, only("CUDA_VISIBLE_DEVICES", "")).is_err());
-        assert!(choose_among(cards(1), None, only("SLURM_JOB_ID", "7")).is_err());
-        assert!(choose_among(cards(2), None, only("CUDA_VISIBLE_DEVICES", "2,3")).is_ok());
-        assert!(choose_among(cards(4), None, only("HOME", "")).is_ok());
-        assert_eq!(choose_among(cards(4), Some(2), Some(1)).unwrap().index, 2);
+        assert!(choose_among(cards(4), None, only("CUDA_VISIBLE_DEVICES", "2"), 0).is_err());
+        assert!(choose_among(cards(1), None, only("CUDA_VISIBLE_DEVICES", ""), 0).is_err());
+        assert!(choose_among(cards(1), None, only("SLURM_JOB_ID", "7"), 0).is_err());
+        assert!(choose_among(cards(2), None, only("CUDA_VISIBLE_DEVICES", "2,3"), 0).is_ok());
+        assert!(choose_among(cards(4), None, only("HOME", ""), 0).is_ok());
+        assert_eq!(choose_among(cards(4), Some(2), Some(1), 0).unwrap().index, 2);
+    }
+
+    #[test]
+    fn the_ranks_of_a_machine_take_its_cards_in_turn() {
+        let taken = |count| {
+            [0, 1, 2].map(|turn| choose_among(cards(count), None, Some(count), turn).unwrap().index)
+        };
+        assert_eq!([taken(4), taken(2), taken(1)], [[0, 1, 2], [0, 1, 0], [0; 3]]);
     }
 }

@@ -41,16 +41,17 @@ impl Cards {
         Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function}"))
     }
 
-    /// The address of the first card in `CUDA_VISIBLE_DEVICES`, if that is certain. A number names a
+    /// The address of the card in `CUDA_VISIBLE_DEVICES` whose `turn` it is, if that is certain. A number names a
     /// card for certain only if CUDA counts in PCI order, and all cards are among the `visible`.
     pub(super) fn granted(
         &self,
         variable: impl Fn(&str) -> Option<String>,
         visible: &[&str],
+        turn: usize,
     ) -> Option<String> {
         let list = variable("CUDA_VISIBLE_DEVICES")?;
-        let first = list.split(',').next()?.trim();
-        let Ok(number) = first.parse::<usize>() else { return self.address(first) };
+        let own = list.split(',').cycle().nth(turn)?.trim();
+        let Ok(number) = own.parse::<usize>() else { return self.address(own) };
         let is_certain = variable("CUDA_DEVICE_ORDER").is_some_and(|order| order == "PCI_BUS_ID")
             && self.0.iter().all(|(address, _)| visible.contains(&&**address));
         self.0.get(number).filter(|_| is_certain).map(|card| card.0.clone())
@@ -83,9 +84,9 @@ mod tests {
         let granted = |list: &str, order: &str, visible| {
             let variable =
                 |name: &str| Some(if name.ends_with("ORDER") { order } else { list }.into());
-            cards().granted(variable, visible)
+            cards().granted(variable, visible, 1)
         };
-        assert_eq!(granted("GPU-80ff,GPU-80de", "", &[]).as_deref(), Some(ADDRESSES[1]));
+        assert_eq!(granted("GPU-80de,GPU-80ff", "", &[]).as_deref(), Some(ADDRESSES[1]));
         assert_eq!(granted("1", "PCI_BUS_ID", &ADDRESSES).as_deref(), Some(ADDRESSES[1]));
         assert_eq!(granted("1", "FASTEST_FIRST", &ADDRESSES), None);
         assert_eq!(granted("0", "PCI_BUS_ID", &ADDRESSES[1..]), None);

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use wgpu::BufferUsages;
 
 use super::adapters::{Adapter, handles};
-use crate::engine::contract::CHUNK_WORDS;
 use crate::engine::lock::locked;
 use crate::error::{Error, Result, invalid};
 use crate::message::BACKEND;
+use crate::model::CHUNK_WORDS;
 
 pub(crate) struct Device {
     pub adapter: Adapter,
@@ -279,15 +279,35 @@ impl Device {
         offset: u64,
         words: usize,
     ) -> Result<Readback<'_>> {
-        let bytes = 4 * words as u64;
+        self.request_pieces(&[(buffer, offset, words)])
+    }
+
+    /// The same for several pieces, which are joined.
+    fn request_pieces(&self, pieces: &[Piece]) -> Result<Readback<'_>> {
+        let bytes: u64 = pieces.iter().map(|piece| 4 * piece.2 as u64).sum();
         let size = bytes.next_power_of_two().max(1 << 16);
         let kept = locked(&self.readbacks).extract_if(.., |kept| kept.size() == size).next();
         let staging = kept.map_or_else(|| self.buffer(size, BufferUsages::MAP_READ), Ok)?;
-        let copy = self
-            .submit(|encoder| encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, bytes))?;
+        let copy = self.submit(|encoder| {
+            let mut end = 0;
+            for &(buffer, offset, words) in pieces {
+                encoder.copy_buffer_to_buffer(buffer, offset, &staging, end, 4 * words as u64);
+                end += 4 * words as u64;
+            }
+        })?;
         Ok(Readback { device: self, staging, bytes, copy })
     }
+
+    /// Waits once for all work so far, and returns the joined words of each list of pieces.
+    pub(super) fn read_pieces(&self, lists: &[Vec<Piece>]) -> Result<Vec<Vec<u32>>> {
+        let requests =
+            lists.iter().map(|pieces| self.request_pieces(pieces)).collect::<Result<Vec<_>>>()?;
+        requests.into_iter().map(|request| request.read(<[u32]>::to_vec)).collect()
+    }
 }
+
+/// Some words of a buffer: their first byte, and their number.
+pub(super) type Piece<'a> = (&'a wgpu::Buffer, u64, usize);
 
 /// Words on their way to the host.
 pub(super) struct Readback<'a> {

@@ -27,10 +27,11 @@ pub(super) struct Inspector {
 }
 
 impl Inspector {
+    /// Counts the pairs that start in `storage`. They end there too, unless there are `visitors`, one for each chain.
     pub(super) fn unlike_pairs(
         &self,
         device: &'static Device,
-        storage: &Storage,
+        (storage, visitors): (&Storage, &[Part]),
         survey: &Survey,
     ) -> Result<Vec<u64>> {
         let layout = storage.layout;
@@ -47,8 +48,9 @@ impl Inspector {
             } else {
                 probe.axis
             }] = probe.distance;
-            for first in &storage.parts {
-                for second in storage.parts_of(first.chains.start) {
+            for first in storage.own_parts() {
+                let own = storage.parts_of(first.chains.start).filter(|_| visitors.is_empty());
+                for second in own.chain(visitors.get(first.chains.start)) {
                     let partners = second.layers.start.saturating_sub(along[2])
                         ..second.layers.end.saturating_sub(along[2]);
                     let layers = overlap(&overlap(&band, &first.layers), &partners);
@@ -96,7 +98,7 @@ impl Inspector {
             return Ok(None);
         }
         let (layout, [columns, rows]) = (storage.layout, window.pixels());
-        let top = window.z * layout.shape.height + window.crop.y;
+        let top = window.top(layout.shape);
         let dispatch = |part: &'_ Part| {
             let held = part.layers.start * layout.layer_rows..part.layers.end * layout.layer_rows;
             let rows = overlap(&held, &(top..top + window.crop.height));
@@ -106,7 +108,7 @@ impl Inspector {
                 [window.crop.x, window.crop.width, window.block, columns, window.staggered.into()];
             ([&place[..], &picture].concat(), rows.len() * columns)
         };
-        let dispatches = storage.parts_of(0).iter().map(|part| {
+        let dispatches = storage.parts_of(0).map(|part| {
             let (uniform, threads) = dispatch(part);
             Dispatch { uniform, parts: [part; 2], threads, chains: 1 }
         });

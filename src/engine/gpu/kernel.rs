@@ -10,6 +10,8 @@ use super::storage::MAX_PART_BYTES;
 use super::sweeps::Sweeps;
 use super::variant::ShaderVariant;
 use crate::Result;
+use crate::engine::contract::SlabEngine;
+use crate::engine::slab::Slab;
 use crate::engine::{Engine, Setup};
 use crate::model::Lattice;
 
@@ -38,19 +40,28 @@ impl Kernel {
         }
     }
 
+    /// The one that does its work on one rank's slab.
+    pub(crate) fn for_slab(self) -> Self {
+        if self == Self::Resident {
+            Self::Checkerboard { slab_bytes: MAX_PART_BYTES }
+        } else {
+            self
+        }
+    }
+
     /// The one for Swendsen–Wang. A given slab size limits a dispatch to the sites of such a slab.
     pub(crate) fn for_clusters(slab_bytes: Option<u64>) -> Self {
         let sites = slab_bytes.map_or(u64::MAX, |bytes| bytes.saturating_mul(16));
         Self::Clusters { dispatched_sites: sites.clamp(1, DISPATCHED_SITES as u64) as usize }
     }
 
-    /// The device memory of the job, or an error if `adapter` cannot bind it.
-    pub(crate) fn bytes(self, setup: &Setup, adapter: &Adapter) -> Result<u64> {
+    /// The device memory of this `share` of the job, or an error if `adapter` cannot bind it.
+    pub(crate) fn bytes(self, setup: &Setup, share: f64, adapter: &Adapter) -> Result<u64> {
         match self {
             Self::Checkerboard { .. } | Self::Resident => {
-                Checkerboard::bytes(setup, rows(setup), adapter)
+                Ok((Checkerboard::bytes(setup, rows(setup), adapter)? as f64 * share) as u64)
             }
-            Self::Lanes => GpuLanes::bytes(setup, adapter),
+            Self::Lanes => GpuLanes::bytes(setup, share, adapter),
             Self::Clusters { .. } => GpuClusters::bytes(setup, rows(setup), adapter),
         }
     }
@@ -81,14 +92,34 @@ impl Kernel {
         variant: ShaderVariant,
     ) -> Result<Box<dyn Engine>> {
         Ok(match self {
-            Self::Checkerboard { slab_bytes } => {
-                Box::new(Checkerboard::new(device, setup, rows(setup), variant, slab_bytes)?)
+            Self::Checkerboard { .. } | Self::Lanes => {
+                self.open_slab(device, setup, variant, (0, &Slab::whole()))?
             }
-            Self::Lanes => Box::new(GpuLanes::new(device, setup, variant)?),
             Self::Resident => Box::new(Resident::new(device, rows(setup), setup.chains, variant)?),
             Self::Clusters { dispatched_sites } => {
                 Box::new(GpuClusters::new(device, setup, rows(setup), variant, dispatched_sites)?)
             }
+        })
+    }
+
+    /// The same for the sheets of `slab` along `axis`.
+    pub(crate) fn open_slab(
+        self,
+        device: &'static Device,
+        setup: &Setup,
+        variant: ShaderVariant,
+        (axis, slab): (usize, &Slab),
+    ) -> Result<Box<dyn SlabEngine>> {
+        Ok(match self {
+            Self::Checkerboard { slab_bytes } => Box::new(Checkerboard::new(
+                device,
+                setup,
+                rows(setup),
+                variant,
+                (slab, slab_bytes),
+            )?),
+            Self::Lanes => Box::new(GpuLanes::new(device, setup, variant, (axis, slab))?),
+            Self::Resident | Self::Clusters { .. } => unreachable!("these hold whole lattices"),
         })
     }
 }

@@ -14,23 +14,38 @@ pub(super) struct Tables {
     tile: LaneTile,
     pub slots: Vec<[u32; 2]>,
     pub runs: Vec<[u32; 4]>,
+    /// The first word of each tile within its class.
+    firsts: Vec<[u32; 2]>,
 }
 
 impl Tables {
     pub(super) fn new(programme: &Programme, tile: LaneTile) -> Self {
         // The shader reads one run in any case, so run 0 is empty, and serves every slot without any.
-        Self { slots_per_tile: programme.slots(), tile, slots: Vec::new(), runs: vec![[0; 4]] }
+        Self {
+            slots_per_tile: programme.slots(),
+            tile,
+            slots: Vec::new(),
+            runs: vec![[0; 4]],
+            firsts: Vec::new(),
+        }
     }
 
-    /// Returns the number of the first of `tiles`, and their words.
+    /// Returns the number of the first of `tiles`, and the words from there to the end of the last.
     pub(super) fn add(&mut self, tiles: &[Tile]) -> [usize; 2] {
-        let first = self.slots.len() / self.slots_per_tile;
+        let first = self.firsts.len();
         for tile in tiles {
+            self.firsts.push([tile.first as u32, 0]);
             for slot in 0..self.slots_per_tile {
                 self.add_slot(tile.slots.get(slot).map_or(&[], |slot| &slot.0));
             }
         }
-        [first, tiles.iter().map(|tile| tile.words).sum()]
+        [first, tiles.last().map_or(0, |last| (tiles.len() - 1) * self.tile.words + last.words)]
+    }
+
+    /// Ends the slots with the shader's `addresses`, and returns where those start.
+    pub(super) fn add_addresses(&mut self) -> usize {
+        self.slots.extend(&self.firsts);
+        self.slots.len() - self.firsts.len()
     }
 
     fn add_slot(&mut self, runs: &[Run]) {

@@ -8,6 +8,7 @@ use super::combs::Comber;
 use super::copies::{OnDevice, Shadows};
 use super::device::{Access, Device, MAX_GROUPS, Uploads, upload, workgroups};
 use super::dispatcher::{COMMON, Dispatcher};
+use super::halos::Halos;
 use super::lane_tables::Tables;
 use super::mirror::Ahead;
 use super::records::{NO_RECORD, Recorder, Records, numbered};
@@ -15,14 +16,16 @@ use super::storage::Shelf;
 use super::uniforms::{stream_words, table_words};
 use super::variant::{LaneTile, ShaderVariant};
 use crate::engine::colours::Counts;
-use crate::engine::contract::CHUNK_WORDS;
+use crate::engine::contract::SlabEngine;
 use crate::engine::copies::Copies;
 use crate::engine::cpu::Lanes;
 use crate::engine::lanes::{Law, Programme, Seats, Tiles};
+use crate::engine::slab::Slab;
 use crate::engine::table::{Class, MAX_CLASSES, Table};
 use crate::engine::{Batch, Course, Engine, Setup, Sums, VectorLevel};
 use crate::error::{Result, require};
 use crate::message::BACKEND;
+use crate::model::CHUNK_WORDS;
 use crate::model::{Layers, Shell};
 use crate::rng::{Purpose, Stream};
 
@@ -47,41 +50,61 @@ pub(super) struct GpuLanes {
     shadows: Shadows,
     bindings: [Access; 5],
     bind_group: wgpu::BindGroup,
-    /// The first tile and the words of each class, and the same for each sublattice and shell.
-    classes: Vec<[usize; 2]>,
+    halos: Halos,
+    classes: Vec<ClassTiles>,
+    /// The first tile and the words of each sublattice and shell.
     counted: Vec<[usize; 2]>,
+    /// As in the shader's `Step`.
+    addresses: usize,
     pipelines: HashMap<(Option<Vec<Class>>, bool, bool), wgpu::ComputePipeline>,
 }
 
+/// The first tile and the words of one class, among a rank's own sheets and in its halos.
+#[derive(Clone, Copy)]
+struct ClassTiles {
+    own: [usize; 2],
+    halos: [usize; 2],
+    /// The words in the whole lattice.
+    words: usize,
+}
+
 impl GpuLanes {
-    /// The device memory of the job, or an error if its spins or its tiles do not fit one binding.
-    pub(super) fn bytes(setup: &Setup, adapter: &Adapter) -> Result<u64> {
-        let [spins, tiles] = Programme::bytes(setup, LaneTile::SHORT.words);
+    /// The device memory of this `share` of the job, or an error if its spins or its tiles do not fit one binding.
+    pub(super) fn bytes(setup: &Setup, share: f64, adapter: &Adapter) -> Result<u64> {
+        let [spins, tiles] = Programme::bytes(setup, LaneTile::SHORT.words)
+            .map(|bytes| (bytes as f64 * share) as u64);
         require_binding(spins.max(tiles), adapter)?;
         Ok(spins + tiles)
     }
 
+    /// For the sheets of `slab` along `axis`.
     pub(super) fn new(
         device: &'static Device,
         setup: &Setup,
         variant: ShaderVariant,
+        (axis, slab): (usize, &Slab),
     ) -> Result<Self> {
-        Self::bytes(setup, &device.adapter)?;
-        let host = Lanes::new(setup, VectorLevel::best(), Some(false));
+        let host = Lanes::of(setup, Programme::of_slab(setup, axis, slab), VectorLevel::best());
         let (programme, tile) = (host.programme(), variant.lane_tile(host.programme()));
         let tiles = Tiles::new(programme, tile.words);
         let mut tables = Tables::new(programme, tile);
-        let classes = tiles.classes.iter().map(|tiles| tables.add(tiles)).collect();
+        let classes =
+            Vec::from_iter(tiles.classes.iter().zip(tiles.class_words).map(|(tiles, words)| {
+                let (own, halos) = tiles.split_at(tiles.partition_point(|tile| tile.is_own));
+                ClassTiles { own: tables.add(own), halos: tables.add(halos), words }
+            }));
         let sublattices = (0..programme.sublattices.count())
             .map(|sublattice| Tiles::of_sublattice(programme, tile.words, sublattice));
         let counted = sublattices.chain(tiles.shells).map(|tiles| tables.add(&tiles)).collect();
-        require_binding(16 * tables.runs.len() as u64, &device.adapter)?;
+        let addresses = if slab.is_whole() { 0 } else { tables.add_addresses() };
+        let spin_bytes = 4 * (host.groups.len() * programme.group_words()) as u64;
+        require_binding(spin_bytes.max(16 * tables.runs.len() as u64), &device.adapter)?;
         let [slots, runs] =
             [tables.slots.as_flattened(), tables.runs.as_flattened()].map(|words| {
                 let buffer = device.storage(4 * words.len() as u64)?;
                 upload(device, &buffer, 0, words, &mut Uploads::default()).map(|()| buffer)
             });
-        let spins = device.storage(4 * (host.groups.len() * programme.group_words()) as u64)?;
+        let spins = device.storage(spin_bytes)?;
         let cases = Shell::cases(&programme.shells, programme.exchanges).max(2);
         let uniform = 4 * (STEP_WORDS + ENTRY_WORDS * cases) as u64;
         let dispatcher =
@@ -102,6 +125,7 @@ impl GpuLanes {
             host,
             ahead,
             shadows: Shadows::new(variant, [spins.clone()]),
+            halos: Halos::new(variant, spins.clone()),
             spins,
             dispatcher,
             comber: Comber::new(device, variant),
@@ -109,6 +133,7 @@ impl GpuLanes {
             bind_group,
             classes,
             counted,
+            addresses,
             pipelines,
         })
     }
@@ -178,7 +203,7 @@ impl GpuLanes {
                     step.record as usize,
                     8 * (step.counter / 3) + 2 * (step.counter % 3),
                 ],
-                [copies, step.signed_parts, 0, 0],
+                [copies, step.signed_parts, self.addresses, 0],
             ];
             let places = places.as_flattened().iter().map(|&place| place as u32);
             let uniform: Vec<_> = stream_words(step.stream)
@@ -252,8 +277,13 @@ impl Recorder for GpuLanes {
             let moves = self.pipeline(Some(table), record != NO_RECORD)?;
             self.host.programme().sweep(sweep, &mut classes);
             for (turn, &class) in classes.iter().enumerate() {
-                self.dispatch(&moves, self.classes[class], &course.replicas, &step)?;
-                step.first_word += self.classes[class][1];
+                let ClassTiles { own, halos, words } = self.classes[class];
+                self.dispatch(&moves, own, &course.replicas, &step)?;
+                if halos[1] > 0 {
+                    let uncounted = self.pipeline(Some(table), false)?;
+                    self.dispatch(&uncounted, halos, &course.replicas, &step)?;
+                }
+                step.first_word += words;
                 // An exchange in a later class can move a spin back.
                 if self.host.programme().exchanges || turn + 1 == classes.len() {
                     self.shadows.mark(&mut self.dispatcher)?;
@@ -279,14 +309,15 @@ impl Recorder for GpuLanes {
     }
 
     fn summing(&self) -> impl Fn(usize, &[Counts]) -> Sums {
-        let programme = self.host.programme();
-        move |chain, parts| {
-            let counter = |index: usize| {
-                let Counts { up, flips, broken } = parts[index / 3];
-                [up, flips, broken][index % 3]
-            };
-            self.host.census(chain).sums(programme, counter)
-        }
+        |chain, parts| self.host.census(chain).tally(counter(parts), |tally| self.host.sums(tally))
+    }
+}
+
+/// The value of each of [`Programme::counters`] in the `parts` of a record.
+fn counter(parts: &[Counts]) -> impl Fn(usize) -> u64 {
+    |index| {
+        let Counts { up, flips, broken } = parts[index / 3];
+        [up, flips, broken][index % 3]
     }
 }
 
@@ -327,5 +358,39 @@ impl Engine for GpuLanes {
         self.fetch()?.write(chain, first, words)?;
         self.ahead = Ahead::Host;
         Ok(())
+    }
+}
+
+impl SlabEngine for GpuLanes {
+    fn tally(&mut self, course: &Course) -> Result<Vec<Vec<i64>>> {
+        self.hand_over()?;
+        self.ahead = Ahead::Device;
+        let (series, parts) = (self.count(course)?, self.records().parts);
+        let tallies = course.replicas.clone().zip(series).map(|(chain, counts)| {
+            let tally = |record| self.host.census(chain).tally(counter(record), <[i64]>::to_vec);
+            counts.chunks(parts).flat_map(tally).collect()
+        });
+        Ok(tallies.collect())
+    }
+
+    fn tally_now(&mut self, replicas: Range<usize>) -> Result<Vec<Vec<i64>>> {
+        // The halos that have just been imported may still be queued.
+        self.dispatcher.collect(0)?;
+        self.fetch()?.tally_now(replicas)
+    }
+
+    fn sums(&self, tally: &[i64]) -> Sums {
+        self.host.sums(tally)
+    }
+
+    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>> {
+        self.hand_over()?;
+        self.halos.export(&mut self.dispatcher, self.host.programme(), sheets)
+    }
+
+    fn import(&mut self, sheets: &Range<usize>, words: &[u32]) -> Result<()> {
+        self.hand_over()?;
+        self.ahead = Ahead::Device;
+        self.halos.import(&mut self.dispatcher, self.host.programme(), (sheets, words))
     }
 }

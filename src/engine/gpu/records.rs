@@ -61,13 +61,18 @@ pub(super) trait Recorder {
     /// As [`crate::engine::Engine::advance`], one course after another.
     fn run(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
         let mut all = Vec::new();
-        courses
-            .iter()
-            .try_for_each(|course| self.run_one(course).map(|series| all.extend(series)))?;
+        for course in courses {
+            let (series, summing) = (self.count(course)?, self.summing());
+            let parts = self.records().parts;
+            all.extend(course.replicas.clone().zip(series).map(|(chain, counts)| {
+                Vec::from_iter(counts.chunks(parts).map(|record| summing(chain, record)))
+            }));
+        }
         Ok(Box::new(all))
     }
 
-    fn run_one(&mut self, course: &Course) -> Result<Vec<Vec<Sums>>> {
+    /// Runs `course`, and returns for each of its chains the parts of one record after another.
+    fn count(&mut self, course: &Course) -> Result<Vec<Vec<Counts>>> {
         let (chains, records @ Records { parts, copies }) = (course.replicas.len(), self.records());
         let (mut series, mut first) = (vec![Vec::new(); chains], course.sweeps.start);
         while first < course.sweeps.end {
@@ -78,14 +83,11 @@ pub(super) trait Recorder {
             self.queue(course, sweeps.clone())?;
             let measured = sweeps.filter(|&sweep| course.measures(sweep)).count();
             let words = self.dispatcher().collect(8 * parts * copies * chains * measured)?;
-            let (workgroups, summing, mut counts) =
-                (self.workgroups(), self.summing(), vec![Counts::default(); parts]);
+            let workgroups = self.workgroups();
             for (index, record) in words.chunks(8 * parts * copies).enumerate() {
-                for (part, counts) in counts.iter_mut().enumerate() {
-                    *counts = records.sum_copies(record, part, workgroups)?;
+                for part in 0..parts {
+                    series[index % chains].push(records.sum_copies(record, part, workgroups)?);
                 }
-                series[index % chains]
-                    .push(summing(course.replicas.start + index % chains, &counts));
             }
         }
         Ok(series)

@@ -231,6 +231,10 @@ impl ShaderVariant {
         constants([("WORKGROUP", self.workgroup as usize)]) + wgsl!("counts", "copies")
     }
 
+    pub(super) fn halos(self) -> String {
+        constants([("WORKGROUP", self.workgroup as usize)]) + wgsl!("counts", "halos")
+    }
+
     pub(super) fn overview(self, layout: &Layout) -> String {
         self.grid(layout) + wgsl!("counts", "overview")
     }
@@ -326,6 +330,7 @@ mod tests {
                 variant.overview(&layout),
                 variant.combs(),
                 variant.copies(),
+                variant.halos(),
             ];
             let clusters = ClusterStage::ALL.map(|stage| variant.clusters(&layout, stage, true));
             let ceilings = [true, false].map(|draw| variant.ceiling(draw));

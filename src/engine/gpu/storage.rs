@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use super::adapters::Adapter;
-use super::device::{Device, MAX_GROUPS};
+use super::device::{Device, MAX_GROUPS, Piece};
 use super::dispatcher::Dispatcher;
 use super::records::Records;
 use crate::engine::colours;
 use crate::engine::combs::{Comb, Rows};
+use crate::engine::contract::overlap;
+use crate::engine::cut::SHEET_LAYERS;
 use crate::engine::lanes::Seats;
+use crate::engine::slab::{Slab, scaled};
 use crate::error::{Result, require};
 use crate::message::BACKEND;
 use crate::model::{Lattice, Layers, Shape};
@@ -111,6 +114,8 @@ impl Layout {
 pub(super) struct Part {
     pub chains: Range<usize>,
     pub layers: Range<usize>,
+    /// False for the layers that this rank sweeps only as neighbours of its own.
+    pub is_own: bool,
     /// One buffer for each colour. In a slab, its own layers are followed by two halo layers: a
     /// copy of the layer before the slab, then a copy of the layer after it.
     pub colours: [wgpu::Buffer; 2],
@@ -129,27 +134,62 @@ impl Storage {
         device: &Device,
         lattice: &Lattice,
         chains: usize,
-        part_bytes: u64,
+        (sheets, part_bytes): (&Slab, u64),
     ) -> Result<Self> {
         let layout = Layout::from(lattice);
         let (layers, layer_bytes) = (layout.layers, layout.layer_bytes());
         let binding = device.adapter.max_binding_bytes;
         layout.require_fit(&device.adapter)?;
         let fitting = ((part_bytes.min(binding) / layer_bytes) as usize).max(layers.min(3));
-        let slabs = if layers <= fitting { 1 } else { layers.div_ceil(fitting - 2) };
-        let together =
-            if layout.goes_singly(chains) { 1 } else { (fitting / layers).clamp(1, MAX_GROUPS) };
+        let is_one_piece = sheets.is_whole() && layers <= fitting;
+        let mut slabs = Vec::new();
+        for stretch in sheets.scaled(SHEET_LAYERS, layers).stretches() {
+            let (start, length) = (stretch.whole.start, stretch.whole.len());
+            let count = if is_one_piece { 1 } else { length.div_ceil(fitting - 2) };
+            let edge = |slab: usize| start + length * slab / count;
+            slabs.extend((0..count).map(|slab| (edge(slab)..edge(slab + 1), stretch.is_own)));
+        }
+        let shares = is_one_piece && !layout.goes_singly(chains);
+        let together = if shares { (fitting / layers).clamp(1, MAX_GROUPS) } else { 1 };
         let mut parts = Vec::new();
         for first in (0..chains).step_by(together) {
-            for slab in 0..slabs {
+            for (layers, is_own) in slabs.iter().cloned() {
                 let chains = first..chains.min(first + together);
-                let layers = layers * slab / slabs..layers * (slab + 1) / slabs;
-                let stored = chains.len() * layers.len() + if slabs > 1 { 2 } else { 0 };
+                let stored = chains.len() * layers.len() + if is_one_piece { 0 } else { 2 };
                 let colour = || device.storage(stored as u64 * layer_bytes);
-                parts.push(Part { chains, layers, colours: [colour()?, colour()?] });
+                parts.push(Part { chains, layers, is_own, colours: [colour()?, colour()?] });
             }
         }
-        Ok(Self { layout, parts, slabs })
+        Ok(Self { layout, parts, slabs: slabs.len() })
+    }
+
+    /// All parts but those of a rank's halos.
+    pub(super) fn own_parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| part.is_own)
+    }
+
+    /// The layers in some `sheets`.
+    pub(super) fn layers_of(&self, sheets: &Range<usize>) -> Range<usize> {
+        scaled(sheets, SHEET_LAYERS, self.layout.layers)
+    }
+
+    /// Where the slabs store some `sheets`: chain after chain, and colour after colour.
+    pub(super) fn pieces(&self, sheets: &Range<usize>) -> Vec<Piece<'_>> {
+        let (wanted, bytes, mut pieces) =
+            (self.layers_of(sheets), self.layout.layer_bytes(), Vec::new());
+        for (slabs, colour) in
+            self.parts.chunks(self.slabs).flat_map(|slabs| [(slabs, 0), (slabs, 1)])
+        {
+            for slab in slabs {
+                let layers = overlap(&slab.layers, &wanted);
+                let (first, words) =
+                    (layers.start - slab.layers.start, layers.len() * bytes as usize / 4);
+                pieces.extend(
+                    (words > 0).then(|| (&slab.colours[colour], first as u64 * bytes, words)),
+                );
+            }
+        }
+        pieces
     }
 
     /// The `Part` of `sweep.wgsl`, for those chains of `part` that are among `replicas`.
@@ -189,7 +229,7 @@ impl Storage {
 
     /// Each colour of each part, for counting `layers`.
     pub(super) fn shelves(&self, layers: &Layers) -> impl Iterator<Item = Shelf<'_>> {
-        self.parts.iter().flat_map(move |part| {
+        self.own_parts().flat_map(move |part| {
             let words = 4 * part.layers.len() * self.layout.layer_quads();
             part.colours.iter().enumerate().map(move |(colour, buffer)| Shelf {
                 buffer,
@@ -200,9 +240,10 @@ impl Storage {
         })
     }
 
-    /// The parts that hold `chain`.
-    pub(super) fn parts_of(&self, chain: usize) -> &[Part] {
-        &self.parts[self.parts.partition_point(|part| part.chains.end <= chain)..][..self.slabs]
+    /// The own parts that hold `chain`.
+    pub(super) fn parts_of(&self, chain: usize) -> impl Iterator<Item = &Part> {
+        let first = self.parts.partition_point(|part| part.chains.end <= chain);
+        self.parts[first..][..self.slabs].iter().filter(|part| part.is_own)
     }
 
     /// Splits the range `words` of a chain's packed words into stretches that each lie within one
@@ -210,7 +251,7 @@ impl Storage {
     fn stretches(&self, chain: usize, words: Range<usize>) -> impl Iterator<Item = Stretch<'_>> {
         let layout = self.layout;
         let (row_words, padded) = (layout.shape.row_words(), layout.padded_row_words());
-        self.parts_of(chain).iter().filter_map(move |part| {
+        self.parts_of(chain).filter_map(move |part| {
             let [start, end] = [part.layers.start, part.layers.end]
                 .map(|layer| layer * layout.layer_rows * row_words);
             let words = words.start.max(start)..words.end.min(end);

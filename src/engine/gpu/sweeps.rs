@@ -27,7 +27,7 @@ pub(super) struct Sweeps {
     pub variant: ShaderVariant,
     /// See [`Layout::goes_singly`].
     singly: bool,
-    lattice: Lattice,
+    pub lattice: Lattice,
     dispatcher: Dispatcher,
     shadows: Shadows,
     /// The one table that may be compiled in. A job with a schedule has none, and any other β takes
@@ -132,15 +132,16 @@ impl Recorder for Sweeps {
     fn queue(&mut self, course: &Course, sweeps: Range<u64>) -> Result<()> {
         let tables = course.stages.iter().map(|stage| Table::new(&stage.update, &self.lattice));
         let tables: Vec<_> = tables.map(|table| (table_words(&table), table)).collect();
+        let has_halos = self.storage.parts.iter().any(|part| !part.is_own);
         for (sweep, record) in numbered(course, sweeps) {
             let (entries, table) = &tables[course.stage_index(sweep)];
             for (colour, counting) in
                 [Counting::Spins, Counting::SpinsAndBonds].into_iter().enumerate()
             {
-                let pipeline = self.pipeline(
-                    table,
-                    if record == NO_RECORD { Counting::Nothing } else { counting },
-                )?;
+                let counting = if record == NO_RECORD { Counting::Nothing } else { counting };
+                let own = self.pipeline(table, counting)?;
+                let halo =
+                    has_halos.then(|| self.pipeline(table, Counting::Nothing)).transpose()?;
                 let stream = |replica| course.stream(replica, sweep, Purpose::colour(colour));
                 let step = [colour as u32, record, 0u32.wrapping_sub(table.flips.into()), 0];
                 self.storage.exchange_halos(&mut self.dispatcher, 1 - colour);
@@ -155,7 +156,8 @@ impl Recorder for Sweeps {
                         [&stream_words(first)[..], &ahead_words(first), &step, &place, entries]
                             .concat();
                     let groups = self.groups(part, chains.len());
-                    self.dispatcher.dispatch(&pipeline, &bind_groups[colour], &uniform, groups)?;
+                    let pipeline = halo.as_ref().filter(|_| !part.is_own).unwrap_or(&own);
+                    self.dispatcher.dispatch(pipeline, &bind_groups[colour], &uniform, groups)?;
                 }
             }
             self.shadows.mark(&mut self.dispatcher)?;
@@ -164,12 +166,7 @@ impl Recorder for Sweeps {
     }
 
     fn workgroups(&self) -> u32 {
-        self.storage
-            .parts_of(0)
-            .iter()
-            .map(|part| self.groups(part, 1))
-            .map(|[x, y, _]| x * y)
-            .sum()
+        self.storage.parts_of(0).map(|part| self.groups(part, 1)).map(|[x, y, _]| x * y).sum()
     }
 
     fn summing(&self) -> impl Fn(usize, &[Counts]) -> Sums {

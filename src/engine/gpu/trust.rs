@@ -3,14 +3,16 @@
 use std::sync::Mutex;
 
 use super::adapters::Adapter;
-use super::checkerboard::Checkerboard;
+use super::checkerboard::{Checkerboard, Veto};
 use super::device::Device;
 use super::kernel::{Kernel, rows};
 use super::storage::Layout;
 use super::variant::ShaderVariant;
+use crate::engine::contract::SlabEngine;
 use crate::engine::cpu::{Clusters, Cpu, Lanes};
 use crate::engine::lock::locked;
 use crate::engine::oracle::agree;
+use crate::engine::slab::Slab;
 use crate::engine::{Engine, Setup, VectorLevel};
 use crate::error::{Error, Result};
 use crate::model::{Dynamics, Model, Protocol};
@@ -28,6 +30,36 @@ pub(crate) fn open_trusted(
     minimal: bool,
     setup: &Setup,
 ) -> Result<Box<dyn Engine>> {
+    if let Kernel::Checkerboard { .. } = kernel {
+        return Ok(open_trusted_slab(kernel, adapter, minimal, setup, (0, &Slab::whole()))?);
+    }
+    let (device, variants, _) = trusted(kernel, adapter, minimal, setup)?;
+    kernel.open(device, setup, variants[0])
+}
+
+/// The same for the sheets of `slab` along `axis`.
+pub(crate) fn open_trusted_slab(
+    kernel: Kernel,
+    adapter: &Adapter,
+    minimal: bool,
+    setup: &Setup,
+    (axis, slab): (usize, &Slab),
+) -> Result<Box<dyn SlabEngine>> {
+    let (device, variants, veto) = trusted(kernel, adapter, minimal, setup)?;
+    let Kernel::Checkerboard { slab_bytes } = kernel else {
+        return kernel.open_slab(device, setup, variants[0], (axis, slab));
+    };
+    let engine = Checkerboard::new(device, setup, rows(setup), variants[0], (slab, slab_bytes))?;
+    Ok(Box::new(engine.tuned(variants, veto)))
+}
+
+/// A working device, the variants of which the first has passed the check there, and the check for the others.
+fn trusted(
+    kernel: Kernel,
+    adapter: &Adapter,
+    minimal: bool,
+    setup: &Setup,
+) -> Result<(&'static Device, Vec<ShaderVariant>, Veto)> {
     let chains = match kernel {
         Kernel::Checkerboard { .. } if Layout::from(rows(setup)).goes_singly(setup.chains) => 1,
         _ if setup.model.samples() == 2 => 2,
@@ -43,19 +75,11 @@ pub(crate) fn open_trusted(
     let (device, variants) =
         first_trusted(open, candidates(kernel, &open()?.adapter, setup), &check)?;
     let variant = variants[0];
-    match kernel {
-        Kernel::Checkerboard { slab_bytes } => {
-            let veto = move |other| match other == variant {
-                true => Ok(()),
-                false => check(Device::open_spare(&device.adapter, minimal)?, other),
-            };
-            let engine = Checkerboard::new(device, setup, rows(setup), variant, slab_bytes)?;
-            Ok(Box::new(engine.tuned(variants, Box::new(veto))))
-        }
-        Kernel::Resident | Kernel::Clusters { .. } | Kernel::Lanes => {
-            kernel.open(device, setup, variant)
-        }
-    }
+    let veto = move |other| match other == variant {
+        true => Ok(()),
+        false => check(Device::open_spare(&device.adapter, minimal)?, other),
+    };
+    Ok((device, variants, Box::new(veto)))
 }
 
 /// The variants for a job, in the order in which it tries them.

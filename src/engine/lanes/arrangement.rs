@@ -7,24 +7,36 @@ use crate::engine::combs::Comb;
 use crate::engine::contract::overlap;
 use crate::model::Layers;
 
+/// Beyond all stored words.
+pub(super) const ELSEWHERE: u32 = u32::MAX;
+
 /// The sites and the moves of a lattice or of a graph, arranged in words.
 pub(crate) trait Arrangement: Send + Sync {
     fn seats(&self) -> Seats;
 
-    /// All words, in stretches that lie on one sublattice.
+    /// Its own words, by sublattice.
     fn parts(&self) -> Vec<Part>;
 
-    /// Where the sites of the packed word `word` are stored: a word and a strip for each.
-    fn places(&self, word: usize, places: &mut [(u32, u32); 64]) -> usize;
+    /// Where the sites of the packed word `word` are stored: a word and a strip for each. Returns their number.
+    /// In a slab, a site may lie [`ELSEWHERE`]. So do those of the halos, unless they are wanted.
+    fn places(&self, word: usize, with_halos: bool, places: &mut [(u32, u32); 64]) -> usize;
 
-    /// All words, as combs that count `layers`.
+    /// Where the words of some `sheets` of a slab are stored.
+    fn words_of(&self, _sheets: &Range<usize>) -> Vec<Range<usize>> {
+        unreachable!("only a lattice has slabs")
+    }
+
+    /// Its own words, as combs that count `layers`.
     fn combs(&self, layers: &Layers) -> Vec<Comb>;
 
     /// The number of classes. No move of a class changes a spin that another one reads.
     fn classes(&self) -> usize;
 
-    /// The words of a class, and its moves one by one.
-    fn moves(&self, class: usize) -> (usize, Vec<Move>);
+    /// The words of a class in the whole geometry.
+    fn class_words(&self, class: usize) -> usize;
+
+    /// Its moves one by one.
+    fn moves(&self, class: usize) -> Vec<Move>;
 
     /// The same as tiles of `size` words. Their slots are the ends, and then the neighbours in each shell.
     fn class_tiles(&self, class: usize, size: usize) -> Vec<Tile>;
@@ -43,10 +55,10 @@ pub(crate) struct Move {
     pub strip: usize,
 }
 
-/// Consecutive words whose sites lie on one sublattice.
+/// Words whose sites lie on one sublattice.
 #[derive(Clone, Debug)]
 pub(crate) struct Part {
-    pub words: Range<usize>,
+    pub words: Vec<Range<usize>>,
     pub sublattice: usize,
     /// The sites of one chain.
     pub sites: usize,

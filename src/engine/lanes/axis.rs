@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::engine::contract::overlap;
+use crate::engine::slab::Slab;
 use crate::model::{Boundary, End};
 
 /// Cells whose coordinates are equal modulo `period` are of one *class*. If the period does not
@@ -69,13 +71,20 @@ impl Axis {
         }
     }
 
-    /// The number of coordinates in `class`, over all strips.
-    pub(super) fn members(&self, class: usize) -> usize {
-        if class < self.regular_classes() {
-            (self.regular - class).div_ceil(self.period)
-        } else {
-            1
+    /// The number of coordinates in `class` that have one of these `indices`, over all strips.
+    pub(super) fn members(&self, class: usize, indices: &Range<usize>) -> usize {
+        let within = |length| overlap(indices, &(0..length)).len();
+        if self.is_left_over(class) {
+            return within(1);
         }
+        let last_strip = self.regular - (self.strips - 1) * self.height;
+        (self.strips - 1) * within(self.length(class))
+            + within(last_strip.saturating_sub(class).div_ceil(self.period))
+    }
+
+    /// The regular coordinates in a strip, and the index of the very last one.
+    pub(super) fn strip_cells(&self) -> [usize; 2] {
+        [self.height.min(self.regular), self.place(self.regular.saturating_sub(1)).index]
     }
 
     #[inline]
@@ -180,6 +189,21 @@ impl Segment {
     /// The end that belongs to the index `step` places after the first.
     pub(super) fn end_after(&self, step: usize) -> End<[usize; 2]> {
         self.end.map(|[class, index]| [class, index + step])
+    }
+
+    /// Its pieces that have both ends in `slab`, with the indices at which those are stored.
+    pub(super) fn within(self, slab: &Slab) -> impl Iterator<Item = Self> {
+        slab.within(self.first..self.first + self.length).flat_map(move |own| {
+            let end = self.end_after(own.whole.start - self.first);
+            // A fixed spin is there wherever its neighbour is.
+            let reached = end.at.map_or(own.whole.start, |[_, index]| index);
+            slab.within(reached..reached + own.whole.len()).map(move |other| Self {
+                first: own.first + (other.whole.start - reached),
+                length: other.whole.len(),
+                end: end.map(|[class, _]| [class, other.first]),
+                ..self
+            })
+        })
     }
 
     fn leads_to(&self, next: &Self) -> bool {

@@ -40,7 +40,7 @@ impl GraphMoves {
         let part = |words: Range<usize>| Part {
             sublattice: labels[vertices[words.start] as usize].into(),
             sites: words.len(),
-            words,
+            words: vec![words],
         };
         let (classes, parts) = (
             stretches(&vertices, |vertex| colours[vertex]).collect(),
@@ -71,7 +71,7 @@ impl Arrangement for GraphMoves {
         self.parts.clone()
     }
 
-    fn places(&self, word: usize, places: &mut [(u32, u32); 64]) -> usize {
+    fn places(&self, word: usize, _: bool, places: &mut [(u32, u32); 64]) -> usize {
         places
             .iter_mut()
             .zip(&self.words[64 * word..])
@@ -99,7 +99,11 @@ impl Arrangement for GraphMoves {
         self.classes.len()
     }
 
-    fn moves(&self, class: usize) -> (usize, Vec<Move>) {
+    fn class_words(&self, class: usize) -> usize {
+        self.classes[class].len()
+    }
+
+    fn moves(&self, class: usize) -> Vec<Move> {
         let vertices = &self.vertices[self.classes[class].clone()];
         let flip = |(word, &vertex): (usize, &u32)| Move {
             site: vertex as usize,
@@ -107,7 +111,7 @@ impl Arrangement for GraphMoves {
             word,
             strip: 0,
         };
-        (vertices.len(), vertices.iter().enumerate().map(flip).collect())
+        vertices.iter().enumerate().map(flip).collect()
     }
 
     fn class_tiles(&self, class: usize, size: usize) -> Vec<Tile> {

@@ -1,10 +1,12 @@
 //! The word and the lane of each site of a lattice.
 
 use std::array::from_fn;
+use std::ops::Range;
 
-use super::arrangement::Seats;
+use super::arrangement::{ELSEWHERE, Seats};
 use super::axis::{Axis, Place};
 use crate::engine::combs::{Comb, Steps};
+use crate::engine::slab::{Slab, Stretch};
 use crate::model::{AXES, Cell, Lattice, Layers, box_of};
 
 /// The sites that have one place in their cells, and whose cells are of one class along each axis.
@@ -14,7 +16,7 @@ pub(super) struct Block {
     pub within: usize,
     pub classes: [usize; AXES],
     pub first_word: usize,
-    /// The words along each axis.
+    /// The stored words along each axis.
     pub lengths: [usize; AXES],
 }
 
@@ -30,10 +32,13 @@ impl Block {
     }
 }
 
-/// The longest side is cut into up to 32 strips, which lie in consecutive lanes.
+/// The longest side is cut into up to 32 strips, which lie in consecutive lanes. The words with one index along
+/// an axis make a [sheet](crate::engine::slab).
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     pub axes: [Axis; AXES],
+    /// The indices that are stored. Only those of one axis can be fewer than all.
+    pub slabs: [Slab; AXES],
     pub blocks: Vec<Block>,
     cell_sites: usize,
 }
@@ -50,24 +55,71 @@ impl Layout {
                 if axis == longest { 32 } else { 1 },
             )
         };
-        Self::of_axes(from_fn(axis), lattice.cell().sites())
+        Self::of_axes(from_fn(axis), from_fn(|_| Slab::whole()), lattice.cell().sites())
     }
 
-    fn of_axes(axes: [Axis; AXES], cell_sites: usize) -> Self {
+    fn of_axes(axes: [Axis; AXES], slabs: [Slab; AXES], cell_sites: usize) -> Self {
         let (mut blocks, mut first_word) = (Vec::new(), 0);
         for within in 0..cell_sites {
             for classes in box_of(axes.map(|axis| axis.classes())) {
-                let lengths = from_fn(|axis| axes[axis].length(classes[axis]));
+                let lengths =
+                    from_fn(|axis| slabs[axis].scaled(1, axes[axis].length(classes[axis])).len());
                 blocks.push(Block { within, classes, first_word, lengths });
                 first_word += lengths.iter().product::<usize>();
             }
         }
-        Self { axes, blocks, cell_sites }
+        Self { axes, slabs, blocks, cell_sites }
     }
 
-    /// A small lattice with the same blocks, which border on each other in the same ways.
+    /// The same with only the sheets of `slab` along `axis`.
+    pub(super) fn sliced(mut self, axis: usize, slab: &Slab) -> Self {
+        self.slabs[axis] = slab.clone();
+        Self::of_axes(self.axes, self.slabs, self.cell_sites)
+    }
+
+    /// A small, whole lattice with the same blocks, which border on each other in the same ways.
     pub(super) fn shortened(&self) -> Self {
-        Self::of_axes(self.axes.map(|axis| axis.shortened()), self.cell_sites)
+        let axes = self.axes.map(|axis| axis.shortened());
+        Self::of_axes(axes, from_fn(|_| Slab::whole()), self.cell_sites)
+    }
+
+    /// The words that `block` has along each axis in the whole lattice.
+    pub(super) fn whole_lengths(&self, block: &Block) -> [usize; AXES] {
+        from_fn(|axis| self.axes[axis].length(block.classes[axis]))
+    }
+
+    /// The stored words of `block` within some `sheets`, counted from its first.
+    pub(super) fn stretches(&self, block: &Block, sheets: Range<usize>) -> Vec<Stretch> {
+        let axis = self.slabs.iter().position(|slab| !slab.is_whole()).unwrap_or(AXES - 1);
+        let lengths = self.whole_lengths(block);
+        let [inner, outer] =
+            [&lengths[..axis], &lengths[axis + 1..]].map(|own| own.iter().product::<usize>());
+        let sheets = self.slabs[axis].within(sheets.start..sheets.end.min(lengths[axis]));
+        let of_line = |line: usize| {
+            sheets.clone().map(move |Stretch { whole, first, is_own }| {
+                let [start, end] =
+                    [whole.start, whole.end].map(|index| (line * lengths[axis] + index) * inner);
+                Stretch {
+                    whole: start..end,
+                    first: (line * block.lengths[axis] + first) * inner,
+                    is_own,
+                }
+            })
+        };
+        (0..outer).flat_map(of_line).collect()
+    }
+
+    /// The indices of `block` along each axis that are not in a halo.
+    pub(super) fn own(&self, block: &Block) -> [Stretch; AXES] {
+        from_fn(|axis| {
+            self.slabs[axis].scaled(1, self.axes[axis].length(block.classes[axis])).own()
+        })
+    }
+
+    /// The first cell of `block` in the whole lattice.
+    pub(super) fn first_cell(&self, block: &Block) -> Cell {
+        let first = |axis: usize| Place { class: block.classes[axis], index: 0, strip: 0 };
+        from_fn(|axis| self.axes[axis].coordinate(first(axis)).expect("no class is empty"))
     }
 
     pub(super) fn seats(&self) -> Seats {
@@ -75,7 +127,7 @@ impl Layout {
         Seats { words: self.blocks.iter().map(Block::words).sum(), strips }
     }
 
-    /// The rows of words along x, in all blocks.
+    /// The rows of words along x, in all blocks of a whole lattice.
     pub(super) fn rows(&self) -> usize {
         self.blocks.iter().map(|block| block.words() / block.lengths[0]).sum()
     }
@@ -86,7 +138,7 @@ impl Layout {
         (0..AXES).rfold(within, |number, axis| number * self.axes[axis].classes() + classes[axis])
     }
 
-    /// The cells of a block, each with its word within the block and its strip.
+    /// The cells of a block of a whole lattice, each with its word within the block and its strip.
     pub(super) fn cells(&self, block: &Block) -> impl Iterator<Item = (Cell, usize, usize)> {
         let strips = self.seats().strips;
         box_of(block.lengths).enumerate().flat_map(move |(word, indices)| {
@@ -104,21 +156,22 @@ impl Layout {
         })
     }
 
-    /// The words of a block, for counting `layers`. A lane that holds no site is clear.
+    /// The own words of a block, for counting `layers`. A lane that holds no site is clear.
     pub(super) fn combs(&self, block: &Block, layers: &Layers) -> Option<Comb> {
         let (along, class) = (&self.axes[layers.axis], block.classes[layers.axis]);
+        let (own, cell) = (self.own(block), self.first_cell(block));
         let mut steps: [Steps; AXES] = from_fn(|axis| Steps {
-            count: block.lengths[axis],
+            count: own[axis].whole.len(),
             stride: block.lengths[..axis].iter().product(),
         });
         steps[layers.axis..].rotate_left(1);
-        let ([near, middle, far, teeth], (cell, ..)) = (steps, self.cells(block).next()?);
-        Some(Comb {
-            first_word: block.first_word,
+        let [near, middle, far, teeth] = steps;
+        steps.iter().all(|steps| steps.count > 0).then(|| Comb {
+            first_word: block.first_word + block.offset(from_fn(|axis| own[axis].first)),
             teeth,
             tooth: [near, middle, far],
             lanes: self.seats().lanes(0),
-            origin: cell[layers.axis],
+            origin: cell[layers.axis] + own[layers.axis].whole.start * along.period(),
             pitch: along.period(),
             lane_pitch: along.strip_pitch(class),
             end: along.side(),
@@ -127,8 +180,16 @@ impl Layout {
     }
 
     /// See [`super::arrangement::Arrangement::places`].
-    pub(super) fn places(&self, word: usize, places: &mut [(u32, u32); 64]) -> usize {
+    pub(super) fn places(
+        &self,
+        word: usize,
+        with_halos: bool,
+        places: &mut [(u32, u32); 64],
+    ) -> usize {
         let (along, sites) = (&self.axes[0], self.cell_sites);
+        let stored = |axis: usize, indices| {
+            self.slabs[axis].within(indices).filter(move |stretch| with_halos || stretch.is_own)
+        };
         let row_words = (along.side() * sites).div_ceil(64);
         let (mut rest, start) = (word / row_words, word % row_words * 64);
         let end = (start + 64).min(along.side() * sites);
@@ -138,19 +199,31 @@ impl Layout {
             rest /= side;
             place
         });
+        for (axis, place) in at.iter_mut().enumerate().skip(1) {
+            let Some(stretch) = stored(axis, place.index..place.index + 1).next() else { return 0 };
+            place.index = stretch.first;
+        }
+        let mut found = 0;
+        if !self.slabs[0].is_whole() {
+            places.fill((ELSEWHERE, 0));
+        }
         for within in 0..sites {
             let [first, last] = [start, end].map(|site| (site + sites - 1 - within) / sites);
             along.for_stretches(first..last, |x, count, place| {
-                at[0] = place;
-                let block = &self.blocks[self.block_of(within, at.map(|place| place.class))];
-                let word = block.first_word + block.offset(at.map(|place| place.index));
-                let strip = at.iter().map(|place| place.strip as u32).sum();
-                for step in 0..count {
-                    places[(x + step * along.period()) * sites + within - start] =
-                        ((word + step) as u32, strip);
+                for stretch in stored(0, place.index..place.index + count) {
+                    at[0] = Place { index: stretch.first, ..place };
+                    let block = &self.blocks[self.block_of(within, at.map(|place| place.class))];
+                    let word = block.first_word + block.offset(at.map(|place| place.index));
+                    let strip = at.iter().map(|place| place.strip as u32).sum();
+                    let x = x + (stretch.whole.start - place.index) * along.period();
+                    for step in 0..stretch.whole.len() {
+                        places[(x + step * along.period()) * sites + within - start] =
+                            ((word + step) as u32, strip);
+                    }
+                    found = end - start;
                 }
             });
         }
-        end - start
+        found
     }
 }

@@ -2,14 +2,17 @@
 
 use std::array::from_fn;
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use super::arrangement::{Arrangement, Move, Part, Seats};
 use super::layout::{Block, Layout};
 use super::planes::Planes;
 use super::rows::Reach;
-use super::runs::{Tile, Tiler};
+use super::runs::{Tile, Tiler, recut};
 use crate::engine::Setup;
 use crate::engine::combs::Comb;
+use crate::engine::cut::Sheets;
+use crate::engine::slab::{Slab, Stretch};
 use crate::model::{AXES, Bond, Cell, Lattice, Layers, Shell, Sublattices, box_of};
 
 /// The same move at every site of a block: a flip of its spin, or an exchange along one of its bonds.
@@ -58,6 +61,66 @@ impl LatticeMoves {
             false => moves.classes_of(None, setup.interleaving()),
         };
         moves
+    }
+
+    /// The same with only the sheets of `slab` along `axis`.
+    pub(super) fn sliced(self, axis: usize, slab: &Slab) -> Self {
+        Self { layout: self.layout.sliced(axis, slab), ..self }
+    }
+
+    /// The sheets across `axis`.
+    pub(super) fn sheets(&self, axis: usize) -> Sheets {
+        let (lattice, along, reach) =
+            (&self.lattice, &self.layout.axes[axis], self.lattice.reach());
+        let [cells, closing] = along.strip_cells();
+        let speed = match self.classes.first().and_then(|class| class[0].bond) {
+            // A neighbour of one end acts on the other end, and a sweep is only part of a round.
+            Some(_) => {
+                (reach + 1)
+                    * (self.classes.len() * lattice.sites()).div_ceil(lattice.nearest_pairs())
+            }
+            None => reach * self.classes.len(),
+        };
+        Sheets { axis, thickness: along.period(), cells, closing, speed: speed.max(1), reach }
+    }
+
+    /// The tiles of `tiler`, which holds these `blocks` in turn.
+    fn finish<'a>(
+        &self,
+        tiler: Tiler,
+        size: usize,
+        blocks: impl IntoIterator<Item = &'a Block>,
+    ) -> Vec<Tile> {
+        if self.layout.slabs.iter().all(Slab::is_whole) {
+            return tiler.finish();
+        }
+        let (mut stretches, mut stored, mut before) = (Vec::new(), 0, 0);
+        for block in blocks {
+            for Stretch { whole, first, is_own } in self.layout.stretches(block, 0..usize::MAX) {
+                let whole = before + whole.start..before + whole.end;
+                stretches.push(Stretch { whole, first: stored + first, is_own });
+            }
+            stored += block.words();
+            before += self.layout.whole_lengths(block).iter().product::<usize>();
+        }
+        recut(&tiler.finish(), size, &stretches)
+    }
+
+    fn blocks_of(&self, class: usize) -> impl Iterator<Item = &Block> {
+        self.classes[class].iter().map(|own| &self.layout.blocks[own.block])
+    }
+
+    /// Where the words of `block` are stored that lie in some `sheets`, and that `keeps` takes.
+    fn stored(
+        &self,
+        block: &Block,
+        sheets: Range<usize>,
+        keeps: fn(&Stretch) -> bool,
+    ) -> Vec<Range<usize>> {
+        let stretches = self.layout.stretches(block, sheets).into_iter().filter(keeps);
+        stretches
+            .map(|own| Stretch { first: block.first_word + own.first, ..own }.stored())
+            .collect()
     }
 
     /// The spins that a move changes.
@@ -194,17 +257,28 @@ impl Arrangement for LatticeMoves {
 
     fn parts(&self) -> Vec<Part> {
         let part = |block: &Block| {
-            let (cell, ..) = self.layout.cells(block).next().expect("no block is empty");
-            let sites =
-                (0..AXES).map(|axis| self.layout.axes[axis].members(block.classes[axis])).product();
-            let words = block.first_word..block.first_word + block.words();
-            Part { words, sublattice: self.sublattices.of(cell, block.within), sites }
+            let (cell, own) = (self.layout.first_cell(block), self.layout.own(block));
+            let members =
+                |axis: usize| self.layout.axes[axis].members(block.classes[axis], &own[axis].whole);
+            Part {
+                words: self.stored(block, 0..usize::MAX, |stretch| stretch.is_own),
+                sublattice: self.sublattices.of(cell, block.within),
+                sites: (0..AXES).map(members).product(),
+            }
         };
         self.layout.blocks.iter().map(part).collect()
     }
 
-    fn places(&self, word: usize, places: &mut [(u32, u32); 64]) -> usize {
-        self.layout.places(word, places)
+    fn places(&self, word: usize, with_halos: bool, places: &mut [(u32, u32); 64]) -> usize {
+        self.layout.places(word, with_halos, places)
+    }
+
+    fn words_of(&self, sheets: &Range<usize>) -> Vec<Range<usize>> {
+        self.layout
+            .blocks
+            .iter()
+            .flat_map(|block| self.stored(block, sheets.clone(), |_| true))
+            .collect()
     }
 
     fn combs(&self, layers: &Layers) -> Vec<Comb> {
@@ -215,7 +289,12 @@ impl Arrangement for LatticeMoves {
         self.classes.len()
     }
 
-    fn moves(&self, class: usize) -> (usize, Vec<Move>) {
+    fn class_words(&self, class: usize) -> usize {
+        let words = |block| self.layout.whole_lengths(block).iter().product::<usize>();
+        self.blocks_of(class).map(words).sum()
+    }
+
+    fn moves(&self, class: usize) -> Vec<Move> {
         let (lattice, mut words, mut moves) = (&self.lattice, 0, Vec::new());
         for &BlockMove { block, bond } in &self.classes[class] {
             let block = &self.layout.blocks[block];
@@ -234,7 +313,7 @@ impl Arrangement for LatticeMoves {
             }
             words += block.words();
         }
-        (words, moves)
+        moves
     }
 
     fn class_tiles(&self, class: usize, size: usize) -> Vec<Tile> {
@@ -247,34 +326,28 @@ impl Arrangement for LatticeMoves {
                 self.layout.add_slot((&mut tiler, slot), block, reach, |_| true);
             }
         }
-        tiler.finish()
+        self.finish(tiler, size, self.blocks_of(class))
     }
 
     fn bond_tiles(&self, shell: usize, size: usize) -> Vec<Tile> {
-        let mut tiler = Tiler::new(size, 2);
+        let (mut tiler, mut blocks) = (Tiler::new(size, 2), Vec::new());
         let mut add = |own: Reach, other: Reach, keeps| {
             for block in self.layout.blocks.iter().filter(|block| block.within == own.within) {
+                blocks.push(block);
                 tiler.add_words(block.words());
                 self.layout.add_slot((&mut tiler, 0), block, own, |_| true);
                 self.layout.add_slot((&mut tiler, 1), block, other, keeps);
             }
         };
         let end = |within| Reach::end(within, [0; AXES]);
-        if self.shells[shell].is_field {
-            (0..self.lattice.cell().sites())
-                .map(end)
-                .for_each(|own| add(own, self.field_at(own), |_| true));
-            return tiler.finish();
+        let Shell { is_field, strength, .. } = self.shells[shell];
+        for own in (0..self.lattice.cell().sites()).map(end).filter(|_| is_field) {
+            add(own, self.field_at(own), |_| true);
         }
         let mut add =
             |bond: Bond, keeps| add(end(bond.from), self.along(&bond, end(bond.from)), keeps);
-        for &bond in self
-            .lattice
-            .bonds()
-            .all()
-            .iter()
-            .filter(|bond| bond.weight.abs() == self.shells[shell].strength)
-        {
+        let bonds = self.lattice.bonds().all().iter();
+        for &bond in bonds.filter(|bond| !is_field && bond.weight.abs() == strength) {
             add(bond, |_| true);
             // A bond that starts at a fixed spin can only be counted from its other end.
             if (0..AXES)
@@ -283,6 +356,8 @@ impl Arrangement for LatticeMoves {
                 add(bond.reversed(), |source| source.fixed);
             }
         }
-        tiler.finish()
+        let mut tiles = self.finish(tiler, size, blocks);
+        tiles.retain(|tile| tile.is_own);
+        tiles
     }
 }

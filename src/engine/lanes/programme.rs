@@ -7,6 +7,8 @@ use super::graph::GraphMoves;
 use super::moves::LatticeMoves;
 use super::planes::Planes;
 use super::runs::Run;
+use crate::engine::cut::Sheets;
+use crate::engine::slab::Slab;
 use crate::engine::table::Table;
 use crate::engine::{Setup, Sums};
 use crate::model::{Chance, Conditions, Geometry, Lattice, Shell, SpinRule, Sublattices, Ties};
@@ -53,11 +55,22 @@ impl Law {
 
 impl Programme {
     /// `setup` must have few shells.
-    pub(crate) fn new(setup @ Setup { model, dynamics, .. }: &Setup) -> Self {
+    pub(crate) fn new(setup: &Setup) -> Self {
+        Self::of_slab(setup, 0, &Slab::whole())
+    }
+
+    /// The same for the sheets of `slab` along `axis`.
+    pub(crate) fn of_slab(
+        setup @ Setup { model, dynamics, .. }: &Setup,
+        axis: usize,
+        slab: &Slab,
+    ) -> Self {
         let (exchanges, sublattices) = (dynamics.is_conserving(), model.sublattices());
         let shells = model.shells(exchanges).expect("the lanes run only models with few shells");
         let arrangement: Box<dyn Arrangement> = match &model.geometry {
-            Geometry::Lattice(lattice) => Box::new(LatticeMoves::new(setup, lattice, &shells)),
+            Geometry::Lattice(lattice) => {
+                Box::new(LatticeMoves::new(setup, lattice, &shells).sliced(axis, slab))
+            }
             Geometry::Graph(graph) => Box::new(GraphMoves::new(model, graph, &shells)),
         };
         let (sites, pairs) = (model.sites(), model.lattice().map_or(0, Lattice::nearest_pairs));
@@ -83,6 +96,17 @@ impl Programme {
             sites,
             pairs,
         }
+    }
+
+    /// How `lattice` is best sliced for so many `ranks`. A later axis leaves longer stretches of words, but the
+    /// one with the strips has few sheets.
+    pub(crate) fn sheets(setup: &Setup, lattice: &Lattice, ranks: usize) -> Sheets {
+        const ENOUGH_DEPTHS: usize = 64;
+        let shells = setup.model.shells(setup.dynamics.is_conserving()).unwrap_or_default();
+        let moves = LatticeMoves::new(setup, lattice, &shells);
+        let all = (0..lattice.dimension()).map(|axis| moves.sheets(axis));
+        let best = all.max_by_key(|own| own.full().min(ENOUGH_DEPTHS * ranks * own.depth(1)));
+        best.expect("a lattice has an axis")
     }
 
     /// About the memory of the spins of `setup`, and that of its tiles of `size` words.
@@ -148,8 +172,10 @@ impl Programme {
         })
     }
 
-    /// The sums of a sweep, from Σ s over each sublattice, Σ ± s s′ over each shell, and the moves made.
-    pub(crate) fn sums(&self, spins: &[i64], bonds: &[i64], changed: u64) -> Sums {
+    /// The sums of a sweep, from its *tally*: the moves made, Σ s over each sublattice, and Σ ± s s′ over each shell.
+    pub(crate) fn sums(&self, tally: &[i64]) -> Sums {
+        let (changed, (spins, bonds)) =
+            (tally[0] as u64, tally[1..].split_at(self.sublattices.count()));
         let mut weighted = [0.0; 2];
         for (shell, &sum) in self.shells.iter().zip(bonds) {
             weighted[usize::from(shell.is_field)] += shell.strength * sum as f64;

@@ -48,7 +48,9 @@ impl Layout {
         keeps: fn(Source) -> bool,
     ) {
         let segments: [_; AXES] = from_fn(|axis| {
-            self.axes[axis].segments(block.classes[axis], reach.via[axis], reach.offset[axis])
+            let whole =
+                self.axes[axis].segments(block.classes[axis], reach.via[axis], reach.offset[axis]);
+            Vec::from_iter(whole.into_iter().flat_map(|segment| segment.within(&self.slabs[axis])))
         });
         let steps: [Vec<(&Segment, usize)>; AXES] = from_fn(|axis| {
             let length = |segment: &Segment| if axis == 0 { 1 } else { segment.length };

@@ -1,6 +1,9 @@
 //! Where the words of some moves find their spins. Along a row, neighbours lie in consecutive words,
 //! so a few runs describe a whole tile, and a large lattice needs next to no table.
 
+use crate::engine::contract::overlap;
+use crate::engine::slab::Stretch;
+
 /// What a run gives its slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
@@ -52,8 +55,43 @@ pub(crate) struct Slot(pub Vec<Run>);
 
 /// Consecutive words of some moves.
 pub(crate) struct Tile {
+    /// The number of the first one within its class, in the whole lattice.
+    pub first: usize,
     pub words: usize,
+    /// Whether its moves are counted, which those of a halo are not.
+    pub is_own: bool,
     pub slots: Vec<Slot>,
+}
+
+/// Cuts `tiles` of `size` words anew, so that none spans two `stretches`. The own ones come first.
+pub(super) fn recut(tiles: &[Tile], size: usize, stretches: &[Stretch]) -> Vec<Tile> {
+    let tile = |stretch: &Stretch, start: usize| {
+        let (words, slots) = (size.min(stretch.stored().end - start), tiles[0].slots.len());
+        let slot = |slot: usize| {
+            let runs = (start / size..(start + words).div_ceil(size))
+                .flat_map(|old| tiles[old].slots[slot].0.iter().map(move |run| (old * size, run)));
+            let clipped = runs.filter_map(|(origin, run)| {
+                let first = origin + usize::from(run.at);
+                let kept =
+                    overlap(&(first..first + usize::from(run.length)), &(start..start + words));
+                let (at, length) = ((kept.start - start) as u16, kept.len() as u16);
+                (length > 0).then(|| Run {
+                    at,
+                    length,
+                    from: run.from + (kept.start - first) as u32,
+                    ..*run
+                })
+            });
+            Slot(Box::from_iter(clipped).into())
+        };
+        let first = stretch.whole.start + (start - stretch.first);
+        Tile { first, words, is_own: stretch.is_own, slots: (0..slots).map(slot).collect() }
+    };
+    let of_stretch =
+        |stretch| Stretch::stored(stretch).step_by(size).map(move |start| tile(stretch, start));
+    let mut tiles = Vec::from_iter(stretches.iter().flat_map(of_stretch));
+    tiles.sort_by_key(|tile| !tile.is_own);
+    tiles
 }
 
 /// Cuts words into tiles as they are added.
@@ -75,7 +113,8 @@ impl Tiler {
     pub(super) fn add_words(&mut self, words: usize) {
         self.trim();
         self.newest = self.newest.end..self.newest.end + words;
-        let empty = || Tile { words: 0, slots: vec![Slot::default(); self.slots] };
+        let empty =
+            || Tile { first: 0, words: 0, is_own: true, slots: vec![Slot::default(); self.slots] };
         self.tiles.resize_with(self.newest.end.div_ceil(self.size), empty);
     }
 
@@ -112,7 +151,8 @@ impl Tiler {
     pub(super) fn finish(mut self) -> Vec<Tile> {
         self.trim();
         for (index, tile) in self.tiles.iter_mut().enumerate() {
-            tile.words = self.size.min(self.newest.end - index * self.size);
+            tile.first = index * self.size;
+            tile.words = self.size.min(self.newest.end - tile.first);
         }
         self.tiles
     }

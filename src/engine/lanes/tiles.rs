@@ -4,12 +4,13 @@ use rayon::prelude::*;
 
 use super::programme::Programme;
 use super::runs::{Role, Run, Source, Tile, Tiler};
-use crate::engine::Sums;
 use crate::model::{MAX_SHELLS, MAX_SUBLATTICES};
 
 pub(crate) struct Tiles {
     /// Those of each class of moves.
     pub classes: Vec<Vec<Tile>>,
+    /// The words of each class in the whole lattice.
+    pub class_words: Vec<usize>,
     /// Those that hold the bonds of each shell.
     pub shells: Vec<Vec<Tile>>,
 }
@@ -29,7 +30,9 @@ impl Tiles {
             .into_par_iter()
             .map(|class| arrangement.class_tiles(class, size));
         let shells = (0..programme.shells.len()).map(|shell| arrangement.bond_tiles(shell, size));
-        Self { classes: classes.collect(), shells: shells.collect() }
+        let class_words =
+            (0..arrangement.classes()).map(|class| arrangement.class_words(class)).collect();
+        Self { classes: classes.collect(), class_words, shells: shells.collect() }
     }
 
     /// For the chain with these `lanes` in the `words` of its group.
@@ -49,8 +52,9 @@ impl Tiles {
         let occupied =
             programme.planes.site().presence.map(|plane| &words[plane * programme.seats.words..]);
         for part in &programme.parts {
-            sites[part.sublattice] +=
-                occupied.map_or(part.sites as i64, |plane| stored(&plane[part.words.clone()]));
+            sites[part.sublattice] += occupied.map_or(part.sites as i64, |plane| {
+                part.words.iter().map(|own| stored(&plane[own.clone()])).sum()
+            });
         }
         Census { bonds: self.shells.iter().map(bonds).collect(), sites }
     }
@@ -63,9 +67,10 @@ impl Tiles {
         sublattice: usize,
     ) -> Vec<Tile> {
         let (mut tiler, own) = (Tiler::new(size, 2), Source::PLAIN);
-        for part in programme.parts.iter().filter(|part| part.sublattice == sublattice) {
-            let run = [0, part.words.start, part.words.len()];
-            tiler.add_words(part.words.len());
+        let parts = programme.parts.iter().filter(|part| part.sublattice == sublattice);
+        for words in parts.flat_map(|part| &part.words) {
+            let run = [0, words.start, words.len()];
+            tiler.add_words(words.len());
             tiler.add_run(0, run, own);
             tiler.add_run(1, run, Source { fixed: true, negated: true, ..own });
         }
@@ -74,15 +79,21 @@ impl Tiles {
 }
 
 impl Census {
-    /// The sums of a sweep, from the value of each of its [counters](Programme::counters).
-    pub(crate) fn sums(&self, programme: &Programme, counter: impl Fn(usize) -> u64) -> Sums {
-        let (mut spins, mut bonds) = ([0; MAX_SUBLATTICES], [0; MAX_SHELLS]);
-        for (sublattice, sites) in self.sites.iter().enumerate() {
-            spins[sublattice] = 2 * counter(1 + sublattice) as i64 - sites;
+    /// Shows `reader` the [tally](Programme::sums) of a sweep, from the value of each of its
+    /// [counters](Programme::counters).
+    pub(crate) fn tally<T>(
+        &self,
+        counter: impl Fn(usize) -> u64,
+        reader: impl FnOnce(&[i64]) -> T,
+    ) -> T {
+        let mut tally = [counter(0) as i64; 1 + MAX_SUBLATTICES + MAX_SHELLS];
+        let first_shell = 1 + self.sites.len();
+        for (index, sites) in (1..).zip(&self.sites) {
+            tally[index] = 2 * counter(index) as i64 - sites;
         }
-        for (shell, all) in self.bonds.iter().enumerate() {
-            bonds[shell] = all - 2 * counter(1 + self.sites.len() + shell) as i64;
+        for (index, all) in (first_shell..).zip(&self.bonds) {
+            tally[index] = all - 2 * counter(index) as i64;
         }
-        programme.sums(&spins[..self.sites.len()], &bonds, counter(0))
+        reader(&tally[..first_shell + self.bonds.len()])
     }
 }

@@ -46,7 +46,9 @@ impl LanesTwin {
         };
         Self {
             law: Law::new(setup),
-            classes: (0..arrangement.classes()).map(|class| arrangement.moves(class)).collect(),
+            classes: (0..arrangement.classes())
+                .map(|class| (arrangement.class_words(class), arrangement.moves(class)))
+                .collect(),
             samples: (0..model.samples()).map(sites).collect(),
             programme,
         }
@@ -104,7 +106,7 @@ impl LanesTwin {
                 bonds[link.shell] += i64::from(spin * spin_at(link, spins));
             }
         }
-        self.programme.sums(&totals, &bonds, changed)
+        self.programme.sums(&[&[changed as i64], &totals[..], &bonds].concat())
     }
 }
 

@@ -21,6 +21,7 @@ use super::rule::Rule;
 use super::vector::TILE;
 use crate::Result;
 use crate::engine::combs::Comb;
+use crate::engine::contract::SlabEngine;
 use crate::engine::copies::{Copies, Flips, Kept, OnHost};
 use crate::engine::lanes::{Census, Law, Programme, Tile};
 use crate::engine::{Batch, Course, Engine, Setup, Stage, Sums, VectorLevel};
@@ -62,8 +63,21 @@ thread_local! {
 impl Lanes {
     /// `wordwise` overrides the choice of the kernel.
     pub(crate) fn new(setup: &Setup, level: VectorLevel, wordwise: Option<bool>) -> Self {
-        let (plan, law) = (Plan::of(setup), Law::new(setup));
-        let seats = plan.programme.seats;
+        Self::with_plan(setup, Plan::of(setup), level, wordwise)
+    }
+
+    /// In tiles, for a `programme` that may be that of a slab.
+    pub(crate) fn of(setup: &Setup, programme: Programme, level: VectorLevel) -> Self {
+        Self::with_plan(setup, Plan::new(programme).into(), level, Some(false))
+    }
+
+    fn with_plan(
+        setup: &Setup,
+        plan: Arc<Plan>,
+        level: VectorLevel,
+        wordwise: Option<bool>,
+    ) -> Self {
+        let (seats, law) = (plan.programme.seats, Law::new(setup));
         let (model, programme) = (&setup.model, &plan.programme);
         let mut groups =
             vec![vec![0; programme.group_words()]; seats.groups(&(0..setup.chains)).end];
@@ -104,15 +118,45 @@ impl Lanes {
     pub(crate) fn census(&self, chain: usize) -> &Census {
         self.common.census(chain)
     }
+
+    /// Runs `course`. Returns a series for each of its chains, to which `add` has added each tally.
+    fn run<T: Clone + Send>(
+        &mut self,
+        course: &Course,
+        add: impl Fn(&Programme, &[i64], &mut Vec<T>) + Sync,
+    ) -> Vec<Vec<T>> {
+        assert_eq!(course.first_chain, course.replicas.start, "a chain's number fixes its lanes");
+        // That kernel makes a whole sweep at once.
+        self.common.is_wordwise &= !self.kept.is_watching;
+        let (common, programme) = (&self.common, self.common.programme());
+        let chances: Vec<_> = course.stages.par_iter().map(|stage| common.chances(stage)).collect();
+        let taking_part = programme.seats.groups(&course.replicas);
+        let flips = Vec::from_iter(self.kept.flips().skip(taking_part.start));
+        let stores =
+            self.groups[taking_part.clone()].par_iter_mut().map(Vec::as_mut_slice).zip(flips);
+        let series = taking_part.into_par_iter().zip(stores).flat_map_iter(|(group, store)| {
+            let mut series =
+                vec![Vec::new(); programme.seats.members(group, &course.replicas).len()];
+            let mut sink = |chain: usize, tally: &[i64]| add(programme, tally, &mut series[chain]);
+            common.advance(group, store, (course, &chances), &mut sink);
+            series
+        });
+        series.collect()
+    }
 }
+
+/// Takes the tally of a chain, which is counted from the first of its group that takes part.
+type Sink<'a> = &'a mut dyn FnMut(usize, &[i64]);
 
 /// Puts the packed `words` from `first` on into the lanes of `chain`, in the spins or in a plane.
 fn store(programme: &Programme, chain: usize, (first, words): (usize, &[u64]), into: &mut [u32]) {
     let (lane, places) = (programme.seats.of(chain).1, &mut [(0, 0); 64]);
     for (index, word) in (first..).zip(words) {
-        let sites = programme.arrangement.places(index, places);
+        let sites = programme.arrangement.places(index, true, places);
         for (bit, &(place, strip)) in places[..sites].iter().enumerate() {
-            let (stored, lane) = (&mut into[place as usize], lane as u32 + strip);
+            let (Some(stored), lane) = (into.get_mut(place as usize), lane as u32 + strip) else {
+                continue;
+            };
             *stored = *stored & !(1 << lane) | ((word >> bit & 1) as u32) << lane;
         }
     }
@@ -154,17 +198,17 @@ impl Common {
         combs.iter().for_each(|comb| comb.add(self.level, layers, (words, lane), counts));
     }
 
-    /// Runs `course` for its chains in `group`, and returns the sums of each.
+    /// Runs `course` for its chains in `group`.
     fn advance(
         &self,
         group: usize,
         (spins, mut flips): (&mut [u32], Flips<u32>),
-        course: &Course,
-        chances: &[Chances],
-    ) -> Vec<Vec<Sums>> {
+        (course, chances): (&Course, &[Chances]),
+        sink: Sink,
+    ) {
         let (programme, level, lanes) =
             (self.programme(), self.level, self.lanes(group, &course.replicas));
-        let (mut series, mut moved) = (vec![Vec::new(); lanes.len()], vec![0; lanes.len()]);
+        let mut moved = vec![0; lanes.len()];
         let first = programme.seats.members(group, &course.replicas).start;
         let (mut classes, mut changed, mut counters) = (Vec::new(), Vec::new(), Vec::new());
         let combs = OnceCell::new();
@@ -179,7 +223,8 @@ impl Common {
                     let attempt = Attempt { level, rule, stream, ends, shells, lanes: lanes.iter().sum() };
                     let mut first_word = 0;
                     for (turn, &class) in classes.iter().enumerate() {
-                        self.sweep_class(&attempt, (class, &mut first_word), spins, (&lanes, moved), &mut changed);
+                        self.sweep_class(&attempt, [class, first_word], spins, (&lanes, moved), &mut changed);
+                        first_word += self.plan.tiles.class_words[class];
                         // An exchange in a later class can move a spin back.
                         if programme.exchanges || turn + 1 == classes.len() {
                             flips.mark(0, &spins[..programme.seats.words]);
@@ -192,7 +237,7 @@ impl Common {
                 }),
             }
             if course.measures(sweep) {
-                self.measure(spins, (first, &lanes, moved), &mut counters, &mut series);
+                self.measure(spins, (first, &lanes, moved), &mut counters, sink);
             }
             for chain in first..first + lanes.len() {
                 course.look(chain, sweep, |layers, ups| {
@@ -201,7 +246,6 @@ impl Common {
                 });
             }
         }
-        series
     }
 
     /// Goes through `class`, and adds to `moved` the moves of the chains with these `lanes`. `first_word`
@@ -209,18 +253,19 @@ impl Common {
     fn sweep_class(
         &self,
         attempt: &Attempt,
-        (class, first_word): (usize, &mut usize),
+        [class, first_word]: [usize; 2],
         spins: &mut [u32],
         (lanes, moved): (&[u32], &mut [u64]),
         changed: &mut Vec<u32>,
     ) {
         for tiles in self.plan.tiles.classes[class].chunks(TILES_AT_ONCE) {
-            let first = *first_word;
-            let words = TILE * (tiles.len() - 1) + tiles[tiles.len() - 1].words;
-            changed.resize(words, 0);
-            let decide = |(index, changed)| {
-                attempt.decide(&tiles[index], spins, first + index * TILE, changed)
+            changed.resize(TILE * (tiles.len() - 1) + tiles[tiles.len() - 1].words, 0);
+            let decide = |(index, changed): (usize, &mut [u32])| {
+                let tile: &Tile = &tiles[index];
+                attempt.decide(tile, spins, first_word + tile.first, changed);
+                changed[tile.words..].fill(0);
             };
+            let counted = changed.len().min(TILE * tiles.partition_point(|tile| tile.is_own));
             match tiles.len() < MIN_SHARED_TILES {
                 true => changed.chunks_mut(TILE).enumerate().for_each(decide),
                 false => changed
@@ -230,25 +275,24 @@ impl Common {
                     .for_each(decide),
             }
             dispatch!(self.level.0, simd => {
-                count(simd, changed, lanes, moved);
+                count(simd, &changed[..counted], lanes, moved);
                 for (tile, changed) in tiles.iter().zip(changed.chunks(TILE)) {
                     for end in &tile.slots[..attempt.ends] {
                         end.flip(spins, changed);
                     }
                 }
             });
-            *first_word += words;
         }
     }
 
-    /// Appends to `series` the sums of the chains from `first` on, which have these `lanes` and have made `moved` moves.
+    /// Gives `sink` the tallies of the chains from `first` on, which have these `lanes` and have made `moved` moves.
     /// `counters` is a workspace.
     fn measure(
         &self,
         spins: &[u32],
         (first, lanes, moved): (usize, &[u32], &[u64]),
         counters: &mut Vec<[u64; 32]>,
-        series: &mut [Vec<Sums>],
+        sink: Sink,
     ) {
         let Plan { programme, tiles, .. } = &*self.plan;
         counters.resize(programme.counters(), [0; 32]);
@@ -265,14 +309,15 @@ impl Common {
                 *broken = self.broken(tiles, spins, lanes);
             }
             dispatch!(self.level.0, simd => for part in &programme.parts {
-                count(simd, &spins[part.words.clone()], lanes, &mut ups[part.sublattice]);
+                for words in &part.words {
+                    count(simd, &spins[words.clone()], lanes, &mut ups[part.sublattice]);
+                }
             });
         }
-        for (chain, series) in series.iter_mut().enumerate() {
-            series.push(
-                self.census(first + chain).sums(programme, |counter| counters[counter][chain]),
-            );
-        }
+        (0..lanes.len()).for_each(|chain| {
+            self.census(first + chain)
+                .tally(|counter| counters[counter][chain], |tally| sink(chain, tally));
+        });
     }
 
     /// The broken bonds among `tiles`, for each of the chains with these `lanes`.
@@ -291,23 +336,8 @@ impl Common {
 
 impl Engine for Lanes {
     fn advance(&mut self, courses: &[Course]) -> Result<Box<dyn Batch>> {
-        // That kernel makes a whole sweep at once.
-        self.common.is_wordwise &= !self.kept.is_watching;
-        let common = &self.common;
-        let run = |course: &Course| {
-            assert_eq!(
-                course.first_chain, course.replicas.start,
-                "a chain's number fixes its lanes"
-            );
-            let chances: Vec<_> =
-                course.stages.par_iter().map(|stage| common.chances(stage)).collect();
-            let taking_part = common.programme().seats.groups(&course.replicas);
-            let flips = Vec::from_iter(self.kept.flips().skip(taking_part.start));
-            let stores =
-                self.groups[taking_part.clone()].par_iter_mut().map(Vec::as_mut_slice).zip(flips);
-            (taking_part.into_par_iter().zip(stores))
-                .flat_map_iter(|(group, store)| common.advance(group, store, course, &chances))
-                .collect::<Vec<_>>()
+        let run = |course| {
+            self.run(course, |programme, tally, series| series.push(programme.sums(tally)))
         };
         // A caller outside the pool enters it once here, and not for every class of every sweep.
         Ok(Box::new(rayon::scope(|_| courses.iter().flat_map(run).collect::<Vec<_>>())))
@@ -337,19 +367,7 @@ impl Engine for Lanes {
     }
 
     fn measure(&mut self, replicas: Range<usize>) -> Result<Vec<Sums>> {
-        let sums = self.programme().seats.groups(&replicas).flat_map(|group| {
-            let lanes = self.common.lanes(group, &replicas);
-            let mut series = vec![Vec::new(); lanes.len()];
-            let first = self.programme().seats.members(group, &replicas).start;
-            self.common.measure(
-                &self.groups[group],
-                (first, &lanes, &[]),
-                &mut Vec::new(),
-                &mut series,
-            );
-            series.concat()
-        });
-        Ok(sums.collect())
+        Ok(self.tally_now(replicas)?.iter().map(|tally| self.sums(tally)).collect())
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
@@ -357,9 +375,10 @@ impl Engine for Lanes {
         let (group, lane) = seats.of(chain);
         let read = |(index, word): (usize, &mut u64)| {
             let (spins, places) = (&self.groups[group], &mut [(0, 0); 64]);
-            let sites = arrangement.places(first + index, places);
+            let sites = arrangement.places(first + index, false, places);
             *word = places[..sites].iter().rfold(0, |word, &(place, strip)| {
-                word << 1 | u64::from(spins[place as usize] >> (lane as u32 + strip) & 1)
+                let stored = spins.get(place as usize).unwrap_or(&0);
+                word << 1 | u64::from(stored >> (lane as u32 + strip) & 1)
             });
         };
         match words.len() < TILE {
@@ -372,6 +391,53 @@ impl Engine for Lanes {
     fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
         let programme = self.common.programme();
         store(programme, chain, (first, words), &mut self.groups[programme.seats.of(chain).0]);
+        Ok(())
+    }
+}
+
+impl SlabEngine for Lanes {
+    fn tally(&mut self, course: &Course) -> Result<Vec<Vec<i64>>> {
+        Ok(rayon::scope(|_| self.run(course, |_, tally, series| series.extend(tally))))
+    }
+
+    fn tally_now(&mut self, replicas: Range<usize>) -> Result<Vec<Vec<i64>>> {
+        let (seats, mut tallies) = (self.programme().seats, Vec::new());
+        for group in seats.groups(&replicas) {
+            let (first, lanes) =
+                (seats.members(group, &replicas).start, self.common.lanes(group, &replicas));
+            let mut sink = |_, tally: &[i64]| tallies.push(tally.to_vec());
+            self.common.measure(
+                &self.groups[group],
+                (first, &lanes, &[]),
+                &mut Vec::new(),
+                &mut sink,
+            );
+        }
+        Ok(tallies)
+    }
+
+    fn sums(&self, tally: &[i64]) -> Sums {
+        self.programme().sums(tally)
+    }
+
+    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>> {
+        let words = |sheets| {
+            let stored = self.programme().arrangement.words_of(sheets);
+            let pieces =
+                self.groups.iter().flat_map(|group| stored.iter().map(|own| &group[own.clone()]));
+            Vec::from_iter(pieces).concat()
+        };
+        Ok(sheets.iter().map(words).collect())
+    }
+
+    fn import(&mut self, sheets: &Range<usize>, mut words: &[u32]) -> Result<()> {
+        let stored = self.programme().arrangement.words_of(sheets);
+        for group in &mut self.groups {
+            for own in &stored {
+                group[own.clone()]
+                    .copy_from_slice(words.split_off(..own.len()).expect("both slabs have them"));
+            }
+        }
         Ok(())
     }
 }

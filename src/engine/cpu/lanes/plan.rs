@@ -47,7 +47,7 @@ impl Plan {
         plan
     }
 
-    fn new(programme: Programme) -> Self {
+    pub(super) fn new(programme: Programme) -> Self {
         let tiles = Tiles::new(&programme, TILE);
         let all = || tiles.classes.iter().flatten();
         let runs = all().flat_map(|tile| &tile.slots).map(|slot| slot.0.len()).sum();
