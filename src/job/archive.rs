@@ -89,9 +89,9 @@ impl<K: Copy + Ord + Serialize + DeserializeOwned> Archive<K> {
         ciborium::from_reader(&self.bytes(key)?[..]).map_err(|cause| blame(io::Error::other(cause)))
     }
 
-    /// Adds all of `other`, under the new keys that `rename` gives.
-    pub(crate) fn append(&mut self, other: &Self, rename: impl Fn(K) -> K) -> Result<()> {
-        other.keys().try_for_each(|key| self.add_bytes(rename(key), &other.bytes(key)?))
+    /// Adds all of `other`, whose keys must be new.
+    pub(crate) fn append(&mut self, other: &Self) -> Result<()> {
+        other.keys().try_for_each(|key| self.add_bytes(key, &other.bytes(key)?))
     }
 
     pub(crate) fn save(&self, writer: &mut Writer) -> Result<()> {

@@ -96,7 +96,7 @@ impl Configurations {
         label: Label,
         words: &[u64],
     ) -> Result<()> {
-        let piece = match self.0.entries([set, batch, 0]..[set, batch + 1, 0]).next_back() {
+        let piece = match self.last_piece([set, batch]) {
             Some((key, bytes)) => {
                 key[2] + usize::from(bytes >= PIECE_BYTES || !self.0.is_newest(key))
             }
@@ -152,9 +152,18 @@ impl Configurations {
         self.0.retain(|[set, batch, _]| is_kept([set, batch]));
     }
 
-    /// Adds those of `other`, with `first_set` added to the numbers of its sets.
+    /// Adds those of `other`, with `first_set` added to the numbers of its sets. They follow any that a batch has.
     pub(super) fn append(&mut self, other: &Self, first_set: usize) -> Result<()> {
-        self.0.append(&other.0, |[set, batch, piece]| [first_set + set, batch, piece])
+        other.0.keys().try_for_each(|key @ [set, batch, _]| {
+            let set = first_set + set;
+            let piece = self.last_piece([set, batch]).map_or(0, |(last, _)| last[2] + 1);
+            self.0.add_bytes([set, batch, piece], &other.0.bytes(key)?)
+        })
+    }
+
+    /// The key and the bytes of the last piece of a batch.
+    fn last_piece(&self, [set, batch]: [usize; 2]) -> Option<([usize; 3], usize)> {
+        self.0.entries([set, batch, 0]..[set, batch + 1, 0]).next_back()
     }
 
     /// Only a job that `wants` some has them in its checkpoint.

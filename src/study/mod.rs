@@ -3,6 +3,7 @@
 mod average;
 mod campaign;
 mod configurations;
+mod crew;
 mod draws;
 mod exact;
 mod free_energy;
@@ -13,6 +14,7 @@ mod plans;
 mod quench;
 mod run;
 mod saved;
+mod serve;
 mod shards;
 
 pub use average::{Average, AverageSettings, AverageSummary, Question, SizeSummary, Transition};
@@ -36,3 +38,4 @@ pub use saved::{Saved, SavedSummary};
 pub use crate::measure::{
     Correlations, Distribution, Distributions, Estimate, Spectrum, Verdict, Withheld,
 };
+pub use serve::serve;

@@ -75,6 +75,13 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    /// What `write` writes, for another rank to read. It has no header and no checksum.
+    pub(crate) fn into_bytes(write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Vec<u8>> {
+        let (mut bytes, blame) = (Vec::new(), Error::io(Path::new(CHECKPOINT)));
+        write(&mut Writer { file: &mut bytes, blame: &blame, checksum: Default::default() })?;
+        Ok(bytes)
+    }
+
     fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.checksum.update(bytes);
         self.file.write_all(bytes).map_err(self.blame)
@@ -112,8 +119,20 @@ impl Writer<'_> {
 
 pub(crate) struct Reader {
     path: PathBuf,
-    file: Take<BufReader<File>>,
+    file: Take<Box<dyn Source>>,
     version: u32,
+}
+
+trait Source: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Source for T {}
+
+/// From [`Writer::into_bytes`].
+impl From<Vec<u8>> for Reader {
+    fn from(bytes: Vec<u8>) -> Self {
+        let (length, file): (_, Box<dyn Source>) = (bytes.len(), Box::new(io::Cursor::new(bytes)));
+        Self { path: CHECKPOINT.into(), file: file.take(length as u64), version: VERSION }
+    }
 }
 
 impl Reader {
@@ -123,8 +142,8 @@ impl Reader {
         let path = folder.join(CHECKPOINT);
         let file = File::open(&path).map_err(Error::io(&path))?;
         let length = file.metadata().map_err(Error::io(&path))?.len().saturating_sub(4);
-        let mut reader =
-            Self { file: BufReader::with_capacity(1 << 20, file).take(length), path, version: 0 };
+        let file: Box<dyn Source> = Box::new(BufReader::with_capacity(1 << 20, file));
+        let mut reader = Self { file: file.take(length), path, version: 0 };
         let (mut magic, mut version) = ([0; 12], [0; 4]);
         let header =
             reader.file.read_exact(&mut magic).and_then(|()| reader.file.read_exact(&mut version));

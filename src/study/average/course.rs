@@ -9,6 +9,7 @@ use super::settings::{AverageSettings, Part, Question};
 use crate::engine::stack::{LANES, Plan, State, Travel};
 use crate::engine::{Running, Stacker, WOLFF_WARM_UP, goes_site_by_site, samples_of};
 use crate::error::Result;
+use crate::job::Writer;
 use crate::measure::ensemble::{Bins, Pairs, Pool, Window, Yield};
 use crate::model::Dynamics;
 use crate::rng::{MAX_SWEEPS, derived_seed};
@@ -113,6 +114,11 @@ impl Course {
         let fits = state.fits(plan.wiring.sites, &plan.ladder)
             && progress.window.is_like(&Window::new(plan, samples.len(), (0..0, 1), &[]));
         fits.then(|| Self { progress, running: stacker.resume(state, samples) })
+    }
+
+    /// Writes the parts that [`Self::resume`] takes.
+    pub(super) fn save(&self, writer: &mut Writer) -> Result<()> {
+        writer.item(&(&self.progress, &self.running.stack.state))
     }
 
     pub(super) fn sweeps(&self) -> u64 {

@@ -21,7 +21,7 @@ impl Average {
             whole.state.seconds += other.state.seconds;
             whole.state.updates += other.state.updates;
             whole.configurations.append(&other.configurations, 0)?;
-            whole.archive.append(&other.archive, |key| key)
+            whole.archive.append(&other.archive)
         })?;
         whole.state.settings.shard = None;
         whole.state.settings.command += &note;

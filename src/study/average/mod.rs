@@ -7,6 +7,7 @@ mod harvest;
 mod merge;
 mod settings;
 mod summary;
+mod tasks;
 mod totals;
 mod work;
 
@@ -31,6 +32,7 @@ use crate::measure::ensemble::Pairs;
 use crate::message::{DISORDER, SAMPLES};
 use crate::model::Model;
 use crate::study::configurations::disk_bytes;
+use crate::study::crew::{Crew, Crewed};
 use crate::study::{Configurations, Length};
 
 /// A run, a scan or a study of slowing down over many samples, 32 at a time. A model with one sample is
@@ -62,6 +64,8 @@ pub struct Average {
     active: Vec<Course>,
     /// See [`Desk::waiting`].
     waiting: Vec<[usize; 2]>,
+    hardware: Hardware,
+    crew: Option<Crew>,
 }
 
 /// All of an average but its stacks and their outcomes.
@@ -126,6 +130,8 @@ impl Average {
             configurations: Configurations::default(),
             active: Vec::new(),
             waiting: Vec::new(),
+            hardware: hardware.clone(),
+            crew: None,
         };
         average.list_waiting();
         Ok(average)
@@ -149,17 +155,21 @@ impl Average {
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut average = Self::assemble(state, Archive::load(reader)?, hardware)?;
         for _ in 0..reader.item::<usize>()? {
-            let (progress, state): (course::Progress, State) = reader.item()?;
-            let stacker = average.stackers.get(progress.key[0]);
-            let course = stacker.and_then(|(stacker, _)| Course::resume(stacker, progress, state));
-            average
-                .active
-                .push(course.ok_or_else(|| reader.damaged("a stack does not fit its model"))?);
+            average.load_course(reader)?;
         }
         average.configurations =
             Configurations::load(average.settings().configurations > 0, reader)?;
         average.list_waiting();
         Ok(average)
+    }
+
+    /// Adds a stack that is under way.
+    fn load_course(&mut self, reader: &mut Reader) -> Result<()> {
+        let (progress, state): (course::Progress, State) = reader.item()?;
+        let stacker = self.stackers.get(progress.key[0]);
+        let course = stacker.and_then(|(stacker, _)| Course::resume(stacker, progress, state));
+        self.active.push(course.ok_or_else(|| reader.damaged("a stack does not fit its model"))?);
+        Ok(())
     }
 
     /// Takes over `settings`, which may differ from this average's own in having more samples, and in
@@ -177,6 +187,7 @@ impl Average {
 
     /// Goes on to `samples` samples in all. The result is that of an average that had them from the start.
     pub fn add_samples(&mut self, samples: usize) -> Result<()> {
+        self.recall().map(|()| self.crew = None)?;
         let (before, state) = (self.settings().samples(), &mut self.state);
         if samples == before {
             return Ok(());
@@ -224,6 +235,13 @@ impl Average {
         (&self.configurations, models)
     }
 
+    fn work(&mut self, deadline: Instant) -> Result<()> {
+        let Self { state, stackers, archive, configurations, active, waiting, .. } = self;
+        let desk =
+            Desk { active, waiting, archive, configurations, updates: &mut state.updates }.into();
+        Work { settings: &state.settings, parts: &state.parts, stackers, desk, deadline }.run()
+    }
+
     /// The outcomes of one part in order, each with the number of its stack. A stack that is under way
     /// gives that of its last whole window.
     fn outcomes(&self, part: usize) -> impl Iterator<Item = Result<(usize, Outcome)>> {
@@ -242,20 +260,15 @@ impl Job for Average {
     type Summary = AverageSummary;
 
     fn step(&mut self, duration: Duration) -> Result<()> {
-        let (Self { state, stackers, archive, configurations, active, waiting }, started) =
-            (self, Instant::now());
-        let desk =
-            Desk { active, waiting, archive, configurations, updates: &mut state.updates }.into();
-        Work {
-            settings: &state.settings,
-            parts: &state.parts,
-            stackers,
-            desk,
-            deadline: started + duration,
+        let (hardware, started) = (self.hardware.clone(), Instant::now());
+        match hardware.several_ranks() {
+            Some(ranks) => self.lead(ranks, &hardware, duration)?,
+            None => self.work(started + duration)?,
         }
-        .run()?;
-        state.seconds += started.elapsed().as_secs_f64();
-        state.placement = stackers.last().map(|(_, placement)| placement.clone());
+        let ranks = hardware.several_ranks().map_or(1, |ranks| ranks.count());
+        self.state.seconds += started.elapsed().as_secs_f64();
+        self.state.placement = self.stackers.last().map(|(_, placement)| placement.clone());
+        self.state.placement.iter_mut().for_each(|placement| placement.ranks = ranks);
         Ok(())
     }
 
@@ -286,6 +299,7 @@ impl Job for Average {
     }
 
     fn conclude(&mut self, _: Ending) -> Result<AverageSummary> {
+        self.recall()?;
         self.summary()
     }
 
@@ -309,13 +323,12 @@ impl Job for Average {
 
 impl Checkpoint for Average {
     fn save(&mut self, writer: &mut Writer) -> Result<()> {
+        self.recall()?;
         writer.item(&Kind::Average)?;
         writer.item(&self.state)?;
         self.archive.save(writer)?;
         writer.item(&self.active.len())?;
-        self.active
-            .iter()
-            .try_for_each(|own| writer.item(&(&own.progress, &own.running.stack.state)))?;
+        self.active.iter().try_for_each(|course| course.save(writer))?;
         self.configurations.save(self.settings().configurations > 0, writer)
     }
 }

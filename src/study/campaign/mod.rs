@@ -9,6 +9,7 @@ mod scaling;
 mod schedule;
 mod settings;
 mod summary;
+mod tasks;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -26,6 +27,7 @@ use self::settings::expected_cost;
 pub(crate) use self::settings::size_of;
 pub use self::settings::{Aim, StudySettings};
 pub use self::summary::StudySummary;
+use super::crew::{Crew, Crewed};
 use super::{Configurations, Run, RunSettings};
 use crate::engine::Hardware;
 use crate::error::Result;
@@ -55,6 +57,7 @@ pub struct Study {
     /// Of the finished points, each of which is a set.
     configurations: Configurations,
     pace: Pace,
+    crew: Option<Crew>,
 }
 
 /// All of a study but the runs that are under way.
@@ -89,6 +92,7 @@ impl Study {
             active: Vec::new(),
             configurations: Configurations::default(),
             pace: Pace::default(),
+            crew: None,
         }
     }
 
@@ -97,12 +101,18 @@ impl Study {
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut study = Self::assemble(state, hardware);
         for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {
-            reader.item::<Kind>()?;
-            let run = Run::load(reader, |own| study.seat_for(index, &own.setup))?;
-            study.active.push(Active { index, run, seconds });
+            study.load_point(reader, index, seconds)?;
         }
         study.configurations = Configurations::load(study.settings().configurations > 0, reader)?;
         Ok(study)
+    }
+
+    /// Adds a point that is under way, and has taken so many `seconds`.
+    fn load_point(&mut self, reader: &mut Reader, index: usize, seconds: f64) -> Result<()> {
+        reader.item::<Kind>()?;
+        let run = Run::load(reader, |own| self.seat_for(index, &own.setup))?;
+        self.active.push(Active { index, run, seconds });
+        Ok(())
     }
 
     /// Takes over `settings`, which may differ from this study's own only in what is fitted.
@@ -160,7 +170,11 @@ impl Job for Study {
     type Summary = StudySummary;
 
     fn step(&mut self, duration: Duration) -> Result<()> {
-        self.work(duration)
+        let hardware = self.hardware.clone();
+        match hardware.several_ranks() {
+            Some(ranks) => self.lead(ranks, &hardware, duration),
+            None => self.work(duration),
+        }
     }
 
     fn is_finished(&self) -> bool {
@@ -183,6 +197,7 @@ impl Job for Study {
     }
 
     fn conclude(&mut self, ending: Ending) -> Result<StudySummary> {
+        self.recall()?;
         // The fits take a second for 10,000 points, and after a signal there is none to spare.
         Ok(self.summarise(ending != Ending::Interrupted))
     }
@@ -194,6 +209,7 @@ impl Job for Study {
 
 impl Checkpoint for Study {
     fn save(&mut self, writer: &mut Writer) -> Result<()> {
+        self.recall()?;
         writer.item(&Kind::Study)?;
         writer.item(&self.state)?;
         writer.item(

@@ -82,19 +82,28 @@ impl Study {
             .is_some_and(|(a, b)| Arc::ptr_eq(a, b))
     }
 
+    /// How many points like this one a GPU runs together.
+    pub(super) fn seats(&self, index: usize) -> usize {
+        self.companies[index].as_ref().map_or(1, |company| company.seats)
+    }
+
     /// A point that is too small for a GPU may fill one together with its companions.
-    fn hardware_for(&self, index: usize) -> Result<Hardware> {
+    pub(super) fn hardware_for(&self, index: usize) -> Result<Hardware> {
         let setup =
             &self.runs.get(index).ok_or_else(|| invalid!("there is no point {index}"))?.setup;
-        let seats = self.companies[index].as_ref().map_or(1, |company| company.seats);
-        let together = Setup { chains: seats * setup.chains, ..setup.clone() };
-        let placement = resolve(&self.hardware, &together, TYPICAL)?.place(&together)?;
-        Ok(Hardware { backend: placement.backend, ..self.hardware.clone() })
+        let together = Setup { chains: self.seats(index) * setup.chains, ..setup.clone() };
+        let hardware = self.hardware.alone();
+        let placement = resolve(&hardware, &together, TYPICAL)?.place(&together)?;
+        Ok(Hardware { backend: placement.backend, ..hardware })
     }
 
     /// On a GPU a point sits with its companions, if it has any. A `setup` from an older checkpoint
     /// may have another automatic algorithm than the point would get now.
     pub(super) fn seat_for(&self, index: usize, setup: &Setup) -> Result<Seat> {
+        // With a crew, the point is here only to be saved and shown.
+        if self.hardware.several_ranks().is_some() {
+            return Seat::alone(setup, &Backend::Cpu.into());
+        }
         let hardware = self.hardware_for(index)?;
         // This refuses a point for whose statistics there is no longer room.
         self.runs[index].forecast(&hardware)?;
@@ -139,8 +148,7 @@ impl Study {
             return self.retire();
         }
         let in_batch = |index| index == first || self.are_companions(first, index);
-        let seats = self.companies[first].as_ref().map_or(1, |company| company.seats);
-        let room = seats.saturating_sub(self.active.len());
+        let room = self.seats(first).saturating_sub(self.active.len());
         let started = waiting
             .iter()
             .filter(|&&index| in_batch(index))

@@ -191,7 +191,7 @@ impl StudySettings {
         let runs = self.runs();
         let queue = self.queue(&runs);
         let mut forecasts =
-            runs.iter().map(|run| run.forecast(hardware)).collect::<Result<Vec<_>>>()?;
+            runs.iter().map(|run| run.forecast(&hardware.alone())).collect::<Result<Vec<_>>>()?;
         let bytes =
             |&index: &usize| disk_bytes(&runs[index].setup.model, runs[index].configurations);
         let costliest = queue.first().copied().unwrap_or(0);
