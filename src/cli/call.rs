@@ -43,7 +43,7 @@ impl Call {
         let cli: Cli = parse(commands::command(), arguments)?;
         let ((listener, told), stop) = (channel(), Arc::default());
         let program = Some((listener, Arc::clone(&stop)));
-        let caller = Caller { json: true, command, given: given.into(), program };
+        let caller = Caller { json: true, command, given: given.into(), program, ranks: None };
         let no_threads =
             |cause: &dyn std::error::Error| invalid!("no threads could be started: {cause}");
         let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.count());

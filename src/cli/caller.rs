@@ -14,7 +14,7 @@ use super::exit::Exit;
 use super::signals::stop_on_signals;
 use super::terminal::{self, Bar, note};
 use crate::model::{Entries, SpinFile};
-use crate::{Folder, Reading};
+use crate::{Folder, Ranks, Reading};
 
 /// What a program hands over in memory, in place of the files that its options name.
 #[derive(Default)]
@@ -49,13 +49,15 @@ pub struct Caller {
     pub given: Arc<Given>,
     /// Where a program listens, and the flag by which it stops the work. `None` for a terminal.
     pub program: Option<(Sender<Told>, Arc<AtomicBool>)>,
+    /// Under `--mpi`.
+    pub ranks: Option<Ranks>,
 }
 
 impl Caller {
     pub fn terminal(json: bool, arguments: &[OsString]) -> Self {
         let words = arguments.iter().skip(1).map(|argument| argument.to_string_lossy());
         let command = Vec::from_iter(["isinglass".into()].into_iter().chain(words));
-        Self { json, command: command.join(" "), given: Arc::default(), program: None }
+        Self { json, command: command.join(" "), given: Arc::default(), program: None, ranks: None }
     }
 
     pub fn note(&self, text: impl Display) {
@@ -88,6 +90,8 @@ impl Caller {
         if let Some((listener, stop)) = &self.program {
             _ = listener.send(Told::Begun);
             return Ok(Arc::clone(stop));
+        } else if let Some(ranks) = &self.ranks {
+            return Ok(ranks.stop_flag());
         }
         let stop = Arc::default();
         stop_on_signals(&stop).map(|()| stop)
@@ -148,7 +152,9 @@ impl Caller {
     /// Says how to go on with the job in `folder`. A program does so in its own words.
     pub fn note_stopped(&self, folder: &Folder) {
         if self.program.is_none() {
-            note!("Stopped early. Continue with: isinglass resume {}", folder.path().display());
+            let (path, mpi) =
+                (folder.path().display(), if self.ranks.is_some() { " --mpi" } else { "" });
+            note!("Stopped early. Continue with: isinglass resume {path}{mpi}");
         }
     }
 }

@@ -5,13 +5,13 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::caller::Caller;
 use super::{
-    Exit, analyze, anneal, bench, devices, exact, markov, options, quench, render, resume, run,
-    study, terminal, tsp, verify,
+    Exit, analyze, anneal, bench, devices, exact, markov, options, quench, ranks, render, resume,
+    run, study, terminal, tsp, verify,
 };
 
 /// A fast Ising model simulator with honest error bars.
 ///
-/// One seed gives the same result on every backend, GPU and number of threads.
+/// One seed gives the same result on every backend, GPU and number of threads or ranks.
 #[derive(Parser)]
 #[command(version, max_term_width = 100, after_help = AFTER_HELP)]
 pub struct Cli {
@@ -92,7 +92,10 @@ pub fn lenient(command: clap::Command) -> clap::Command {
 
 pub fn command() -> clap::Command {
     lenient(Cli::command()).mut_subcommands(|command| match command.get_name() {
-        "scan" | "slowing" => options::PictureOptions::hide_from_study(command),
+        "run" | "quench" | "resume" => command.arg(ranks::option()),
+        "scan" | "slowing" => {
+            options::PictureOptions::hide_from_study(command).arg(ranks::option())
+        }
         "render" => options::in_place(command),
         _ => command,
     })

@@ -1,5 +1,8 @@
 //! How a command ends.
 
+use super::terminal::note;
+use crate::Error;
+
 /// The exit status.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exit {
@@ -8,4 +11,12 @@ pub enum Exit {
     BadInput = 2,
     NotConverged = 3,
     Checkpointed = 75,
+}
+
+impl Exit {
+    /// Reports `error`.
+    pub fn after_error(error: &Error) -> Self {
+        note!("error: {}", error.message().with_options());
+        if let Error::Invalid(_) = error { Self::BadInput } else { Self::Failed }
+    }
 }

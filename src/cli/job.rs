@@ -150,7 +150,7 @@ fn describe(forecast: &Forecast) -> Result<(Value, String)> {
     let (memory, disk) = (BinaryBytes(forecast.memory_bytes), BinaryBytes(forecast.disk_bytes));
     let text = format!(
         "Expected on {}: {memory} of memory, up to {disk} of disk, and {time}.",
-        forecast.placement.device
+        place(&forecast.placement)
     );
     let mut summary = serde_json::to_value(forecast)?;
     (summary["seconds_per_sweep"], summary["seconds"]) = (json!(sweep), json!(seconds));
@@ -248,8 +248,13 @@ pub fn speed(placement: &Placement, seconds: f64, updates_per_ns: f64) -> String
     let (seconds, rate) = (number(seconds, 3), number(updates_per_ns, 3));
     format!(
         "{}, {} thread(s): {seconds} s at {rate} updates/ns\n{slow}",
-        placement.device, placement.threads
+        place(placement),
+        placement.threads
     )
+}
+
+fn place(Placement { ranks, device, .. }: &Placement) -> String {
+    if *ranks > 1 { format!("{ranks} ranks, each with {device}") } else { device.clone() }
 }
 
 /// Why a search has ended, and how many of its independent `parts` reached the best result.

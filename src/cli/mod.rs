@@ -16,6 +16,7 @@ mod keywords;
 mod markov;
 mod options;
 mod quench;
+mod ranks;
 mod render;
 mod resume;
 mod run;
@@ -38,14 +39,14 @@ use self::exit::Exit;
 pub use self::keywords::Keyword;
 pub use self::simulation::simulation;
 use self::terminal::note;
-use crate::Error;
+use crate::Ranks;
 
 /// The options of `command`, or of [`simulation()`] under that name.
 pub fn keywords(command: &str) -> Vec<Keyword> {
     let all = commands::command().subcommand(simulation::command());
     let threads = all.get_arguments().filter(|arg| arg.get_id() == "threads");
     let own = all.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments);
-    let own = own.filter(|arg| arg.get_id() != "threads");
+    let own = own.filter(|arg| arg.get_id() != "threads" && arg.get_id() != ranks::MPI);
     own.chain(threads).filter_map(Keyword::of).collect()
 }
 
@@ -81,23 +82,42 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
         _ => report_panic(panic),
     }));
-    let status = execute(&Vec::from_iter(arguments)).unwrap_or_else(|error| {
-        let Some(error) = error.downcast_ref::<Error>() else {
+    let reported = |error: anyhow::Error| {
+        error.downcast_ref().map(Exit::after_error).unwrap_or_else(|| {
             note!("error: {error:#}");
-            return Exit::Failed;
-        };
-        note!("error: {}", error.message().with_options());
-        if let Error::Invalid(_) = error { Exit::BadInput } else { Exit::Failed }
+            Exit::Failed
+        })
+    };
+    let arguments = Vec::from_iter(arguments);
+    let status = ranks::join(&arguments).map(|ranks| {
+        let status = execute(&arguments, ranks.as_ref()).unwrap_or_else(reported);
+        ranks.into_iter().for_each(Ranks::leave);
+        status
     });
-    status as u8
+    status.unwrap_or_else(reported) as u8
 }
 
-fn execute(arguments: &[OsString]) -> anyhow::Result<Exit> {
-    let matches = commands::command().get_matches_from(arguments);
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+fn execute(arguments: &[OsString], ranks: Option<&Ranks>) -> anyhow::Result<Exit> {
+    let parsed = commands::command()
+        .try_get_matches_from(arguments)
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let threads = match parsed.as_ref().map_or(0, |(cli, _)| cli.threads.count()) {
+        0 => ranks.map_or(0, Ranks::threads),
+        given => given,
+    };
     // With this thread in the pool, a batch of sweeps starts without waking another.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.count());
-    pool.use_current_thread().build_global()?;
-    let caller = Caller::terminal(cli.json, arguments);
-    cli.execute(&caller)
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+    match (parsed, ranks.filter(|ranks| ranks.rank() > 0)) {
+        (parsed, Some(ranks)) => Ok(ranks::serve(ranks, parsed.map(|(_, matches)| matches))),
+        (Ok((cli, _)), None) => {
+            pool?;
+            let caller = Caller { ranks: ranks.cloned(), ..Caller::terminal(cli.json, arguments) };
+            cli.execute(&caller)
+        }
+        (Err(refusal), None) => {
+            _ = refusal.print();
+            Ok(if refusal.use_stderr() { Exit::BadInput } else { Exit::Done })
+        }
+    }
 }

@@ -45,7 +45,8 @@ pub fn simulation(
 ) -> crate::Result<(Setup, Hardware, usize)> {
     let options: Options = parse(command(), arguments)?;
     let program = Some((listener, Default::default()));
-    let caller = Caller { json: true, command: String::new(), given: given.into(), program };
+    let caller =
+        Caller { json: true, command: String::new(), given: given.into(), program, ranks: None };
     let protocol = |model: &_| Ok(Protocol::constant(options.temperature.beta(model)?));
     let setup = evolving(&options.model, &options.disorder, &options.chains, protocol, &caller);
     Ok((setup.map_err(library_error)?, options.hardware.hardware(&caller), options.threads.count()))

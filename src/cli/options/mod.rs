@@ -29,7 +29,7 @@ pub(crate) use bad;
 
 #[derive(Args)]
 pub struct Threads {
-    /// CPU threads [default: all cores]
+    /// CPU threads [default: all cores, or with --mpi a share of them]
     #[arg(long, global = true, value_name = "N", help_heading = "General", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
 }
@@ -54,9 +54,9 @@ pub struct HardwareOptions {
 
 impl HardwareOptions {
     pub fn hardware(&self, caller: &Caller) -> Hardware {
-        let caller = caller.clone();
+        let (caller, ranks) = (caller.clone(), caller.ranks.clone());
         let notes = Notes::to(move |why| caller.note(why.with_options()));
-        Hardware { device: self.device, notes, ..self.backend.into() }
+        Hardware { device: self.device, notes, ranks, ..self.backend.into() }
     }
 }
 
