@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::contract::{MAX_COURSE_SWEEPS, overlap, rows_within};
+use super::contract::{MAX_COURSE_SWEEPS, rows_within};
 use super::looks::Looks;
+use super::ranges::overlap;
 use super::{Backend, Batch, Course, Engine, Measurements, Simulation};
 use crate::error::{Result, invalid};
 

@@ -304,11 +304,6 @@ pub(crate) fn members<T>(courses: &[Course], states: impl Iterator<Item = T>) ->
     members
 }
 
-/// What two ranges have in common. It may be empty.
-pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.max(b.start)..a.end.min(b.end)
-}
-
 /// Calls `visit(first, chunk)` for each chunk of `words` words.
 pub(super) fn for_chunks(
     words: usize,

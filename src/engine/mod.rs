@@ -31,6 +31,7 @@ mod packed;
 mod pairs;
 mod path;
 mod picture;
+mod ranges;
 mod reference;
 mod rungs;
 mod setup;

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::contract::overlap;
+use super::ranges::overlap;
 use super::{VectorLevel, colours};
 use crate::model::Shape;
 use crate::rng::Stream;

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use super::ranges::{overlap, scaled};
+
 /// Consecutive sheets that are stored together. The same describes their rows or their words.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Stretch {
@@ -58,7 +60,7 @@ impl Slab {
     #[inline]
     pub(crate) fn within(&self, range: Range<usize>) -> impl Iterator<Item = Stretch> + Clone {
         self.0.iter().filter_map(move |Stretch { whole, first, is_own }| {
-            let common = whole.start.max(range.start)..whole.end.min(range.end);
+            let common = overlap(whole, &range);
             let first = first + (common.start - whole.start);
             (!common.is_empty()).then_some(Stretch { whole: common, first, is_own: *is_own })
         })
@@ -74,9 +76,4 @@ impl Slab {
     pub(crate) fn len(&self) -> usize {
         self.0.last().map_or(0, |last| last.stored().end)
     }
-}
-
-/// Some `sheets` in a finer unit, of which each has `each`, and the lattice `total`.
-pub(crate) fn scaled(sheets: &Range<usize>, each: usize, total: usize) -> Range<usize> {
-    sheets.start.saturating_mul(each).min(total)..sheets.end.saturating_mul(each).min(total)
 }

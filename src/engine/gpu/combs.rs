@@ -8,7 +8,7 @@ use super::storage::Shelf;
 use super::variant::ShaderVariant;
 use crate::Result;
 use crate::engine::combs::Comb;
-use crate::engine::contract::overlap;
+use crate::engine::ranges::overlap;
 use crate::model::Layers;
 
 const BINDINGS: [Access; 3] = [COMMON[0], COMMON[1], Access::Read];

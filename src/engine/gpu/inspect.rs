@@ -6,7 +6,7 @@ use super::dispatcher::{COMMON, Dispatcher, wide};
 use super::storage::{Part, Storage};
 use super::variant::ShaderVariant;
 use crate::Result;
-use crate::engine::contract::overlap;
+use crate::engine::ranges::overlap;
 use crate::engine::{Survey, Window};
 
 const BINDINGS: [Access; 6] =

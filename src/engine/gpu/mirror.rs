@@ -8,9 +8,9 @@ use super::storage::Layout;
 use super::storage::Shelf;
 use crate::Result;
 use crate::engine::combs::Comb;
-use crate::engine::contract::overlap;
 use crate::engine::cpu::Cpu;
 use crate::engine::lanes::Seats;
+use crate::engine::ranges::overlap;
 use crate::engine::{Engine, Survey, VectorLevel};
 use crate::model::{Lattice, Layers};
 

@@ -13,7 +13,7 @@ use super::uniforms::{ahead_words, stream_words, table_words};
 use super::variant::ShaderVariant;
 use crate::Result;
 use crate::engine::colours::{self, Counts};
-use crate::engine::contract::overlap;
+use crate::engine::ranges::overlap;
 use crate::engine::sums::Sums;
 use crate::engine::table::{Class, Table};
 use crate::engine::{Course, Setup};

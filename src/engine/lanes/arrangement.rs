@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::runs::Tile;
 use crate::engine::combs::Comb;
-use crate::engine::contract::overlap;
+use crate::engine::ranges::overlap;
 use crate::model::Layers;
 
 /// Beyond all stored words.

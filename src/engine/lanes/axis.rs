@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::contract::overlap;
+use crate::engine::ranges::overlap;
 use crate::engine::slab::Slab;
 use crate::model::{Boundary, End};
 

@@ -1,7 +1,7 @@
 //! Where the words of some moves find their spins. Along a row, neighbours lie in consecutive words,
 //! so a few runs describe a whole tile, and a large lattice needs next to no table.
 
-use crate::engine::contract::overlap;
+use crate::engine::ranges::overlap;
 use crate::engine::slab::Stretch;
 
 /// What a run gives its slot.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::orders::{Itinerary, Order};
-use crate::engine::contract::{SlabEngine, overlap};
+use crate::engine::contract::SlabEngine;
 use crate::engine::copies::Copies;
 use crate::engine::cut::Cut;
 use crate::engine::hardware::Placement;
 use crate::engine::path::Path;
-use crate::engine::slab::scaled;
+use crate::engine::ranges::{overlap, scaled};
 use crate::engine::{Setup, Sums, Survey};
 use crate::error::Result;
 use crate::model::Layers;
