@@ -7,9 +7,6 @@ use crate::engine::combs::Comb;
 use crate::engine::ranges::overlap;
 use crate::model::Layers;
 
-/// Beyond all stored words.
-pub(super) const ELSEWHERE: u32 = u32::MAX;
-
 /// The sites and the moves of a lattice or of a graph, arranged in words.
 pub(crate) trait Arrangement: Send + Sync {
     fn seats(&self) -> Seats;
@@ -17,9 +14,9 @@ pub(crate) trait Arrangement: Send + Sync {
     /// Its own words, by sublattice.
     fn parts(&self) -> Vec<Part>;
 
-    /// Where the sites of the packed word `word` are stored: a word and a strip for each. Returns their number.
-    /// In a slab, a site may lie [`ELSEWHERE`]. So do those of the halos, unless they are wanted.
-    fn places(&self, word: usize, with_halos: bool, places: &mut [(u32, u32); 64]) -> usize;
+    /// Shows `visit` where the sites of some packed `words` are stored. A slab shows only its own, unless those of its
+    /// halos are wanted too.
+    fn find_sites(&self, words: Range<usize>, with_halos: bool, visit: &mut dyn FnMut(Sites));
 
     /// Where the words of some `sheets` of a slab are stored.
     fn words_of(&self, _sheets: &Range<usize>) -> Vec<Range<usize>> {
@@ -53,6 +50,30 @@ pub(crate) struct Move {
     /// Where its random bits lie: the word within its class, and the strip.
     pub word: usize,
     pub strip: usize,
+}
+
+/// Evenly spaced sites of packed words, which are stored in one strip of consecutive words.
+#[derive(Clone, Debug)]
+pub(crate) struct Sites {
+    /// The first one's bit, counted through the packed words, and the step to the next.
+    pub bit: usize,
+    pub gap: usize,
+    pub stored: Range<usize>,
+    pub strip: usize,
+}
+
+impl Sites {
+    /// For each packed word that they touch: its number, the first one's bit in it, and where those are stored.
+    #[inline(always)]
+    pub(crate) fn by_word(&self) -> impl Iterator<Item = (usize, u32, Range<usize>)> {
+        let (mut bit, mut rest) = (self.bit, self.stored.clone());
+        std::iter::from_fn(move || {
+            let room = (64 - bit as u32 % 64).div_ceil(self.gap as u32) as usize;
+            let own = (bit / 64, bit as u32 % 64, rest.start..rest.end.min(rest.start + room));
+            (bit, rest.start) = (bit + room * self.gap, own.2.end);
+            (!own.2.is_empty()).then_some(own)
+        })
+    }
 }
 
 /// Words whose sites lie on one sublattice.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::arrangement::{Arrangement, Move, Part, Seats};
+use super::arrangement::{Arrangement, Move, Part, Seats, Sites};
 use super::runs::{Source, Tile, Tiler};
 use crate::engine::combs::{Comb, Steps};
 use crate::model::{Graph, Layers, Link, Model, Shell, colours};
@@ -71,12 +71,11 @@ impl Arrangement for GraphMoves {
         self.parts.clone()
     }
 
-    fn places(&self, word: usize, _: bool, places: &mut [(u32, u32); 64]) -> usize {
-        places
-            .iter_mut()
-            .zip(&self.words[64 * word..])
-            .map(|(place, &word)| *place = (word, 0))
-            .count()
+    fn find_sites(&self, words: Range<usize>, _: bool, visit: &mut dyn FnMut(Sites)) {
+        for (bit, &word) in self.words[64 * words.start..].iter().take(64 * words.len()).enumerate()
+        {
+            visit(Sites { bit, gap: 1, stored: word as usize..word as usize + 1, strip: 0 });
+        }
     }
 
     fn combs(&self, _: &Layers) -> Vec<Comb> {

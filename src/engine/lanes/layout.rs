@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::arrangement::{ELSEWHERE, Seats};
+use super::arrangement::{Seats, Sites};
 use super::axis::{Axis, Place};
 use crate::engine::combs::{Comb, Steps};
 use crate::engine::slab::{Slab, Stretch};
@@ -179,51 +179,53 @@ impl Layout {
         })
     }
 
-    /// See [`super::arrangement::Arrangement::places`].
-    pub(super) fn places(
+    /// See [`super::arrangement::Arrangement::find_sites`].
+    pub(super) fn find_sites(
         &self,
-        word: usize,
+        words: Range<usize>,
         with_halos: bool,
-        places: &mut [(u32, u32); 64],
-    ) -> usize {
+        visit: &mut dyn FnMut(Sites),
+    ) {
         let (along, sites) = (&self.axes[0], self.cell_sites);
+        let (width, gap) = (along.side() * sites, along.period() * sites);
         let stored = |axis: usize, indices| {
             self.slabs[axis].within(indices).filter(move |stretch| with_halos || stretch.is_own)
         };
-        let row_words = (along.side() * sites).div_ceil(64);
-        let (mut rest, start) = (word / row_words, word % row_words * 64);
-        let end = (start + 64).min(along.side() * sites);
-        let mut at: [Place; AXES] = from_fn(|axis| {
-            let side = if axis == 0 { 1 } else { self.axes[axis].side() };
-            let place = self.axes[axis].place(rest % side);
-            rest /= side;
-            place
-        });
-        for (axis, place) in at.iter_mut().enumerate().skip(1) {
-            let Some(stretch) = stored(axis, place.index..place.index + 1).next() else { return 0 };
-            place.index = stretch.first;
-        }
-        let mut found = 0;
-        if !self.slabs[0].is_whole() {
-            places.fill((ELSEWHERE, 0));
-        }
-        for within in 0..sites {
-            let [first, last] = [start, end].map(|site| (site + sites - 1 - within) / sites);
-            along.for_stretches(first..last, |x, count, place| {
-                for stretch in stored(0, place.index..place.index + count) {
-                    at[0] = Place { index: stretch.first, ..place };
-                    let block = &self.blocks[self.block_of(within, at.map(|place| place.class))];
-                    let word = block.first_word + block.offset(at.map(|place| place.index));
-                    let strip = at.iter().map(|place| place.strip as u32).sum();
-                    let x = x + (stretch.whole.start - place.index) * along.period();
-                    for step in 0..stretch.whole.len() {
-                        places[(x + step * along.period()) * sites + within - start] =
-                            ((word + step) as u32, strip);
+        let stored_row = |mut rest: usize| {
+            let mut at = [along.place(0); AXES];
+            for (axis, at) in at.iter_mut().enumerate().skip(1) {
+                let place = self.axes[axis].place(rest % self.axes[axis].side());
+                *at = Place {
+                    index: stored(axis, place.index..place.index + 1).next()?.first,
+                    ..place
+                };
+                rest /= self.axes[axis].side();
+            }
+            Some(at)
+        };
+        let row_words = width.div_ceil(64);
+        for row in words.start / row_words..words.end.div_ceil(row_words) {
+            let Some(mut at) = stored_row(row) else { continue };
+            let ends = [words.start, words.end]
+                .map(|word| width.min(64 * word.saturating_sub(row * row_words)));
+            for within in 0..sites {
+                let [first, last] = ends.map(|site| (site + sites - 1 - within) / sites);
+                along.for_stretches(first..last, |x, count, place| {
+                    for stretch in stored(0, place.index..place.index + count) {
+                        at[0] = Place { index: stretch.first, ..place };
+                        let block =
+                            &self.blocks[self.block_of(within, at.map(|place| place.class))];
+                        let word = block.first_word + block.offset(at.map(|place| place.index));
+                        let site = x * sites + within + (stretch.whole.start - place.index) * gap;
+                        visit(Sites {
+                            bit: 64 * row * row_words + site - 64 * words.start,
+                            gap,
+                            stored: word..word + stretch.whole.len(),
+                            strip: at.iter().map(|place| place.strip).sum(),
+                        });
                     }
-                    found = end - start;
-                }
-            });
+                });
+            }
         }
-        found
     }
 }

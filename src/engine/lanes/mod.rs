@@ -13,7 +13,7 @@ mod rows;
 mod runs;
 mod tiles;
 
-pub(crate) use self::arrangement::{Move, Seats};
+pub(crate) use self::arrangement::{Move, Seats, Sites};
 pub(crate) use self::programme::{Law, Programme};
 pub(crate) use self::runs::{Role, Run, Slot, Source, Tile};
 pub(crate) use self::tiles::{Census, Tiles};

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use super::arrangement::{Arrangement, Move, Part, Seats};
+use super::arrangement::{Arrangement, Move, Part, Seats, Sites};
 use super::layout::{Block, Layout};
 use super::planes::Planes;
 use super::rows::Reach;
@@ -269,8 +269,8 @@ impl Arrangement for LatticeMoves {
         self.layout.blocks.iter().map(part).collect()
     }
 
-    fn places(&self, word: usize, with_halos: bool, places: &mut [(u32, u32); 64]) -> usize {
-        self.layout.places(word, with_halos, places)
+    fn find_sites(&self, words: Range<usize>, with_halos: bool, visit: &mut dyn FnMut(Sites)) {
+        self.layout.find_sites(words, with_halos, visit);
     }
 
     fn words_of(&self, sheets: &Range<usize>) -> Vec<Range<usize>> {

@@ -3,6 +3,7 @@
 
 mod gather;
 mod kernel;
+mod packing;
 mod plan;
 mod wordwise;
 
@@ -15,6 +16,7 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use self::kernel::{Attempt, count, count_broken};
+use self::packing::{load, store};
 use self::plan::Plan;
 use self::wordwise::{Cases, Digits, count_pairs};
 use super::rule::Rule;
@@ -92,7 +94,7 @@ impl Lanes {
                     for (packed, words) in
                         planes.iter().zip(words[seats.words..].chunks_mut(seats.words))
                     {
-                        store(programme, chain, (0, packed), words);
+                        store((programme, level), chain, (0, packed), words);
                     }
                 }
             },
@@ -147,20 +149,6 @@ impl Lanes {
 
 /// Takes the tally of a chain, which is counted from the first of its group that takes part.
 type Sink<'a> = &'a mut dyn FnMut(usize, &[i64]);
-
-/// Puts the packed `words` from `first` on into the lanes of `chain`, in the spins or in a plane.
-fn store(programme: &Programme, chain: usize, (first, words): (usize, &[u64]), into: &mut [u32]) {
-    let (lane, places) = (programme.seats.of(chain).1, &mut [(0, 0); 64]);
-    for (index, word) in (first..).zip(words) {
-        let sites = programme.arrangement.places(index, true, places);
-        for (bit, &(place, strip)) in places[..sites].iter().enumerate() {
-            let (Some(stored), lane) = (into.get_mut(place as usize), lane as u32 + strip) else {
-                continue;
-            };
-            *stored = *stored & !(1 << lane) | ((word >> bit & 1) as u32) << lane;
-        }
-    }
-}
 
 impl Common {
     fn programme(&self) -> &Programme {
@@ -371,26 +359,25 @@ impl Engine for Lanes {
     }
 
     fn read(&mut self, chain: usize, first: usize, words: &mut [u64]) -> Result<()> {
-        let Programme { arrangement, seats, .. } = self.programme();
-        let (group, lane) = seats.of(chain);
-        let read = |(index, word): (usize, &mut u64)| {
-            let (spins, places) = (&self.groups[group], &mut [(0, 0); 64]);
-            let sites = arrangement.places(first + index, false, places);
-            *word = places[..sites].iter().rfold(0, |word, &(place, strip)| {
-                let stored = spins.get(place as usize).unwrap_or(&0);
-                word << 1 | u64::from(stored >> (lane as u32 + strip) & 1)
-            });
-        };
-        match words.len() < TILE {
-            true => words.iter_mut().enumerate().for_each(read),
-            false => words.par_iter_mut().enumerate().for_each(read),
+        let (programme, level) = (self.programme(), self.common.level);
+        let spins = &self.groups[programme.seats.of(chain).0];
+        let read =
+            |(index, words)| load((programme, level), chain, (first + index * TILE, words), spins);
+        match words.len() <= TILE {
+            true => read((0, words)),
+            false => words.par_chunks_mut(TILE).enumerate().for_each(read),
         }
         Ok(())
     }
 
     fn write(&mut self, chain: usize, first: usize, words: &[u64]) -> Result<()> {
         let programme = self.common.programme();
-        store(programme, chain, (first, words), &mut self.groups[programme.seats.of(chain).0]);
+        store(
+            (programme, self.common.level),
+            chain,
+            (first, words),
+            &mut self.groups[programme.seats.of(chain).0],
+        );
         Ok(())
     }
 }
