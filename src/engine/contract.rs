@@ -122,8 +122,8 @@ pub(crate) trait SlabEngine: Engine {
     /// From the sum of the tallies of all slabs.
     fn sums(&self, tally: &[i64]) -> Sums;
 
-    /// For each range of its own sheets, the spins of all replicas there, in its own layout.
-    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>>;
+    /// For each range of its own sheets, appends to a buffer the spins of all replicas there, in its own layout.
+    fn export(&mut self, sheets: &[Range<usize>], into: &mut [Vec<u32>]) -> Result<()>;
 
     /// Puts what another slab has exported into a halo.
     fn import(&mut self, sheets: &Range<usize>, words: &[u32]) -> Result<()>;

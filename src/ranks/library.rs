@@ -48,16 +48,21 @@ impl Mpi {
         Ok(call(|world| Self { rank: world.rank() as usize, count: world.size() as usize }))
     }
 
-    /// Appends the next piece to `bytes` if it has come, and returns its sender and its length.
-    fn piece(channel: Channel, from: Option<usize>, bytes: &mut Vec<u8>) -> Option<[usize; 2]> {
+    /// Puts the next piece into `buffer` from byte `start` on, if it has come. Returns its sender and its length.
+    fn piece(
+        channel: Channel,
+        from: Option<usize>,
+        buffer: &mut Vec<u32>,
+        start: usize,
+    ) -> Option<[usize; 2]> {
         let tag = channel as i32;
         let (message, status) = call(|world| match from {
             Some(from) => world.process_at_rank(from as i32).immediate_matched_probe_with_tag(tag),
             None => world.any_process().immediate_matched_probe_with_tag(tag),
         })?;
-        let (start, length) = (bytes.len(), status.count(u8::equivalent_datatype()) as usize);
-        bytes.resize(start + length, 0);
-        let room = &mut bytes[start..];
+        let length = status.count(u8::equivalent_datatype()) as usize;
+        buffer.resize(buffer.len().max((start + length).div_ceil(4)), 0);
+        let room = &mut bytemuck::cast_slice_mut(buffer)[start..start + length];
         scope(|scope| complete(call(|_| message.immediate_matched_receive_into(scope, room))));
         Some([status.source_rank() as usize, length])
     }
@@ -88,13 +93,20 @@ impl Wire for Mpi {
         });
     }
 
-    fn poll(&self, channel: Channel, from: Option<usize>) -> Option<(usize, Vec<u8>)> {
-        let mut bytes = Vec::new();
-        let [from, mut length] = Self::piece(channel, from, &mut bytes)?;
-        while length == PIECE {
-            [_, length] = wait_for(|| Self::piece(channel, Some(from), &mut bytes));
+    fn poll(
+        &self,
+        channel: Channel,
+        from: Option<usize>,
+        buffer: &mut Vec<u32>,
+    ) -> Option<[usize; 2]> {
+        let [from, mut last] = Self::piece(channel, from, buffer, 0)?;
+        let mut length = last;
+        while last == PIECE {
+            [_, last] = wait_for(|| Self::piece(channel, Some(from), buffer, length));
+            length += last;
         }
-        Some((from, bytes))
+        buffer.truncate(length.div_ceil(4));
+        Some([from, length])
     }
 
     fn end(&self) {

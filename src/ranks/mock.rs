@@ -25,11 +25,18 @@ impl Wire for Mock {
         meanwhile();
     }
 
-    fn poll(&self, channel: Channel, from: Option<usize>) -> Option<(usize, Vec<u8>)> {
+    fn poll(
+        &self,
+        channel: Channel,
+        from: Option<usize>,
+        buffer: &mut Vec<u32>,
+    ) -> Option<[usize; 2]> {
         let mut inbox = self.1[self.0].lock().unwrap();
         let is_wanted =
             |own: &mut (_, _, _)| own.0 == channel && from.is_none_or(|from| from == own.1);
-        inbox.extract_if(.., is_wanted).next().map(|(_, from, bytes)| (from, bytes))
+        let (_, from, bytes) = inbox.extract_if(.., is_wanted).next()?;
+        *buffer = bytemuck::pod_collect_to_vec(&bytes);
+        Some([from, bytes.len()])
     }
 
     fn end(&self) {

@@ -13,10 +13,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use serde::de::IgnoredAny;
+
 #[cfg(test)]
 pub(crate) use self::mock::on_ranks;
 pub(crate) use self::node::Node;
-pub(crate) use self::post::{Post, encode};
+pub(crate) use self::post::{Post, Spins, encode};
 pub(crate) use self::watch::Fault;
 use self::watch::Watch;
 use self::wire::Wire;
@@ -133,7 +135,7 @@ impl Ranks {
         let is_asked = || {
             [Channel::Orders, Channel::Tasks]
                 .iter()
-                .any(|&own| self.post().0.poll(own, Some(0)).is_some())
+                .any(|&own| self.post().poll::<IgnoredAny>(own, Some(0)).is_some())
         };
         wait_for(|| match is_asked() {
             true => watch::report(self.post(), self.fault(&error)),

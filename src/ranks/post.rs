@@ -17,10 +17,6 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
-    ciborium::from_reader(bytes).expect("all ranks run the same program")
-}
-
 impl Post {
     pub(crate) fn rank(&self) -> usize {
         self.0.rank()
@@ -44,26 +40,42 @@ impl Post {
         channel: Channel,
         from: Option<usize>,
     ) -> Option<(usize, T)> {
-        self.0.poll(channel, from).map(|(from, bytes)| (from, decode(&bytes)))
+        let mut buffer = Vec::new();
+        let [from, length] = self.0.poll(channel, from, &mut buffer)?;
+        let value = ciborium::from_reader(&bytemuck::cast_slice::<_, u8>(&buffer)[..length]);
+        Some((from, value.expect("all ranks run the same program")))
     }
 
     pub(crate) fn receive<T: DeserializeOwned>(&self, channel: Channel, from: usize) -> T {
-        decode(&self.receive_bytes(channel, from))
+        wait_for(|| self.poll(channel, Some(from))).1
     }
 
-    pub(crate) fn receive_bytes(&self, channel: Channel, from: usize) -> Vec<u8> {
-        wait_for(|| self.0.poll(channel, Some(from))).1
+    /// A message that was sent as the bytes of some words.
+    pub(crate) fn receive_words(&self, channel: Channel, from: usize) -> Vec<u64> {
+        let mut buffer = Vec::new();
+        wait_for(|| self.0.poll(channel, Some(from), &mut buffer));
+        bytemuck::pod_collect_to_vec(&buffer)
     }
 
-    /// Sends some words to each of some ranks, and returns the next words from each of `senders`. Ranks that do
-    /// so at the same time do not wait for each other in a circle.
-    pub(crate) fn swap(&self, sent: &[(usize, Vec<u32>)], senders: &[usize]) -> Vec<Vec<u32>> {
-        let sent =
-            Vec::from_iter(sent.iter().map(|(to, words)| (*to, bytemuck::cast_slice(words))));
-        let receive =
-            |&from| bytemuck::pod_collect_to_vec(&self.receive_bytes(Channel::Spins, from));
-        let mut received = Vec::new();
-        self.0.send(Channel::Spins, &sent, &mut || received.extend(senders.iter().map(receive)));
-        received
+    /// Sends spins to some ranks, and receives the next ones of some others. Ranks that do so at the same time do
+    /// not wait for each other in a circle.
+    pub(crate) fn swap(&self, sent: &Spins, received: &mut Spins) {
+        let words = sent.words.iter().map(|words| bytemuck::cast_slice(words));
+        self.0.send(
+            Channel::Spins,
+            &Vec::from_iter(sent.ranks.iter().copied().zip(words)),
+            &mut || {
+                for (&from, buffer) in received.ranks.iter().zip(&mut received.words) {
+                    wait_for(|| self.0.poll(Channel::Spins, Some(from), buffer));
+                }
+            },
+        );
     }
+}
+
+/// Some ranks, and a buffer for each. They are used again, since fresh memory is slower than a network.
+#[derive(Default)]
+pub(crate) struct Spins {
+    pub ranks: Vec<usize>,
+    pub words: Vec<Vec<u32>>,
 }

@@ -26,8 +26,13 @@ pub(super) trait Wire: Send + Sync {
     /// Sends some bytes to each of some ranks, and calls `meanwhile` before it waits for them to leave.
     fn send(&self, channel: Channel, messages: &[(usize, &[u8])], meanwhile: &mut dyn FnMut());
 
-    /// The next message of one rank or of any, with its sender, if one has come.
-    fn poll(&self, channel: Channel, from: Option<usize>) -> Option<(usize, Vec<u8>)>;
+    /// Fills `buffer` with the next message of one rank or of any, if one has come. Returns its sender and its bytes.
+    fn poll(
+        &self,
+        channel: Channel,
+        from: Option<usize>,
+        buffer: &mut Vec<u32>,
+    ) -> Option<[usize; 2]>;
 
     fn end(&self);
 

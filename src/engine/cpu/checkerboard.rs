@@ -282,12 +282,14 @@ impl SlabEngine for Cpu {
         colours::sums_of(&self.lattice, tally)
     }
 
-    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>> {
-        let words = |sheets| {
-            let (stored, colours) = (self.stored(sheets), self.spins.chunks(self.slab.len()));
-            Vec::from_iter(colours.map(|colour| &colour[stored.clone()])).concat()
-        };
-        Ok(sheets.iter().map(words).collect())
+    fn export(&mut self, sheets: &[Range<usize>], into: &mut [Vec<u32>]) -> Result<()> {
+        for (sheets, into) in sheets.iter().zip(into) {
+            let stored = self.stored(sheets);
+            self.spins
+                .chunks(self.slab.len())
+                .for_each(|colour| into.extend(&colour[stored.clone()]));
+        }
+        Ok(())
     }
 
     fn import(&mut self, sheets: &Range<usize>, words: &[u32]) -> Result<()> {

@@ -133,9 +133,9 @@ impl SlabEngine for Checkerboard {
         colours::sums_of(&self.sweeps.lattice, tally)
     }
 
-    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>> {
+    fn export(&mut self, sheets: &[Range<usize>], into: &mut [Vec<u32>]) -> Result<()> {
         let pieces = Vec::from_iter(sheets.iter().map(|sheets| self.sweeps.storage.pieces(sheets)));
-        self.device.read_pieces(&pieces)
+        self.device.read_pieces(&pieces, into)
     }
 
     fn import(&mut self, sheets: &Range<usize>, mut words: &[u32]) -> Result<()> {

@@ -298,11 +298,14 @@ impl Device {
         Ok(Readback { device: self, staging, bytes, copy })
     }
 
-    /// Waits once for all work so far, and returns the joined words of each list of pieces.
-    pub(super) fn read_pieces(&self, lists: &[Vec<Piece>]) -> Result<Vec<Vec<u32>>> {
+    /// Waits once for all work so far, and appends each list of pieces to a buffer.
+    pub(super) fn read_pieces(&self, lists: &[Vec<Piece>], into: &mut [Vec<u32>]) -> Result<()> {
         let requests =
             lists.iter().map(|pieces| self.request_pieces(pieces)).collect::<Result<Vec<_>>>()?;
-        requests.into_iter().map(|request| request.read(<[u32]>::to_vec)).collect()
+        requests
+            .into_iter()
+            .zip(into)
+            .try_for_each(|(request, into)| request.read(|words| into.extend(words)))
     }
 }
 

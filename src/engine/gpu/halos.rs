@@ -92,16 +92,16 @@ impl Halos {
         &mut self,
         dispatcher: &mut Dispatcher,
         programme: &Programme,
-        sheets: &[Range<usize>],
-    ) -> Result<Vec<Vec<u32>>> {
+        (sheets, into): (&[Range<usize>], &mut [Vec<u32>]),
+    ) -> Result<()> {
         let parcels = sheets.iter().map(|sheets| self.parcel(dispatcher, programme, sheets));
         let parcels = parcels.collect::<Result<Vec<_>>>()?;
         parcels.iter().try_for_each(|parcel| self.queue(dispatcher, parcel, true))?;
         let signed = dispatcher.request(0)?;
         let pieces =
             Vec::from_iter(parcels.iter().map(|own| vec![(&own.gathered, 0, own.task[1])]));
-        let words = dispatcher.device.read_pieces(&pieces)?;
-        signed.read(|_| words)
+        dispatcher.device.read_pieces(&pieces, into)?;
+        signed.read(|_| ())
     }
 
     /// The reverse. It takes effect with the next dispatch.

@@ -383,9 +383,9 @@ impl SlabEngine for GpuLanes {
         self.host.sums(tally)
     }
 
-    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>> {
+    fn export(&mut self, sheets: &[Range<usize>], into: &mut [Vec<u32>]) -> Result<()> {
         self.hand_over()?;
-        self.halos.export(&mut self.dispatcher, self.host.programme(), sheets)
+        self.halos.export(&mut self.dispatcher, self.host.programme(), (sheets, into))
     }
 
     fn import(&mut self, sheets: &Range<usize>, words: &[u32]) -> Result<()> {

@@ -12,13 +12,25 @@ use crate::engine::ranges::{overlap, scaled};
 use crate::engine::{Setup, Sums, Survey};
 use crate::error::Result;
 use crate::model::Layers;
-use crate::ranks::Post;
+use crate::ranks::{Post, Spins};
 
 /// The packed words of all chains that visit another rank at a time, to be paired with its own.
 const VISITING_WORDS: usize = if cfg!(test) { 1 << 6 } else { 1 << 19 };
 
-/// Some ranks, and sheets for each.
-type Routes = (Vec<usize>, Vec<Range<usize>>);
+/// Ranges of sheets, each with the rank that it goes to or comes from.
+#[derive(Default)]
+struct Routes {
+    sheets: Vec<Range<usize>>,
+    spins: Spins,
+}
+
+impl Routes {
+    /// Takes these `routes`, and keeps its buffers.
+    fn set(&mut self, routes: impl IntoIterator<Item = (usize, Range<usize>)>) {
+        (self.spins.ranks, self.sheets) = routes.into_iter().unzip();
+        self.spins.words.resize(self.spins.words.len().max(self.sheets.len()), Vec::new());
+    }
+}
 
 pub(super) struct Holder {
     engine: Box<dyn SlabEngine>,
@@ -26,8 +38,9 @@ pub(super) struct Holder {
     cut: Cut,
     post: Post,
     /// The own sheets that lie in the halos of others, and the sheets of its own halos.
-    sent: Routes,
-    received: Routes,
+    halos: [Routes; 2],
+    /// The same for the rows that visit, to be paired.
+    visitors: [Routes; 2],
 }
 
 impl Holder {
@@ -42,15 +55,17 @@ impl Holder {
                     cut.slab(user).within(cut.own(owner)).map(|halo| (other, halo.whole)),
                 )
             };
-            (0..cut.slabs).filter(|&other| other != rank).flat_map(of_other).unzip()
+            let mut routes = Routes::default();
+            routes.set((0..cut.slabs).filter(|&other| other != rank).flat_map(of_other));
+            routes
         };
         Ok(Self {
             engine: placement.slab_engine(setup, (cut.sheets.axis, &slab))?,
             setup: setup.clone(),
             cut: cut.clone(),
             post: ranks.post().clone(),
-            sent: routes(&|other| [rank, other]),
-            received: routes(&|other| [other, rank]),
+            halos: [routes(&|other| [rank, other]), routes(&|other| [other, rank])],
+            visitors: Default::default(),
         })
     }
 
@@ -113,10 +128,8 @@ impl Holder {
     }
 
     fn exchange_halos(&mut self) -> Result<()> {
-        let sent =
-            Vec::from_iter(self.sent.0.iter().copied().zip(self.engine.export(&self.sent.1)?));
-        let mut received = self.received.1.iter().zip(self.post.swap(&sent, &self.received.0));
-        received.try_for_each(|(sheets, words)| self.engine.import(sheets, &words))
+        let mut received = exchange(&mut *self.engine, &self.post, &mut self.halos)?;
+        received.try_for_each(|(sheets, words)| self.engine.import(sheets, words))
     }
 
     /// Returns the tallies of one replica after another. The spins may have been changed before, so it starts
@@ -153,14 +166,25 @@ impl Holder {
                 survey.probes.iter().any(is_reached).then_some(sheets)
             };
             let (leaving, coming) = (rank.checked_sub(apart).and_then(visitor), visitor(rank));
-            let words = self.engine.export(leaving.as_slice())?;
-            let sent = Vec::from_iter(words.into_iter().map(|words| (rank - apart, words)));
-            let received = self.post.swap(&sent, coming.as_ref().map(|_| rank + apart).as_slice());
-            for (sheets, words) in coming.iter().zip(received) {
-                let found = self.engine.unlike_pairs_with(survey, (sheets, &words))?;
+            self.visitors[0].set(leaving.map(|sheets| (rank - apart, sheets)));
+            self.visitors[1].set(coming.map(|sheets| (rank + apart, sheets)));
+            for (sheets, words) in exchange(&mut *self.engine, &self.post, &mut self.visitors)? {
+                let found = self.engine.unlike_pairs_with(survey, (sheets, words))?;
                 counts.iter_mut().zip(found).for_each(|(count, own)| *count += own);
             }
         }
         Ok(counts)
     }
+}
+
+/// Sends the sheets of the first routes, and returns those of the second with their words.
+fn exchange<'a>(
+    engine: &mut dyn SlabEngine,
+    post: &Post,
+    [sent, received]: &'a mut [Routes; 2],
+) -> Result<impl Iterator<Item = (&'a Range<usize>, &'a Vec<u32>)> + use<'a>> {
+    sent.spins.words.iter_mut().for_each(Vec::clear);
+    engine.export(&sent.sheets, &mut sent.spins.words)?;
+    post.swap(&sent.spins, &mut received.spins);
+    Ok(received.sheets.iter().zip(&received.spins.words))
 }

@@ -64,7 +64,7 @@ impl Spread {
         );
         let answer = |(rank, order)| match rank {
             0 => self.ranks.or_abort(self.own.obey(order)),
-            _ => bytemuck::pod_collect_to_vec(&post.receive_bytes(Channel::Answers, rank)),
+            _ => post.receive_words(Channel::Answers, rank),
         };
         orders.into_iter().map(answer).collect()
     }
@@ -96,7 +96,7 @@ impl Spread {
 fn close(ranks: &Ranks, number: usize, others: Range<usize>) {
     for rank in others {
         ranks.post().send(Channel::Orders, rank, &(number, Order::Close));
-        ranks.post().receive_bytes(Channel::Answers, rank);
+        ranks.post().receive_words(Channel::Answers, rank);
     }
 }
 

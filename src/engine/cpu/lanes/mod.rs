@@ -407,14 +407,14 @@ impl SlabEngine for Lanes {
         self.programme().sums(tally)
     }
 
-    fn export(&mut self, sheets: &[Range<usize>]) -> Result<Vec<Vec<u32>>> {
-        let words = |sheets| {
+    fn export(&mut self, sheets: &[Range<usize>], into: &mut [Vec<u32>]) -> Result<()> {
+        for (sheets, into) in sheets.iter().zip(into) {
             let stored = self.programme().arrangement.words_of(sheets);
-            let pieces =
-                self.groups.iter().flat_map(|group| stored.iter().map(|own| &group[own.clone()]));
-            Vec::from_iter(pieces).concat()
-        };
-        Ok(sheets.iter().map(words).collect())
+            for group in &self.groups {
+                stored.iter().for_each(|own| into.extend(&group[own.clone()]));
+            }
+        }
+        Ok(())
     }
 
     fn import(&mut self, sheets: &Range<usize>, mut words: &[u32]) -> Result<()> {
