@@ -217,7 +217,12 @@ impl Storage {
     pub(super) fn exchange_halos(&self, dispatcher: &mut Dispatcher, colour: usize) {
         let bytes = self.layout.layer_bytes();
         for slabs in self.parts.chunks(self.slabs).filter(|slabs| slabs.len() > 1) {
-            for (upper, lower) in slabs.iter().zip(slabs.iter().cycle().skip(1)) {
+            let pairs = slabs.iter().zip(slabs.iter().cycle().skip(1));
+            // The outer edges of a rank's halos have no neighbours here.
+            let touch = |(upper, lower): &(&Part, &Part)| {
+                upper.layers.end % self.layout.layers == lower.layers.start
+            };
+            for (upper, lower) in pairs.filter(touch) {
                 let [upper_end, lower_end] =
                     [upper, lower].map(|slab| slab.layers.len() as u64 * bytes);
                 let (upper, lower) = (&upper.colours[colour], &lower.colours[colour]);
