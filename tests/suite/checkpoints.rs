@@ -17,7 +17,7 @@ use crate::support::{Sandbox, gpu, torus};
 pub fn results(mut summary: Value) -> Value {
     let timing = |key: &str| {
         key.contains("second")
-            || ["updates_per_ns", "backend", "device", "threads", "version"].contains(&key)
+            || ["updates_per_ns", "backend", "device", "threads", "ranks", "version"].contains(&key)
     };
     match &mut summary {
         Value::Object(fields) => {
@@ -96,7 +96,7 @@ fn a_quench_is_the_same_however_it_is_interrupted() {
     assert!(whole.series() == broken.series() && whole.correlations().eq(broken.correlations()));
 }
 
-fn assert_same_files(sandbox: &Sandbox, [a, b]: [&str; 2]) {
+pub fn assert_same_files(sandbox: &Sandbox, [a, b]: [&str; 2]) {
     let names = |folder: &str| {
         let entries = [folder.to_owned(), format!("{folder}/frames")]
             .into_iter()

@@ -267,3 +267,9 @@ fn a_job_beyond_a_limit_of_the_process_is_refused_and_one_within_it_runs() {
         }
     }
 }
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn without_mpi_its_option_says_how_to_get_it() {
+    Sandbox::new().refuses("quench --size 8 -T 1 --sweeps 1 --mpi", "--features mpi");
+}

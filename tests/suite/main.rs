@@ -25,6 +25,8 @@ mod graphs;
 mod lanes;
 mod length;
 mod markov;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod options;
 mod order;
 mod pictures;
