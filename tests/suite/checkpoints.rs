@@ -340,3 +340,22 @@ fn a_changed_start_file_is_never_used() {
     let refusal = Run::new(setup, &Backend::Cpu.into()).err().unwrap();
     assert!(refusal.to_string().contains("has changed"));
 }
+
+#[test]
+fn a_job_that_was_extended_but_not_reported_writes_its_files_again() {
+    for (job, option) in [
+        ("run --size 8 -T 3", "--configurations"),
+        ("scan --size 4 --temperatures 3 --disorder pm-j:0.5", "--samples"),
+    ] {
+        let (sandbox, job) = (Sandbox::new(), format!("{job} --sweeps 3000 --seed 1"));
+        sandbox.json(&format!("{job} {option} 32 --out job"));
+        sandbox.json(&format!("{job} {option} 64 --out longer"));
+        sandbox.write("job/checkpoint.bin", sandbox.read("longer/checkpoint.bin"));
+        let resumed = sandbox.json("resume job");
+        assert!(
+            serde_json::from_slice::<Value>(&sandbox.read("job/summary.json")).unwrap() == resumed,
+            "{job}"
+        );
+        assert!(sandbox.output("resume job", 0)[1].contains("had already finished"), "{job}");
+    }
+}

@@ -287,14 +287,14 @@ impl Folder {
         })
     }
 
-    /// Whether `summary.json` describes a finished job with the same sweeps and fits as `summary`.
+    /// Whether `summary.json` describes a finished job, and agrees with `summary`. An earlier release wrote fewer entries.
     pub(crate) fn is_complete(&self, summary: &impl serde::Serialize) -> bool {
         let stored = self::summary(&self.path);
         stored.zip(serde_json::to_value(summary).ok()).is_some_and(|(stored, now)| {
+            let mut entries = stored.as_object().into_iter().flatten();
             stored["finished"] == true
-                && ["sweeps", "observables", "fits", "fitted_sizes", "nu"]
-                    .iter()
-                    .all(|key| stored[key] == now[key])
+                && entries
+                    .all(|(key, own)| key == "version" || now.get(key).is_none_or(|now| now == own))
         })
     }
 }
