@@ -102,7 +102,7 @@ pub(super) fn read(
         }
         align_header(&mut table)?;
     }
-    let (axes, implied) = match named_axes(&table)? {
+    let (axes, implied) = match named_axes(&table, metric)? {
         Some((axes, implied)) => (axes, Some(implied)),
         None if like_matrix || square && numbers > 3 => return matrix(&table),
         None => (unnamed_axes(&table, format)?, None),
@@ -134,12 +134,14 @@ pub(super) fn read(
     Ok((Cities { names, ..cities }, reading))
 }
 
-/// The columns that the header calls coordinates, and the metric that their names imply.
-fn named_axes(table: &Table) -> Result<Option<(Vec<usize>, Metric)>> {
+/// The columns that the header calls coordinates, and the metric that their names imply. If it has both kinds, the
+/// `wanted` metric decides.
+fn named_axes(table: &Table, wanted: Option<Metric>) -> Result<Option<(Vec<usize>, Metric)>> {
     let header: Vec<_> = table.header.cells.iter().map(|name| words(name)).collect();
     let column = |names| axis(table, &header, names);
     let (in_plane, on_sphere) =
         (column(X)?.zip(column(Y)?), column(LONGITUDE)?.zip(column(LATITUDE)?));
+    let in_plane = in_plane.filter(|_| on_sphere.is_none() || wanted != Some(Metric::GreatCircle));
     let Some((x, y)) = in_plane.or(on_sphere) else { return Ok(None) };
     // `pos_z` goes with `pos_x`, but `z_score` does not go with `x`.
     let like_x = |name: &Vec<String>| {
@@ -169,7 +171,10 @@ fn unnamed_axes(table: &Table, format: Option<CityFormat>) -> Result<Vec<usize>>
 /// The column that the header says holds names, or else the first with letters, or any other.
 fn label(table: &Table, axes: &[usize]) -> Option<usize> {
     let others = || (0..table.width()).filter(|column| !axes.contains(column));
-    (table.header.cells.iter().position(|name| is_one_of(name, &[NAMES])))
+    others()
+        .find(|&column| {
+            table.header.cells.get(column).is_some_and(|name| is_one_of(name, &[NAMES]))
+        })
         .or_else(|| others().find(|&column| table.cell(0, column).contains(char::is_alphabetic)))
         .or_else(|| others().next())
 }

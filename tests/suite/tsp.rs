@@ -528,3 +528,14 @@ fn crossing_the_chains_gives_a_shorter_tour_than_any_of_them() {
         steps(Move::Auto, 500).solve(&Cities::random(3000, Metric::Euclidean, 1).unwrap()).unwrap();
     assert!(found.attempts.iter().all(|own| found.length < own.length));
 }
+
+#[test]
+fn the_metric_chooses_among_coordinates_and_none_is_taken_for_a_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("both.csv", "city_x,city_y,name,lat,lon\n0,0,A,0,0\n3,0,B,0,90\n3,4,C,90,0\n");
+    assert_eq!(sandbox.json("tsp both.csv --out plane")["length"], 12.0);
+    assert!(String::from_utf8(sandbox.read("plane/tour.csv")).unwrap().contains('C'));
+    // Three quarters of a great circle.
+    let length = sandbox.json("tsp both.csv --metric great-circle")["length"].as_f64().unwrap();
+    assert!((length - 30_023.0).abs() < 40.0, "{length}");
+}
