@@ -46,3 +46,11 @@ fn slowing_follows_auto_and_merge_keeps_the_colours_of_its_shares() {
         .map(|out| image::open(sandbox.path(&format!("{out}/strip.png"))).unwrap().into_rgb8());
     assert!(merged == whole);
 }
+
+#[test]
+fn a_grid_that_falls_to_zero_ends_there() {
+    for grid in ["0.1:0:4", "0.7:0:4"] {
+        let scan = Sandbox::new().json(&format!("scan --size 4 --betas {grid} --sweeps 100"));
+        assert_eq!(scan["points"][3]["beta"], 0.0);
+    }
+}

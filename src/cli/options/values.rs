@@ -85,10 +85,9 @@ pub fn grid(text: &str) -> Parsed<Grid> {
                 let (from, to, last) = (finite(from)?, finite(to)?, count::<u32>(steps)? - 1);
                 // Rounded, so that 2.3 in a range is the same point as 2.3 in a list.
                 let rounded = |step: u32| {
-                    finite(&format!(
-                        "{:.13e}",
-                        from + (to - from) * f64::from(step) / f64::from(last)
-                    ))
+                    let between = from + (to - from) * f64::from(step) / f64::from(last);
+                    // No rounding to so many digits brings a near miss to 0.
+                    finite(&format!("{:.13e}", if step == last { to } else { between }))
                 };
                 values.extend((0..=last).map(rounded).collect::<Parsed<Vec<_>>>()?);
             }
