@@ -148,9 +148,9 @@ pub struct Slowing {
         help_heading = "Study"
     )]
     algorithms: Vec<Algorithm>,
-    /// The relative error of τ_int that each point is to reach
-    #[arg(long, value_name = "SHARE", default_value_t = 0.05, value_parser = values::finite, help_heading = "Study")]
-    precision: f64,
+    /// The relative error of τ_int that each point is to reach [default: 0.05]
+    #[arg(long, value_name = "SHARE", value_parser = values::finite, help_heading = "Study")]
+    precision: Option<f64>,
     #[command(flatten)]
     temperature: TemperatureOptions,
     #[command(flatten)]
@@ -159,8 +159,9 @@ pub struct Slowing {
 
 impl Slowing {
     pub fn execute(self, caller: &Caller) -> Result<Exit> {
-        let mut settings =
-            self.common.settings(Aim::Slowing { precision: self.precision }, caller)?;
+        let mut settings = self
+            .common
+            .settings(Aim::Slowing { precision: self.precision.unwrap_or(0.05) }, caller)?;
         let (model, chains) = (&settings.models[0], &self.common.chains);
         let beta = if self.temperature.is_given() {
             self.temperature.beta(model)?
@@ -179,6 +180,11 @@ impl Slowing {
         };
         chains.request().require_used(&settings.dynamics)?;
         settings.betas.push(beta);
+        if self.precision.is_some() && settings.needs_average() {
+            return Err(bad!(
+                "`--precision` does not apply to an average over samples; more `--samples` reduce its errors"
+            ));
+        }
         self.common.execute(settings, caller)
     }
 }
