@@ -104,8 +104,8 @@ def literal(text: str) -> str:
 @functools.cache
 def flags() -> set[str]:
     commands = ("run", "quench", "scan", "exact", "anneal", "tsp", "analyze", "render")
-    known = (own for command in commands for own in keywords_of(command).values())
-    return {own.option for own in known if own.is_flag}
+    known = [own for command in commands for own in keywords_of(command).values()]
+    return {own.option for own in known} - {own.option for own in known if not own.is_flag}
 
 
 def as_keywords(text: str) -> str:
