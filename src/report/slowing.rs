@@ -12,7 +12,8 @@ use crate::study::{Fit, Outcome, Point, StudySummary};
 
 const SIZE: &str = "size L (sites)";
 
-/// That of a signed order parameter is τ_int in an average over samples, and otherwise exponential.
+/// The label of an observable's time. For a signed order parameter that is τ_int in an average over samples, and
+/// otherwise τ_exp.
 pub(super) fn time_name(observable: Observable, is_exponential: bool) -> &'static str {
     match observable {
         Observable::Energy => "τ_int of e",

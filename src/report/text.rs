@@ -1,4 +1,4 @@
-//! Tables for people, as aligned text and as HTML.
+//! Tables for people, as aligned text. `page.rs` sets their cells as HTML.
 
 use std::fmt::{self, Display};
 

@@ -51,7 +51,7 @@ impl PictureOptions {
             [crop.is_some(), pixels.is_some(), magnify.is_some(), slice.is_some(), staggered, npy];
         if let Some((name, _)) = Self::OF_ONE_LATTICE.iter().zip(given).find(|(_, given)| *given) {
             return Err(bad!(
-                "`--{name}` does not apply to a study, which keeps no spins; repeat a point with `run` and that point's seed"
+                "`--{name}` does not apply to a study, which keeps no spins; repeat a point with `run`"
             ));
         }
         if colours.is_some() && !matches!(aim, Aim::Scan { snapshots: true, .. }) {

@@ -18,7 +18,7 @@ use crate::study::{Meeting, size_of};
 const STEEPENING: f64 = 4.0;
 
 /// The critical point, as the limit of the crossings: those of ξ/L for the overlap, and otherwise those of
-/// the cumulant.
+/// the cumulant. If those curves do not cross, the others serve.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Transition {
     /// T_c.

@@ -25,7 +25,7 @@ pub struct Point {
     pub beta: Option<f64>,
     /// The algorithm.
     pub algorithm: Algorithm,
-    /// The point's own seed, with which `run` repeats it.
+    /// The point's own seed, with which `run` repeats it unless the model has disorder.
     pub seed: u64,
     /// Where it ran last.
     pub backend: Backend,
@@ -33,7 +33,7 @@ pub struct Point {
     pub sweeps: u64,
     /// Those of them that were dropped.
     pub burn_in: u64,
-    /// The time that it took, times the threads that it had.
+    /// The time that it took, times the threads that it had. In an average, that of the whole job.
     pub seconds: f64,
     /// The smaller ESS of the energy and the order parameter, over `seconds`.
     pub ess_per_second: Option<f64>,

@@ -60,7 +60,7 @@ pub(super) fn wins(model: &Model) -> bool {
 }
 
 impl Tempered {
-    /// For a model with shells, whose anneals would go over this range of β.
+    /// For a model that can be packed, whose anneals would go over this range of β.
     pub(super) fn new(model: &Model, [hot, cold]: [f64; 2], hardware: &Hardware) -> Result<Self> {
         // Rungs as cold as the end of an anneal would only hold frozen copies.
         let cold = (cold / 2.0).max(hot);

@@ -60,7 +60,7 @@ struct RunState {
     /// False for a run that release 0.1.0 began, whose Swendsen–Wang took ghost bonds for a graph's
     /// own fields, and mixed far worse than a scout does now.
     summed_fields: bool,
-    /// Whether tempering had made too few at the last review.
+    /// Whether tempering had made too few round trips at the last review.
     #[serde(default)]
     lacks_round_trips: bool,
     #[serde(default)]
