@@ -23,7 +23,7 @@ pub struct Options {
     #[command(flatten)]
     chains: ChainOptions,
     /// Run until converged with this effective sample size
-    #[arg(long, value_name = "N", default_value_t = 2000.0, value_parser = values::finite, help_heading = "Length")]
+    #[arg(long, value_name = "N", default_value_t = Length::USUAL_ESS, value_parser = values::finite, help_heading = "Length")]
     ess: f64,
     /// Run exactly this many sweeps a chain instead, burn-in included
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, conflicts_with = "ess", help_heading = "Length")]

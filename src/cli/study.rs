@@ -90,7 +90,7 @@ pub struct Scan {
     #[arg(long, value_name = "GRID", value_parser = values::grid, conflicts_with = "temperatures", help_heading = "Study")]
     betas: Option<Grid>,
     /// Run each point until converged with this effective sample size
-    #[arg(long, value_name = "N", default_value_t = 2000.0, value_parser = values::finite, help_heading = "Study")]
+    #[arg(long, value_name = "N", default_value_t = Length::USUAL_ESS, value_parser = values::finite, help_heading = "Study")]
     ess: f64,
     /// Run exactly this many sweeps a chain instead
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, conflicts_with_all = ["ess", "max_sweeps"], help_heading = "Study")]

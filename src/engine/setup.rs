@@ -1,14 +1,10 @@
 //! Everything that fixes the trajectories of some chains.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, require};
 use crate::message::{CHAINS, MAGNETIZATION, SAMPLES};
-use crate::model::{
-    Algorithm, Dynamics, Exact, Graph, Model, OrderParameter, Protocol, SpinFile, Start,
-};
+use crate::model::{Algorithm, Dynamics, Exact, Graph, Model, OrderParameter, Protocol, Start};
 use crate::rng::MAX_CHAINS;
 
 /// Everything that fixes the trajectories.
@@ -114,11 +110,6 @@ impl Setup {
         let m =
             self.dynamics.magnetization().or(default).filter(|_| self.dynamics.is_conserving())?;
         Some((self.model.sites() as f64 * (1.0 + m) / 2.0).round() as usize)
-    }
-
-    /// The files that its graph and its start come from.
-    pub(crate) fn inputs(&self) -> Vec<&Path> {
-        self.model.file().into_iter().chain(self.start.file().map(SpinFile::path)).collect()
     }
 
     /// Whether the chains should follow a ferromagnet's field.

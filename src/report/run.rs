@@ -11,6 +11,7 @@ use super::figure::{Figure, Panel, Series, write_figures};
 use super::labels::{ENERGY, TIME, has_free_order, order_column, order_label};
 use super::page::Page;
 use super::png::Provenance;
+use super::points::cell;
 use super::snapshot::write_final;
 use super::table::write_csv;
 use super::{Table, captions, lead, methods, number, with_error};
@@ -185,8 +186,6 @@ fn title(summary: &RunSummary) -> String {
 pub(crate) fn estimates(observables: &BTreeMap<Observable, Estimate>, lacking: &str) -> Table {
     let mut table = Table::new(&["per site", "estimate", "exact", "τ_int", "ESS", "R-hat"]);
     for (observable, estimate) in observables {
-        let cell =
-            |value: Option<f64>, digits| value.map_or(String::new(), |value| number(value, digits));
         let tau = estimate
             .tau_int_below
             .map_or_else(|| cell(estimate.tau_int, 3), |bound| format!("< {bound}"));

@@ -72,7 +72,7 @@ impl Plan for RunSettings {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        self.setup.inputs()
+        inputs(from_ref(&self.setup.model), &self.setup.start)
     }
 
     fn start(self, hardware: &Hardware) -> Result<Run> {
@@ -96,7 +96,7 @@ impl Plan for QuenchSettings {
     }
 
     fn inputs(&self) -> Vec<&Path> {
-        self.setup.inputs()
+        inputs(from_ref(&self.setup.model), &self.setup.start)
     }
 
     fn start(self, hardware: &Hardware) -> Result<Quench> {

@@ -22,5 +22,5 @@ pub(crate) use self::state::{Stack, State};
 pub(crate) use self::tables::MASKS;
 pub(crate) use self::tally::{Readings, Tally};
 pub use self::travel::Tempering;
-pub(crate) use self::travel::{Ladders, Travel};
+pub(crate) use self::travel::{Ladders, ROUND_TRIPS, Travel};
 pub(crate) use self::wiring::{Move, Term, row_of};

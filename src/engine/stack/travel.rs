@@ -6,6 +6,9 @@ use super::ladder::Ladder;
 use super::state::State;
 use crate::model::temperature_of;
 
+/// The round trips that a replica must have made before its chain counts as mixed.
+pub(crate) const ROUND_TRIPS: f64 = 2.0;
+
 /// A ladder with the stacks on it.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Ladders {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::harvest::{Harvest, Picked};
 use super::settings::{AverageSettings, Part, Question};
-use crate::engine::stack::{LANES, Plan, State, Travel};
+use crate::engine::stack::{LANES, Plan, ROUND_TRIPS, State, Travel};
 use crate::engine::{Running, Stacker, WOLFF_WARM_UP, goes_site_by_site, samples_of};
 use crate::error::Result;
 use crate::job::Writer;
@@ -15,8 +15,6 @@ use crate::model::Dynamics;
 use crate::rng::{MAX_SWEEPS, derived_seed};
 use crate::study::Length;
 
-/// The round trips that each replica of a sample must make in its last window.
-const ROUND_TRIPS: f64 = 2.0;
 /// The measurements in the first window that can be the last.
 const FIRST_MEASUREMENTS: u64 = 128;
 

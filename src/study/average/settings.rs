@@ -117,7 +117,7 @@ impl AverageSettings {
             start: Start::Mixed,
             chains: None,
             seed,
-            length: Length::Ess(2000.0),
+            length: Length::Ess(Length::USUAL_ESS),
             burn_in: None,
             measure_every: None,
             max_sweeps: if question == Question::Scan { 10_000_000 } else { 1_000_000_000 },

@@ -129,15 +129,10 @@ impl Plan for GroundStates {
 }
 
 impl AnnealSettings {
-    /// Whether each sample is searched until its energy has been found again.
-    fn leaves_samples_open(&self) -> bool {
-        self.restarts.is_none() && self.budget.steps.is_none()
-    }
-
     /// The range of β of an anneal, if the samples are first to be tempered.
     fn tempering_range(&self) -> Option<[f64; 2]> {
         let model = &self.model;
-        let may = self.leaves_samples_open()
+        let may = self.leaves_work_open()
             && (self.beta, self.shape) == (None, CoolingShape::Geometric)
             && tempered::wins(model);
         let glass = may.then(|| Glass::of(model, 0)).filter(|glass| suits_packing(model, glass))?;
@@ -169,7 +164,7 @@ impl GroundSampling {
         let (glass, unit) = (Glass::of(model, index), unit_of(model));
         let [from, to] =
             beta.map_or_else(|| usual_range(&glass), |own| own.map(|beta| beta * unit));
-        let is_open = self.settings.leaves_samples_open();
+        let is_open = self.settings.leaves_work_open();
         let usual = AnnealSettings {
             budget: Budget { time: None, ..self.settings.budget },
             ..self.settings.clone()
@@ -245,7 +240,7 @@ impl GroundSampling {
                 "Stopped after {count} of {} samples, so there is no error. Ask for fewer `{SAMPLES}`, or allow more time.",
                 model.samples()
             ),
-            () if !self.settings.leaves_samples_open() => message!(
+            () if !self.settings.leaves_work_open() => message!(
                 "With `{SWEEPS}` or `{RESTARTS}` the mean is only an upper bound, and has no error. Leave them out to have each energy found again."
             ),
             () if open > 0 => message!(

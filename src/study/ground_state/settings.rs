@@ -61,12 +61,14 @@ impl AnnealSettings {
         Self { qubo: Some(qubo), ..Self::new(model, seed) }
     }
 
+    /// Whether the work is left to the search, which then goes on until it has found its energy again.
+    pub(super) fn leaves_work_open(&self) -> bool {
+        self.restarts.is_none() && self.budget.steps.is_none()
+    }
+
     /// Whether nothing says how long it is to go on.
     pub(super) fn is_open(&self) -> bool {
-        !self.plain
-            && self.restarts.is_none()
-            && self.budget.steps.is_none()
-            && self.budget.time.is_none()
+        !self.plain && self.leaves_work_open() && self.budget.time.is_none()
     }
 
     /// The time limit of a search that ends by itself: 10 seconds, or one for every 50,000 bonds.

@@ -7,6 +7,7 @@ use super::settings::RunSettings;
 use super::{Length, Run, RunState};
 use crate::Result;
 use crate::engine::Setup;
+use crate::engine::stack::ROUND_TRIPS;
 use crate::job::Background;
 use crate::measure::{Analysis, Judgement, Sampling, Task, Verdict, Withheld, hidden};
 use crate::model::Algorithm;
@@ -17,8 +18,6 @@ const FROZEN_ATTEMPTS: (f64, f64) = (1e8, 2e9);
 /// A converged run waits for the errors that rare states withhold until it has made this many
 /// attempts, and has this many times the ESS that was asked for.
 const PATIENCE: (f64, f64) = (1e9, 8.0);
-/// Under tempering, the round trips that a replica of every chain must have made.
-const ROUND_TRIPS: f64 = 2.0;
 /// From this many attempts on, hidden states are searched for whenever the time has doubled, so
 /// that a run that is stopped early has errors too.
 const SEARCH_FROM: f64 = 5e7;

@@ -20,6 +20,11 @@ pub enum Length {
     Ess(f64),
 }
 
+impl Length {
+    /// The effective sample size that a job reaches unless it is told otherwise.
+    pub const USUAL_ESS: f64 = 2000.0;
+}
+
 /// What a [`super::Run`] is to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunSettings {
@@ -45,7 +50,7 @@ impl From<Setup> for RunSettings {
     fn from(setup: Setup) -> Self {
         Self {
             setup,
-            length: Length::Ess(2000.0),
+            length: Length::Ess(Length::USUAL_ESS),
             burn_in: None,
             measure_every: 1,
             max_sweeps: None,
