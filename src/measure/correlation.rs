@@ -81,9 +81,13 @@ impl Correlator {
             shape,
             staggered: is_neel,
             gauge: has_gauge.then(|| {
-                shape.packed(&Vec::from_iter(
-                    model.labels(model.sublattices()).map(|label| 1 - 2 * label as i8),
-                ))
+                let mut words = vec![0; shape.words()];
+                shape.pack_next(
+                    &mut model.labels(model.sublattices()).map(|label| label == 0),
+                    0,
+                    &mut words,
+                );
+                words
             }),
             groups: setup.chains.min(GROUPS),
             bands,

@@ -84,6 +84,19 @@ impl Shape {
         }
     }
 
+    /// The same from whether each site in turn is up, beginning with the first of those words.
+    pub(crate) fn pack_next(
+        self,
+        ups: &mut impl Iterator<Item = bool>,
+        first: usize,
+        words: &mut [u64],
+    ) {
+        for (word, (_, sites)) in words.iter_mut().zip(self.walk(first)) {
+            *word =
+                (0..sites.count_ones()).zip(&mut *ups).map(|(bit, up)| u64::from(up) << bit).sum();
+        }
+    }
+
     pub(crate) fn packed(self, spins: &[i8]) -> Vec<u64> {
         let mut words = vec![0; self.words()];
         self.pack(spins, 0, &mut words);

@@ -97,12 +97,7 @@ impl Start {
                     by_site = self.by_site(model, seed, chain, ups);
                 }
                 if let Some(spins) = &mut by_site {
-                    for (word, (_, sites)) in words.iter_mut().zip(model.shape().walk(first)) {
-                        *word = (0..sites.count_ones())
-                            .zip(&mut *spins)
-                            .map(|(bit, up)| u64::from(up) << bit)
-                            .sum();
-                    }
+                    model.shape().pack_next(spins, first, words);
                     return Ok(());
                 }
             }
