@@ -89,6 +89,11 @@ impl Hardware {
         self.ranks.as_ref().filter(|ranks| ranks.are_several())
     }
 
+    /// The ranks that share the work, or 1.
+    pub(crate) fn rank_count(&self) -> usize {
+        self.several_ranks().map_or(1, Ranks::count)
+    }
+
     /// For work that one rank does by itself.
     pub(crate) fn alone(&self) -> Self {
         Self { ranks: self.ranks.as_ref().map(Ranks::alone), ..self.clone() }

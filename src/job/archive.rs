@@ -1,5 +1,5 @@
-//! Results that a job has finished with. Beyond a few megabytes they wait in a temporary file, so that
-//! memory does not grow with them. A checkpoint takes them all in.
+//! What a job has finished with, or has put aside. Beyond a few megabytes that waits in a temporary file, so that
+//! memory does not grow with it. A checkpoint takes it all in.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -60,6 +60,17 @@ impl<K: Copy + Ord + Serialize + DeserializeOwned> Archive<K> {
         let mut bytes = Vec::new();
         ciborium::into_writer(item, &mut bytes).map_err(|cause| blame(io::Error::other(cause)))?;
         self.add_bytes(key, &bytes)
+    }
+
+    /// Gives `key` these bytes in the place of any others. The file is rewritten once half of it is out of use.
+    pub(crate) fn replace(&mut self, key: K, bytes: &[u8]) -> Result<()> {
+        self.places.remove(&key);
+        if self.end > 2 * self.places.values().map(|place| place.1 as u64).sum::<u64>() {
+            let mut rewritten = Self::default();
+            rewritten.append(self)?;
+            *self = rewritten;
+        }
+        self.add_bytes(key, bytes)
     }
 
     /// Whether nothing has been added since the bytes of `key`.

@@ -82,7 +82,9 @@ impl Forecast {
         Ok(Self {
             placement,
             memory_bytes: memory(stacker.flight()) + result_bytes.min(8 << 20),
-            disk_bytes: 3 * result_bytes + 2 * memory(stacker.flight()) + (4 << 20),
+            disk_bytes: 3 * result_bytes
+                + 2 * (memory(stacker.flight()) * hardware.rank_count().min(count) as u64)
+                + (4 << 20),
             sweeps,
             measure_every: 1,
             setup: Setup { chains: count * systems, ..setup.clone() },
@@ -121,13 +123,14 @@ impl Forecast {
         Ok(self)
     }
 
-    /// The same for a study of `points` points, of which this is the most costly.
-    pub(crate) fn for_study(self, points: usize) -> Self {
-        let (running, results) =
-            (points.min(self.placement.threads) as u64, 200_000 * points as u64);
+    /// The same for a study of `points` points on so many `ranks`, of which this is the most costly.
+    pub(crate) fn for_study(self, points: usize, ranks: usize) -> Self {
+        let [running, everywhere] =
+            [1, ranks].map(|ranks| points.min(ranks * self.placement.threads) as u64);
+        let results = 200_000 * points as u64;
         Self {
             memory_bytes: running * self.memory_bytes + results,
-            disk_bytes: running * self.disk_bytes + 2 * results,
+            disk_bytes: everywhere * self.disk_bytes + 2 * results,
             sweeps: None,
             ..self
         }

@@ -82,7 +82,7 @@ impl Writer<'_> {
         Ok(bytes)
     }
 
-    fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.checksum.update(bytes);
         self.file.write_all(bytes).map_err(self.blame)
     }

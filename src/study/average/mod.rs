@@ -13,6 +13,7 @@ mod work;
 
 use std::time::{Duration, Instant};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use self::course::{Course, Outcome};
@@ -62,6 +63,8 @@ pub struct Average {
     /// Each point is a set, and each stack a batch.
     configurations: Configurations,
     active: Vec<Course>,
+    /// The stacks that have begun, and for which there is no thread or card here now, as a checkpoint has them.
+    paused: Archive<[usize; 2]>,
     /// See [`Desk::waiting`].
     waiting: Vec<[usize; 2]>,
     hardware: Hardware,
@@ -129,6 +132,7 @@ impl Average {
             archive,
             configurations: Configurations::default(),
             active: Vec::new(),
+            paused: Archive::default(),
             waiting: Vec::new(),
             hardware: hardware.clone(),
             crew: None,
@@ -145,8 +149,11 @@ impl Average {
     }
 
     fn list_waiting(&mut self) {
-        let is_begun =
-            |key| self.archive.holds(key) || self.active.iter().any(|own| own.progress.key == key);
+        let is_begun = |key| {
+            self.archive.holds(key)
+                || self.paused.holds(key)
+                || self.active.iter().any(|own| own.progress.key == key)
+        };
         self.waiting = self.keys().filter(|&key| !is_begun(key)).collect();
     }
 
@@ -155,7 +162,15 @@ impl Average {
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut average = Self::assemble(state, Archive::load(reader)?, hardware)?;
         for _ in 0..reader.item::<usize>()? {
-            average.load_course(reader)?;
+            let course = average.load_course(reader)?;
+            if average.has_room(course.progress.key) {
+                average.active.push(course);
+            } else {
+                average.paused.replace(
+                    course.progress.key,
+                    &Writer::into_bytes(|writer| course.save(writer))?,
+                )?;
+            }
         }
         average.configurations =
             Configurations::load(average.settings().configurations > 0, reader)?;
@@ -163,13 +178,18 @@ impl Average {
         Ok(average)
     }
 
-    /// Adds a stack that is under way.
-    fn load_course(&mut self, reader: &mut Reader) -> Result<()> {
+    /// Reads a stack that is under way.
+    fn load_course(&self, reader: &mut Reader) -> Result<Course> {
         let (progress, state): (course::Progress, State) = reader.item()?;
         let stacker = self.stackers.get(progress.key[0]);
         let course = stacker.and_then(|(stacker, _)| Course::resume(stacker, progress, state));
-        self.active.push(course.ok_or_else(|| reader.damaged("a stack does not fit its model"))?);
-        Ok(())
+        course.ok_or_else(|| reader.damaged("a stack does not fit its model"))
+    }
+
+    /// Whether that stack can be at work here beside the active ones. With a crew, none is.
+    fn has_room(&self, [part, _]: [usize; 2]) -> bool {
+        let room = self.stackers[part].0.flight().max(rayon::current_num_threads());
+        self.hardware.several_ranks().is_none() && self.active.len() < room
     }
 
     /// Takes over `settings`, which may differ from this average's own in having more samples, and in
@@ -209,6 +229,7 @@ impl Average {
         // The samples of a stack end together, so one that was not full is done again.
         let is_full = |[_, stack]: [usize; 2]| stack < before / LANES;
         self.archive.retain(is_full);
+        self.paused.retain(is_full);
         self.configurations.retain(is_full);
         self.active.retain(|own| is_full(own.progress.key));
         self.list_waiting();
@@ -236,6 +257,12 @@ impl Average {
     }
 
     fn work(&mut self, deadline: Instant) -> Result<()> {
+        for key in Vec::from_iter(self.paused.keys()) {
+            if self.has_room(key) {
+                self.active.push(self.load_course(&mut self.paused.bytes(key)?.into())?);
+                self.paused.retain(|own| own != key);
+            }
+        }
         let Self { state, stackers, archive, configurations, active, waiting, .. } = self;
         let desk =
             Desk { active, waiting, archive, configurations, updates: &mut state.updates }.into();
@@ -247,10 +274,22 @@ impl Average {
     fn outcomes(&self, part: usize) -> impl Iterator<Item = Result<(usize, Outcome)>> {
         (0..self.settings().stacks()).filter_map(move |stack| {
             let key = [part, stack];
-            let latest =
-                || self.active.iter().find(|own| own.progress.key == key)?.progress.latest.clone();
-            let outcome =
-                if self.archive.holds(key) { self.archive.get(key) } else { Ok(latest()?) };
+            let outcome = if self.archive.holds(key) {
+                self.archive.get(key)
+            } else if self.paused.holds(key) {
+                self.paused
+                    .get(key)
+                    .map(|(own, _): (course::Progress, IgnoredAny)| own.latest)
+                    .transpose()?
+            } else {
+                Ok(self
+                    .active
+                    .iter()
+                    .find(|own| own.progress.key == key)?
+                    .progress
+                    .latest
+                    .clone()?)
+            };
             Some(outcome.map(|outcome| (stack, outcome)))
         })
     }
@@ -265,7 +304,7 @@ impl Job for Average {
             Some(ranks) => self.lead(ranks, &hardware, duration)?,
             None => self.work(started + duration)?,
         }
-        let ranks = hardware.several_ranks().map_or(1, |ranks| ranks.count());
+        let ranks = hardware.rank_count();
         self.state.seconds += started.elapsed().as_secs_f64();
         self.state.placement = self.stackers.last().map(|(_, placement)| placement.clone());
         self.state.placement.iter_mut().for_each(|placement| placement.ranks = ranks);
@@ -273,7 +312,7 @@ impl Job for Average {
     }
 
     fn is_finished(&self) -> bool {
-        self.active.is_empty() && self.waiting.is_empty()
+        self.active.is_empty() && self.waiting.is_empty() && self.paused.keys().next().is_none()
     }
 
     fn progress(&self) -> Progress {
@@ -327,8 +366,9 @@ impl Checkpoint for Average {
         writer.item(&Kind::Average)?;
         writer.item(&self.state)?;
         self.archive.save(writer)?;
-        writer.item(&self.active.len())?;
+        writer.item(&(self.active.len() + self.paused.keys().count()))?;
         self.active.iter().try_for_each(|course| course.save(writer))?;
+        self.paused.keys().try_for_each(|key| writer.bytes(&self.paused.bytes(key)?))?;
         self.configurations.save(self.settings().configurations > 0, writer)
     }
 }

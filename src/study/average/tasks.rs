@@ -1,5 +1,7 @@
 //! The stacks of an average, as tasks for the ranks.
 
+use serde_bytes::ByteBuf;
+
 use super::Average;
 use crate::engine::{Backend, Hardware};
 use crate::error::Result;
@@ -21,6 +23,7 @@ impl Crewed for Average {
 
 impl Divisible for Average {
     const KIND: Kind = Kind::Average;
+    type State = ByteBuf;
 
     fn brief(&self, writer: &mut Writer) -> Result<()> {
         writer.item(&self.state)
@@ -33,7 +36,8 @@ impl Divisible for Average {
     }
 
     fn tasks(&self) -> Vec<usize> {
-        let keys = self.active.iter().map(|own| &own.progress.key).chain(self.waiting.iter().rev());
+        let begun = self.active.iter().map(|own| own.progress.key).chain(self.paused.keys());
+        let keys = begun.chain(self.waiting.iter().rev().copied());
         keys.map(|[part, stack]| part * self.settings().stacks() + stack).collect()
     }
 
@@ -43,18 +47,20 @@ impl Divisible for Average {
         Ok((placement.backend == Backend::Gpu).then(|| stacker.flight().min(share)))
     }
 
-    fn pack(&mut self, task: usize, writer: &mut Writer) -> Result<()> {
-        let course = self.active.iter().find(|own| own.progress.key == self.key(task));
-        writer.item(&course.is_some())?;
-        course.map_or(Ok(()), |course| course.save(writer))
+    fn pack(&mut self, task: usize) -> Result<Option<Self::State>> {
+        let key = self.key(task);
+        let state = match self.active.iter().find(|own| own.progress.key == key) {
+            Some(course) => Some(Writer::into_bytes(|writer| course.save(writer))?),
+            None => self.paused.holds(key).then(|| self.paused.bytes(key)).transpose()?,
+        };
+        Ok(state.map(ByteBuf::from))
     }
 
-    fn unpack(&mut self, task: usize, reader: &mut Reader) -> Result<()> {
+    fn unpack(&mut self, task: usize, state: Option<Self::State>) -> Result<()> {
         let key = self.key(task);
         self.waiting.retain(|&own| own != key);
-        self.active.retain(|own| own.progress.key != key);
-        if reader.item()? {
-            return self.load_course(reader);
+        if let Some(state) = state {
+            return self.paused.replace(key, &state);
         }
         self.waiting.insert(0, key);
         Ok(())
@@ -71,7 +77,7 @@ impl Divisible for Average {
         let finished = Archive::load(reader)?;
         self.archive.append(&finished)?;
         self.waiting.retain(|&key| !finished.holds(key));
-        self.active.retain(|own| !finished.holds(own.progress.key));
+        self.paused.retain(|key| !finished.holds(key));
         self.configurations.append(&Configurations::load(true, reader)?, 0)
     }
 }

@@ -4,6 +4,7 @@ mod critical;
 mod curves;
 mod dynamic;
 mod merge;
+mod paused;
 mod point;
 mod scaling;
 mod schedule;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::curves::CurvePoint;
 pub use self::dynamic::Fit;
+use self::paused::Paused;
 pub(crate) use self::point::Outcome;
 pub use self::point::Point;
 pub use self::scaling::{Crossing, Meeting, Scaling};
@@ -29,7 +31,7 @@ pub use self::settings::{Aim, StudySettings};
 pub use self::summary::StudySummary;
 use super::crew::{Crew, Crewed};
 use super::{Configurations, Run, RunSettings};
-use crate::engine::Hardware;
+use crate::engine::{Backend, Hardware, Seat, Setup};
 use crate::error::Result;
 use crate::job::{Checkpoint, Ending, Job, Kind, Pace, Progress, Reader, Writer, require_same};
 use crate::model::Model;
@@ -54,6 +56,7 @@ pub struct Study {
     queue: Vec<usize>,
     companies: Vec<Option<Arc<schedule::Company>>>,
     active: Vec<Active>,
+    paused: Paused,
     /// Of the finished points, each of which is a set.
     configurations: Configurations,
     pace: Pace,
@@ -74,6 +77,18 @@ struct Active {
     seconds: f64,
 }
 
+impl Active {
+    /// Reads the run of a point.
+    fn load(
+        reader: &mut Reader,
+        (index, seconds): (usize, f64),
+        seat: impl FnOnce(&Setup) -> Result<Seat>,
+    ) -> Result<Self> {
+        reader.item::<Kind>()?;
+        Ok(Self { index, run: Run::load(reader, |own| seat(&own.setup))?, seconds })
+    }
+}
+
 impl Study {
     /// Checks the settings. Each point is allocated when its turn comes.
     pub fn new(settings: StudySettings, hardware: &Hardware) -> Result<Self> {
@@ -90,6 +105,7 @@ impl Study {
             state,
             hardware: hardware.clone(),
             active: Vec::new(),
+            paused: Paused::default(),
             configurations: Configurations::default(),
             pace: Pace::default(),
             crew: None,
@@ -101,18 +117,19 @@ impl Study {
         state.settings.validate().map_err(|cause| reader.damaged(cause.message().nested()))?;
         let mut study = Self::assemble(state, hardware);
         for (index, seconds) in reader.item::<Vec<(usize, f64)>>()? {
-            study.load_point(reader, index, seconds)?;
+            if study.active.len() < study.room_beside(index)? {
+                let active =
+                    Active::load(reader, (index, seconds), |own| study.seat_for(index, own))?;
+                study.active.push(active);
+            } else {
+                let mut active = Active::load(reader, (index, seconds), |own| {
+                    Seat::alone(own, &Backend::Cpu.into())
+                })?;
+                study.paused.set(index, active.paused(study.settings())?)?;
+            }
         }
         study.configurations = Configurations::load(study.settings().configurations > 0, reader)?;
         Ok(study)
-    }
-
-    /// Adds a point that is under way, and has taken so many `seconds`.
-    fn load_point(&mut self, reader: &mut Reader, index: usize, seconds: f64) -> Result<()> {
-        reader.item::<Kind>()?;
-        let run = Run::load(reader, |own| self.seat_for(index, &own.setup))?;
-        self.active.push(Active { index, run, seconds });
-        Ok(())
     }
 
     /// Takes over `settings`, which may differ from this study's own only in what is fitted.
@@ -144,6 +161,9 @@ impl Study {
         outcomes.extend(started.map(|active| {
             (active.index, Cow::Owned(Outcome::of(&active.run, active.seconds, self.settings())))
         }));
+        let paused =
+            self.paused.standings.iter().filter(|(_, own)| own.outcome.point.seconds > 0.0);
+        outcomes.extend(paused.map(|(&index, own)| (index, Cow::Borrowed(&own.outcome))));
         outcomes.into_values().collect()
     }
 
@@ -155,7 +175,7 @@ impl Study {
         (&self.configurations, sets.collect())
     }
 
-    /// The points that have not been started, the longest first.
+    /// The points that are neither done nor active, the longest first.
     fn waiting(&self) -> Vec<usize> {
         let mut queue = self.queue.clone();
         queue.retain(|index| {
@@ -183,11 +203,10 @@ impl Job for Study {
 
     fn progress(&self) -> Progress {
         let (queue, cost) = (&self.queue, |index: &usize| expected_cost(&self.runs[*index].setup));
-        let under_way: f64 = self
-            .active
-            .iter()
-            .map(|active| cost(&active.index) * active.run.progress().fraction)
-            .sum();
+        let active = self.active.iter().map(|own| (&own.index, own.run.progress().fraction));
+        let paused = self.paused.standings.iter().map(|(index, own)| (index, own.fraction));
+        let under_way: f64 =
+            active.chain(paused).map(|(index, fraction)| cost(index) * fraction).sum();
         let fraction = (self.state.done.keys().map(cost).sum::<f64>() + under_way)
             / queue.iter().map(cost).sum::<f64>();
         Progress {
@@ -212,10 +231,15 @@ impl Checkpoint for Study {
         self.recall()?;
         writer.item(&Kind::Study)?;
         writer.item(&self.state)?;
-        writer.item(
-            &self.active.iter().map(|active| (active.index, active.seconds)).collect::<Vec<_>>(),
-        )?;
+        let active = self.active.iter().map(|active| (active.index, active.seconds));
+        let paused =
+            self.paused.standings.iter().map(|(&index, own)| (index, own.outcome.point.seconds));
+        writer.item(&Vec::from_iter(active.chain(paused)))?;
         self.active.iter_mut().try_for_each(|active| active.run.save(writer))?;
+        self.paused
+            .runs
+            .keys()
+            .try_for_each(|index| writer.bytes(&self.paused.runs.bytes(index)?))?;
         self.configurations.save(self.settings().configurations > 0, writer)
     }
 }

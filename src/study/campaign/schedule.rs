@@ -97,13 +97,18 @@ impl Study {
         Ok(Hardware { backend: placement.backend, ..hardware })
     }
 
+    /// How many points are at work here at a time, if this one is among them. With a crew, none are.
+    pub(super) fn room_beside(&self, index: usize) -> Result<usize> {
+        Ok(match self.hardware.several_ranks() {
+            Some(_) => 0,
+            None if self.hardware_for(index)?.backend == Backend::Gpu => self.seats(index),
+            None => rayon::current_num_threads(),
+        })
+    }
+
     /// On a GPU a point sits with its companions, if it has any. A `setup` from an older checkpoint
     /// may have another automatic algorithm than the point would get now.
     pub(super) fn seat_for(&self, index: usize, setup: &Setup) -> Result<Seat> {
-        // With a crew, the point is here only to be saved and shown.
-        if self.hardware.several_ranks().is_some() {
-            return Seat::alone(setup, &Backend::Cpu.into());
-        }
         let hardware = self.hardware_for(index)?;
         // This refuses a point for whose statistics there is no longer room.
         self.runs[index].forecast(&hardware)?;
@@ -118,6 +123,12 @@ impl Study {
     }
 
     fn start(&self, index: usize) -> Result<Active> {
+        if let Some((standing, run)) = self.paused.get(index)? {
+            let seconds = standing.outcome.point.seconds;
+            return Active::load(&mut run.into(), (index, seconds), |own| {
+                self.seat_for(index, own)
+            });
+        }
         let settings = self.runs[index].clone();
         let seat = self.seat_for(index, &settings.setup)?;
         Ok(Active { index, run: Run::seated(settings, seat)?, seconds: 0.0 })
@@ -131,10 +142,15 @@ impl Study {
             return Ok(());
         };
         if self.hardware_for(first)?.backend == Backend::Gpu {
-            self.work_on_gpu(first, &waiting, duration)
+            self.work_on_gpu(first, &waiting, duration)?;
         } else {
-            self.work_on_cpu(waiting, duration)
+            self.work_on_cpu(waiting, duration)?;
         }
+        let Self { paused, active, state, .. } = self;
+        paused.retain(|index| {
+            !state.done.contains_key(&index) && active.iter().all(|own| own.index != index)
+        });
+        Ok(())
     }
 
     fn work_on_gpu(&mut self, first: usize, waiting: &[usize], duration: Duration) -> Result<()> {
@@ -194,14 +210,14 @@ impl Study {
     fn work_on_cpu(&mut self, waiting: Vec<usize>, duration: Duration) -> Result<()> {
         let (threads, deadline) = (rayon::current_num_threads(), Instant::now() + duration);
         let workers = threads.min(self.active.len() + waiting.len());
-        let (paused, waiting) = (
+        let (begun, waiting) = (
             Mutex::new(VecDeque::from(std::mem::take(&mut self.active))),
             Mutex::new(waiting.into_iter()),
         );
         let worker = |threads: usize| -> Result<Shift> {
             let mut done = Vec::new();
             loop {
-                let resumed = paused.lock().expect("no worker panics").pop_front();
+                let resumed = begun.lock().expect("no worker panics").pop_front();
                 let next = || {
                     waiting.lock().expect("no worker panics").next().map(|index| self.start(index))
                 };
@@ -240,7 +256,7 @@ impl Study {
                 .map(|handle| handle.join().expect("no worker panics"))
                 .collect::<Result<Vec<_>>>()
         })?;
-        self.active = paused.into_inner().expect("no worker panics").into();
+        self.active = begun.into_inner().expect("no worker panics").into();
         for (done, active) in results {
             self.keep(done)?;
             self.active.extend(active);

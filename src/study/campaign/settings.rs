@@ -198,7 +198,7 @@ impl StudySettings {
         let mut forecast = forecasts.swap_remove(costliest);
         forecast.disk_bytes -= bytes(&costliest);
         Ok(forecast
-            .for_study(queue.len())
+            .for_study(queue.len(), hardware.rank_count())
             .with_files(queue.iter().map(bytes).fold(0, u64::saturating_add)))
     }
 

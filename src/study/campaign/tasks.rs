@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde_bytes::ByteBuf;
+
+use super::paused::Standing;
 use super::{Outcome, Study, StudyState};
 use crate::engine::{Backend, Hardware};
 use crate::error::Result;
-use crate::job::{Checkpoint, Kind, Reader, Writer};
+use crate::job::{Kind, Reader, Writer};
 use crate::study::Configurations;
 use crate::study::crew::{Crew, Crewed, Divisible};
 
@@ -17,6 +20,7 @@ impl Crewed for Study {
 
 impl Divisible for Study {
     const KIND: Kind = Kind::Study;
+    type State = (Standing, ByteBuf);
 
     fn brief(&self, writer: &mut Writer) -> Result<()> {
         writer.item(self.settings())
@@ -28,7 +32,9 @@ impl Divisible for Study {
     }
 
     fn tasks(&self) -> Vec<usize> {
-        self.active.iter().map(|active| active.index).chain(self.waiting()).collect()
+        let mut tasks = self.waiting();
+        tasks.sort_by_key(|task| !self.paused.standings.contains_key(task));
+        self.active.iter().map(|active| active.index).chain(tasks).collect()
     }
 
     fn flight(&self, task: usize, ranks: usize) -> Result<Option<usize>> {
@@ -36,20 +42,19 @@ impl Divisible for Study {
         Ok(is_on_gpu.then(|| self.seats(task).div_ceil(ranks)))
     }
 
-    fn pack(&mut self, task: usize, writer: &mut Writer) -> Result<()> {
-        let active = self.active.iter_mut().find(|active| active.index == task);
-        writer.item(&active.as_ref().map(|active| active.seconds))?;
-        active.map_or(Ok(()), |active| active.run.save(writer))
+    fn pack(&mut self, task: usize) -> Result<Option<Self::State>> {
+        let paused = match self.active.iter_mut().find(|active| active.index == task) {
+            Some(active) => Some(active.paused(&self.state.settings)?),
+            None => self.paused.get(task)?,
+        };
+        Ok(paused.map(|(standing, run)| (standing, ByteBuf::from(run))))
     }
 
-    fn unpack(&mut self, task: usize, reader: &mut Reader) -> Result<()> {
+    fn unpack(&mut self, task: usize, state: Option<Self::State>) -> Result<()> {
         if !self.queue.contains(&task) {
             self.queue.push(task);
         }
-        self.active.retain(|active| active.index != task);
-        reader
-            .item::<Option<f64>>()?
-            .map_or(Ok(()), |seconds| self.load_point(reader, task, seconds))
+        state.map_or(Ok(()), |(standing, run)| self.paused.set(task, (standing, run.into_vec())))
     }
 
     fn hand_in(&mut self, writer: &mut Writer) -> Result<()> {
@@ -62,7 +67,7 @@ impl Divisible for Study {
     fn take_in(&mut self, reader: &mut Reader) -> Result<()> {
         let done: BTreeMap<usize, Outcome> = reader.item()?;
         self.configurations.append(&Configurations::load(true, reader)?, 0)?;
-        self.active.retain(|active| !done.contains_key(&active.index));
+        self.paused.retain(|index| !done.contains_key(&index));
         self.state.done.extend(done);
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What a job must offer to be handed out, and what rank 0 and the hands say to each other.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -10,6 +11,8 @@ use crate::job::{Job, Kind, Reader, Writer};
 /// A job of numbered *tasks*, whose results do not depend on who does them or when: points, or stacks.
 pub(in crate::study) trait Divisible: Job + Sized + 'static {
     const KIND: Kind;
+    /// That of a task.
+    type State: Serialize + DeserializeOwned;
 
     /// Writes what [`Self::briefed`] reads.
     fn brief(&self, writer: &mut Writer) -> Result<()>;
@@ -23,11 +26,11 @@ pub(in crate::study) trait Divisible: Job + Sized + 'static {
     /// If `task` runs on a GPU, how many like it each of so many `ranks` should start together.
     fn flight(&self, task: usize, ranks: usize) -> Result<Option<usize>>;
 
-    /// Writes the state of `task`, or nothing if it has not begun.
-    fn pack(&mut self, task: usize, writer: &mut Writer) -> Result<()>;
+    /// The state of `task`, if it has begun.
+    fn pack(&mut self, task: usize) -> Result<Option<Self::State>>;
 
-    /// Takes on `task` in that state, in the place of any earlier one.
-    fn unpack(&mut self, task: usize, reader: &mut Reader) -> Result<()>;
+    /// Takes on `task`, which is not active here, in that state.
+    fn unpack(&mut self, task: usize, state: Option<Self::State>) -> Result<()>;
 
     /// Writes the results of its finished tasks, and forgets them.
     fn hand_in(&mut self, writer: &mut Writer) -> Result<()>;
@@ -37,30 +40,24 @@ pub(in crate::study) trait Divisible: Job + Sized + 'static {
 }
 
 /// Tasks, each with its state.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Parcel(Vec<(usize, ByteBuf)>);
+pub(super) type Parcel<S> = Vec<(usize, Option<S>)>;
 
-impl Parcel {
-    pub(super) fn of(
-        job: &mut impl Divisible,
-        tasks: impl IntoIterator<Item = usize>,
-    ) -> Result<Self> {
-        let pack = |task| Ok((task, Writer::into_bytes(|writer| job.pack(task, writer))?.into()));
-        tasks.into_iter().map(pack).collect::<Result<_>>().map(Self)
-    }
+pub(super) fn pack<J: Divisible>(
+    job: &mut J,
+    tasks: impl IntoIterator<Item = usize>,
+) -> Result<Parcel<J::State>> {
+    tasks.into_iter().map(|task| Ok((task, job.pack(task)?))).collect()
+}
 
-    pub(super) fn unpack(self, job: &mut impl Divisible) -> Result<()> {
-        self.0
-            .into_iter()
-            .try_for_each(|(task, state)| job.unpack(task, &mut state.into_vec().into()))
-    }
+pub(super) fn unpack<J: Divisible>(job: &mut J, parcel: Parcel<J::State>) -> Result<()> {
+    parcel.into_iter().try_for_each(|(task, state)| job.unpack(task, state))
 }
 
 /// From rank 0 to a hand.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Word {
+pub(super) enum Word<S> {
     /// Go on, with these tasks too.
-    Work(Parcel),
+    Work(Parcel<S>),
     /// Send the states of all tasks, and wait.
     Pause,
     End,
@@ -68,12 +65,12 @@ pub(super) enum Word {
 
 /// From a hand, which then waits for a word.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Report {
+pub(super) struct Report<S> {
     /// See [`Divisible::hand_in`].
     pub results: ByteBuf,
     /// The tasks that it has, and how many it would like to have on a CPU.
     pub held: usize,
     pub wanted: usize,
     /// The answer to any word but `Work`.
-    pub paused: Option<Parcel>,
+    pub paused: Option<Parcel<S>>,
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::contract::{Divisible, Parcel, Report, Word};
+use super::contract::{Divisible, Parcel, Report, Word, pack, unpack};
 use crate::engine::Hardware;
 use crate::error::Result;
 use crate::job::Writer;
@@ -22,21 +22,21 @@ pub(in crate::study) fn work<J: Divisible>(
     loop {
         word = match word {
             Word::Work(parcel) => {
-                parcel.unpack(&mut job)?;
+                unpack(&mut job, parcel)?;
                 carry_on(post, &mut job)?
             }
             Word::Pause => {
                 let tasks = job.tasks();
-                let paused = Parcel::of(&mut job, tasks)?;
+                let paused = pack(&mut job, tasks)?;
                 ask(post, &mut job, 0, Some(paused))?
             }
-            Word::End => return report(post, &mut job, 0, Some(Parcel::default())),
+            Word::End => return report(post, &mut job, 0, Some(Vec::new())),
         }
     }
 }
 
 /// Works until a task is done or rank 0 has a word, and returns the next word.
-fn carry_on(post: &Post, job: &mut impl Divisible) -> Result<Word> {
+fn carry_on<J: Divisible>(post: &Post, job: &mut J) -> Result<Word<J::State>> {
     let (held, mut is_first_spell) = (job.tasks().len(), true);
     loop {
         let started = Instant::now();
@@ -54,20 +54,20 @@ fn carry_on(post: &Post, job: &mut impl Divisible) -> Result<Word> {
     }
 }
 
-fn ask(
+fn ask<J: Divisible>(
     post: &Post,
-    job: &mut impl Divisible,
+    job: &mut J,
     spare: usize,
-    paused: Option<Parcel>,
-) -> Result<Word> {
+    paused: Option<Parcel<J::State>>,
+) -> Result<Word<J::State>> {
     report(post, job, spare, paused).map(|()| post.receive(Channel::Tasks, 0))
 }
 
-fn report(
+fn report<J: Divisible>(
     post: &Post,
-    job: &mut impl Divisible,
+    job: &mut J,
     spare: usize,
-    paused: Option<Parcel>,
+    paused: Option<Parcel<J::State>>,
 ) -> Result<()> {
     let results = Writer::into_bytes(|writer| job.hand_in(writer))?.into();
     let (held, wanted) = (job.tasks().len(), rayon::current_num_threads() + spare);

@@ -7,10 +7,11 @@ mod hand;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_bytes::ByteBuf;
 
 pub(super) use self::contract::Divisible;
-use self::contract::{Parcel, Report, Word};
+use self::contract::{Report, Word, pack, unpack};
 pub(super) use self::hand::work;
 use crate::engine::Hardware;
 use crate::error::Result;
@@ -87,7 +88,7 @@ impl Crew {
     /// Stops the hands until the next [`Self::lead`], and gives `job` the states of their tasks.
     fn pause(&mut self, job: &mut impl Divisible) -> Result<()> {
         for (rank, _) in self.hands.iter().enumerate().filter(|(_, hand)| !hand.is_paused) {
-            self.ranks.post().send(Channel::Tasks, rank, &Word::Pause);
+            self.ranks.post().send(Channel::Tasks, rank, &Word::<()>::Pause);
         }
         // All answers are read in any case, so that none is taken for that to a later word.
         let mut taken = Ok(());
@@ -98,17 +99,22 @@ impl Crew {
         taken
     }
 
-    fn poll(&mut self) -> Option<(usize, Report)> {
+    fn poll<S: DeserializeOwned>(&mut self) -> Option<(usize, Report<S>)> {
         // This passes on a panic.
         _ = self.own_hand.wait(Duration::ZERO);
         self.ranks.post().poll(Channel::Reports, None)
     }
 
-    fn take(&mut self, job: &mut impl Divisible, rank: usize, report: Report) -> Result<()> {
+    fn take<J: Divisible>(
+        &mut self,
+        job: &mut J,
+        rank: usize,
+        report: Report<J::State>,
+    ) -> Result<()> {
         let Report { results, held, wanted, paused } = report;
         self.hands[rank] = Hand { held, wanted, is_waiting: true, is_paused: paused.is_some() };
         job.take_in(&mut results.into_vec().into())?;
-        paused.map_or(Ok(()), |parcel| parcel.unpack(job))
+        paused.map_or(Ok(()), |parcel| unpack(job, parcel))
     }
 
     /// Sets a hand that is waiting to work, if there is any for it.
@@ -127,7 +133,7 @@ impl Crew {
             };
         let dealt = room.min(self.queue.len());
         if held + dealt > 0 {
-            let word = Word::Work(Parcel::of(job, self.queue.drain(..dealt))?);
+            let word = Word::Work(pack(job, self.queue.drain(..dealt))?);
             self.ranks.post().send(Channel::Tasks, rank, &word);
             self.hands[rank] = Hand { held: held + dealt, ..Hand::default() };
         }
@@ -142,10 +148,10 @@ impl Drop for Crew {
         }
         let post = self.ranks.post();
         for rank in 0..self.hands.len() {
-            post.send(Channel::Tasks, rank, &Word::End);
+            post.send(Channel::Tasks, rank, &Word::<()>::End);
         }
         for rank in 0..self.hands.len() {
-            while post.receive::<Report>(Channel::Reports, rank).paused.is_none() {}
+            while post.receive::<Report<IgnoredAny>>(Channel::Reports, rank).paused.is_none() {}
         }
         _ = self.own_hand.wait(Duration::MAX);
     }
