@@ -9,7 +9,7 @@ use isinglass::{
 };
 
 use crate::calibration::transfer::{States, by_order};
-use crate::support::{BETA_C, Sandbox, data, model, sigmas, state, table};
+use crate::support::{BETA_C, Sandbox, data, gibbs, model, sigmas, state, table};
 use Observable::*;
 use Randomness::*;
 
@@ -514,4 +514,33 @@ fn mostly_reversed_bonds_order_as_an_antiferromagnet() {
     let summary =
         Sandbox::new().json("run --size 8 -T 1.2 --disorder pm-j:0.98 --samples 32 --seed 1");
     assert!(summary["observables"]["abs_staggered_magnetization"]["mean"].as_f64().unwrap() > 0.9);
+}
+
+#[test]
+fn the_length_of_the_overlap_knows_where_the_sites_of_a_cell_lie() {
+    let (side, beta) = (3, 0.35);
+    let clean =
+        Model::new(Lattice::new(LatticeKind::Honeycomb, &[side], Boundary::Periodic).unwrap());
+    let (sites, weights) = (clean.sites(), gibbs(&clean, beta));
+    let correlation = |u: usize, v: usize| {
+        let signed = |(state, weight): (usize, &f64)| {
+            if (state >> u ^ state >> v) & 1 == 0 { *weight } else { -weight }
+        };
+        weights.iter().enumerate().map(signed).sum::<f64>() / weights.iter().sum::<f64>()
+    };
+    // The second site of a cell lies a third of the way to the next.
+    let x = |site: usize| (site / 2 % side) as f64 + (site % 2) as f64 / 3.0;
+    let k = std::f64::consts::TAU / side as f64;
+    let [uniform, wave] = [0.0, k].map(|k| {
+        let pairs = (0..2).flat_map(|u| (0..sites).map(move |v| (u, v)));
+        pairs.map(|(u, v)| correlation(u, v).powi(2) * (k * (x(v) - x(u))).cos()).sum::<f64>()
+    });
+    let exact = (uniform / wave - 1.0).sqrt() * 0.75f64.sqrt() / (2.0 * (k / 2.0).sin());
+    let run = Sandbox::new().json("run --lattice honeycomb --size 3 --beta 0.35 --order-parameter overlap --sweeps 1e5 --seed 1");
+    let found = &run["observables"]["overlap_correlation_length"];
+    let [mean, error] = ["mean", "error"].map(|key| found[key].as_f64().unwrap());
+    assert!(
+        (mean - exact).abs() < 4.0 * error && error < 0.002 * exact,
+        "{mean} ± {error}, not {exact}"
+    );
 }

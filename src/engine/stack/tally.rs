@@ -6,7 +6,7 @@ use super::couplings::Couplings;
 use super::ladder::LANES;
 use super::plan::Plan;
 use super::wiring::Counter;
-use crate::model::{MAX_SUBLATTICES, Mode, OrderParameter, Sublattices};
+use crate::model::{Lattice, MAX_SUBLATTICES, Mode, OrderParameter, Sublattices};
 
 /// Each array has a value for every word of a row, lane after lane.
 pub(crate) struct Tally {
@@ -82,8 +82,8 @@ pub(crate) struct Readings {
     /// |q(k)|² at the longest wavelength, averaged over the axes.
     pub wave: Vec<f64>,
     pub link_overlap: Vec<f64>,
-    /// The cosine and the sine of that wave in each layer.
-    phases: Vec<[f64; 2]>,
+    /// The cosine and the sine of that wave, for each counter of each axis.
+    phases: Vec<Vec<[f64; 2]>>,
     amplitudes: [Vec<f64>; 2],
     /// `None` if the order parameter is m.
     sublattices: Option<Sublattices>,
@@ -96,11 +96,21 @@ fn add(to: &mut [f64], factor: f64, values: impl Iterator<Item = f64>) {
 
 impl Readings {
     /// For the first `copies` copies of a row.
-    pub(crate) fn new(Plan { setup, wiring, ladder, .. }: &Plan, copies: usize) -> Self {
+    pub(crate) fn new(Plan { setup, ladder, .. }: &Plan, copies: usize) -> Self {
         let (each, paired) = (vec![0.0; copies], vec![0.0; ladder.pairs()]);
-        let layers = wiring.of_layers.first().map_or(0, ExactSizeIterator::len);
-        let phase =
-            |layer| [libm::cos, libm::sin].map(|wave| wave(TAU * layer as f64 / layers as f64));
+        let along = |lattice: &Lattice, axis: usize| {
+            let (side, places) = (lattice.sides()[axis], lattice.cell().sites());
+            let phase = |index: usize| {
+                let x = (index / places) as f64 + lattice.shift_in_cell(index % places, axis);
+                [libm::cos, libm::sin].map(|wave| wave(TAU * x / side as f64))
+            };
+            (0..side * places).map(phase).collect()
+        };
+        let axes = setup
+            .model
+            .lattice()
+            .into_iter()
+            .flat_map(|own| own.wave_axes().into_iter().map(|axis| along(own, axis)));
         let is_uniform = setup.model.spatial_order() == OrderParameter::Uniform;
         Self {
             energy: each.clone(),
@@ -111,7 +121,7 @@ impl Readings {
             overlap: paired.clone(),
             wave: paired.clone(),
             link_overlap: paired.clone(),
-            phases: (0..layers).map(phase).collect(),
+            phases: axes.collect(),
             amplitudes: [paired.clone(), paired],
             sublattices: (!is_uniform).then(|| setup.model.sublattices()),
         }
@@ -167,10 +177,10 @@ impl Readings {
                 .for_each(|counter| add(&mut self.overlap, 1.0, sums(counter)));
             self.wave.fill(0.0);
         }
-        for layers in &wiring.of_layers {
+        for (layers, phases) in wiring.of_layers.iter().zip(&self.phases) {
             for (part, amplitudes) in self.amplitudes.iter_mut().enumerate() {
                 amplitudes.fill(0.0);
-                for (counter, phase) in layers.clone().zip(&self.phases) {
+                for (counter, phase) in layers.clone().zip(phases) {
                     add(amplitudes, phase[part], sums(counter));
                 }
                 let share = 1.0 / (sites * sites * wiring.of_layers.len() as f64);

@@ -79,9 +79,9 @@ pub(crate) struct Wiring {
     pub of_shells: Range<usize>,
     pub of_sublattices: Range<usize>,
     pub of_links: Option<usize>,
-    /// For some axes, the counters of the overlap in each layer.
+    /// For some axes, the counters of the overlap in each layer of cells, and within that at each place of a cell.
     pub of_layers: Vec<Range<usize>>,
-    /// Unless the overlap is the order parameter, that one's longest wave, with the counters of its down spins.
+    /// The longest wave of the order parameter, with the counters of its down spins. `None` if that is the overlap.
     pub mode: Option<(Mode, Range<usize>)>,
 }
 
@@ -263,7 +263,10 @@ impl Wiring {
             None => vec![vec![sites.clone()]],
             Some(lattice) => {
                 let along = |axis: usize| {
-                    sorted(lattice.sides()[axis], &mut lattice.places().map(|(cell, _)| cell[axis]))
+                    let places = lattice.cell().sites();
+                    let mut layers =
+                        lattice.places().map(|(cell, within)| cell[axis] * places + within);
+                    sorted(lattice.sides()[axis] * places, &mut layers)
                 };
                 lattice.wave_axes().into_iter().map(along).collect()
             }
