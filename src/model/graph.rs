@@ -52,6 +52,8 @@ struct Adjacency {
     has: [bool; 3],
     /// The shells of its flips, if they are few.
     shells: Option<Vec<Shell>>,
+    /// The edges along which Kawasaki dynamics exchanges, unless it does along all.
+    nearest: Option<Vec<u32>>,
 }
 
 impl TryFrom<Listing> for Graph {
@@ -103,6 +105,7 @@ impl Listing {
             gauges: [None, None],
             has,
             shells: None,
+            nearest: None,
         }));
         let (gauges, shells) = ([1.0, -1.0].map(|sign| gauge(&graph, sign)), graph.find_shells());
         let adjacency = Arc::get_mut(&mut graph.0).expect("it has not been shared yet");
@@ -126,8 +129,17 @@ impl Graph {
         Listing { file: None, names: Vec::new(), first_number: 0, edges, fields }.try_into()
     }
 
-    pub(super) fn of_sample(edges: Vec<(u32, u32, f64)>, fields: Vec<f64>) -> Self {
-        Listing { file: None, names: Vec::new(), first_number: 0, edges, fields }.indexed()
+    /// Only the edges with these numbers join `nearest` neighbours.
+    pub(super) fn of_sample(
+        edges: Vec<(u32, u32, f64)>,
+        nearest: Vec<u32>,
+        fields: Vec<f64>,
+    ) -> Self {
+        let nearest = (nearest.len() < edges.len()).then_some(nearest);
+        let mut graph =
+            Listing { file: None, names: Vec::new(), first_number: 0, edges, fields }.indexed();
+        Arc::get_mut(&mut graph.0).expect("it has not been shared yet").nearest = nearest;
+        graph
     }
 
     /// The same with every weight multiplied by `factor`.
@@ -205,8 +217,10 @@ impl Network for Graph {
     }
 
     fn random_bond(&self, mut below: impl FnMut(u32) -> u32) -> Option<(usize, usize)> {
-        let edges = Some(&self.0.listing.edges).filter(|edges| !edges.is_empty())?;
-        let (u, v, _) = edges[below(edges.len() as u32) as usize];
+        let (edges, nearest) = (&self.0.listing.edges, self.0.nearest.as_ref());
+        let count = Some(nearest.map_or(edges.len(), Vec::len)).filter(|&count| count > 0)?;
+        let drawn = below(count as u32) as usize;
+        let (u, v, _) = edges[nearest.map_or(drawn, |nearest| nearest[drawn] as usize)];
         Some((u as usize, v as usize))
     }
 }

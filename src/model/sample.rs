@@ -174,17 +174,18 @@ impl Sample<'_> {
     /// Its bonds and its sites' own fields, to which the model's coupling and field still apply. A
     /// missing bond has the weight 0, so all samples have the same edges.
     pub(crate) fn graph(&self) -> Graph {
-        let (model, mut edges) = (self.model, Vec::new());
+        let (model, mut edges, mut nearest) = (self.model, Vec::new(), Vec::new());
         let own = |site| model.graph().map_or(0.0, |graph| graph.own_field(site));
         let field = |site| self.random_field(site).map_or(0.0, |random| random + own(site));
         let mut fields = Vec::from_iter((0..model.sites()).map(field));
         for tie in model.ties() {
             let weight = self.weight(&tie).unwrap_or(0.0);
+            nearest.extend(tie.to.filter(|_| tie.is_nearest).map(|_| edges.len() as u32));
             match tie.to {
                 Some(to) => edges.push((tie.from as u32, to as u32, weight)),
                 None => fields[tie.from] += model.coupling * weight,
             }
         }
-        Graph::of_sample(edges, fields)
+        Graph::of_sample(edges, nearest, fields)
     }
 }

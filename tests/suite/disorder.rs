@@ -544,3 +544,13 @@ fn the_length_of_the_overlap_knows_where_the_sites_of_a_cell_lie() {
         "{mean} ± {error}, not {exact}"
     );
 }
+
+#[test]
+fn exchanges_in_a_sample_stay_between_nearest_neighbours() {
+    let job = "quench --size 32 -T 1 --algorithm kawasaki --disorder pm-j:0 --sweeps 20 --seed 1";
+    let sandbox = Sandbox::new();
+    // So weak a J2 changes no move, unless spins are exchanged along it.
+    sandbox.json(&format!("{job} --npy --out plain"));
+    sandbox.json(&format!("{job} --j2 1e-90 --npy --out further"));
+    assert!(sandbox.read("plain/final.npy") == sandbox.read("further/final.npy"));
+}
