@@ -61,10 +61,13 @@ impl Dialect {
     /// The same without a copy of each cell.
     pub(super) fn with_cells<T>(&self, line: &str, visit: impl FnOnce(&[&str]) -> T) -> T {
         let (spaced, quoted);
-        let before = |comment| line.split_once(comment).map_or(line, |parts| parts.0);
         let mut cells: Vec<&str> = match (self.separator, line.contains('"')) {
-            (None, false) => before(" #").split_whitespace().collect(),
-            (Some(separator), false) => before(" # ").split(separator).map(str::trim).collect(),
+            (None, false) => {
+                line.split_once(" #").map_or(line, |parts| parts.0).split_whitespace().collect()
+            }
+            (Some(separator), false) => {
+                without_comment(line, separator).split(separator).map(str::trim).collect()
+            }
             (None, true) => {
                 spaced = line.replace('\t', " ");
                 quoted = self.quoted.split(spaced.trim_end_matches(' '));
@@ -99,4 +102,14 @@ fn separator(lines: &[&str]) -> Option<char> {
     };
     let found = SEPARATORS.into_iter().find(|&mark| most(&|line| unquoted(line, mark)));
     found.filter(|_| !most(&spaced))
+}
+
+/// A row without the comment at its end. In `Gate # 1,B,2` a name goes on to further cells, and is none.
+fn without_comment(line: &str, separator: char) -> &str {
+    let is_comment = |&(before, after): &(&str, &str)| {
+        let last_cell = before.rsplit(separator).next().unwrap_or(before);
+        !after.contains(separator) || parse_number(last_cell.trim()).is_some()
+    };
+    let mut splits = line.match_indices(" # ").map(|(at, _)| line.split_at(at));
+    splits.find(is_comment).map_or(line, |(before, _)| before)
 }

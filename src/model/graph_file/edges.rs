@@ -159,12 +159,13 @@ fn pick<'a>(
         format!(
             "`{name}` is both a vertex and a name in the header; rename it, or give `{HEADER} none`"
         )
-    } else if columns.len() == 2
-        && let Some(number) = cells.get(header.len()).filter(|cell| parse_number(cell).is_some())
+    } else if let Some(number) = cells.get(header.len()).filter(|cell| parse_number(cell).is_some())
     {
-        format!(
-            "the header names no column for `{number}`; if it is a coupling, call its column `weight`"
-        )
+        let remedy = match columns.len() {
+            2 => "if it is a coupling, call its column `weight`",
+            _ => "name that column, or write decimals with a point",
+        };
+        format!("the header names no column for `{number}`; {remedy}")
     } else {
         if picked[1..].iter().all(|cell| cell.is_empty()) {
             picked.truncate(1);

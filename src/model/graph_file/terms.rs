@@ -109,6 +109,9 @@ impl Terms {
                 all.dedup();
                 let rank = |at: usize| all.partition_point(|&number| Some(number) < numbers[at]);
                 used.iter().for_each(|&at| vertex[at] = rank(at) as u32);
+                if all.len() < used.len() {
+                    self.require_one_spelling(&used, &numbers)?;
+                }
                 let mut names: Vec<_> = all.iter().map(usize::to_string).collect();
                 let mut are_plain = all[all.len() - 1] - all[0] < all.len();
                 // A code such as 007 keeps its zeros.
@@ -126,6 +129,21 @@ impl Terms {
             Listing { file, names, first_number, edges: Vec::new(), fields: vec![0.0; count] },
             vertex,
         ))
+    }
+
+    /// `1` and `1.0` are one vertex, but `1` and `01` may as well be two.
+    fn require_one_spelling(&self, used: &[usize], numbers: &[Option<usize>]) -> Result<()> {
+        let mut seen = HashMap::new();
+        for &at in used.iter().filter(|&&at| !self.labels[at].contains(['.', ','])) {
+            if let Some(other) = seen.insert(numbers[at], at) {
+                let [one, other] = [other, at].map(|at| &self.labels[at]);
+                let cause = format!(
+                    "`{one}` and `{other}` are the same number; if they are one vertex, spell it one way, and if not, put a letter before each name"
+                );
+                return Err(self.error(0, cause));
+            }
+        }
+        Ok(())
     }
 
     fn require_within(&self, range: &Range<usize>, numbers: &[Option<usize>]) -> Result<()> {
