@@ -53,7 +53,8 @@ impl Painter {
             format!("{kind} {}x{}+{}+{}, z = {z}", crop.width, crop.height, crop.x, crop.y);
         // Sites a pixel, along a side.
         let scale = block as f64 / self.style.magnify as f64;
-        provenance.clone().with("Region", region).with("Scale", scale).describe(&mut encoder)?;
+        let provenance = provenance.clone().with("Region", region).with("Scale", scale);
+        provenance.with("Block", block).describe(&mut encoder)?;
         Ok(encoder)
     }
 

@@ -164,3 +164,14 @@ fn a_start_is_the_same_in_every_form_of_picture_and_array() {
         sandbox.refuses(&format!("quench --start {start} -T 3 --sweeps 1"), cause);
     }
 }
+
+#[test]
+fn a_picture_that_has_the_size_of_its_lattice_but_other_spins_is_no_start() {
+    let sandbox = Sandbox::new();
+    for view in ["--staggered", "--pixels 16 --magnify 2"] {
+        sandbox.json(&format!(
+            "quench --size 32 --coupling -1 -T 1 --sweeps 9 {view} --out job --force"
+        ));
+        sandbox.refuses("quench --start job/final.png -T 1 --sweeps 1", "one pixel a spin");
+    }
+}

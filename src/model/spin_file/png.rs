@@ -32,9 +32,12 @@ pub(super) fn open(path: &Path) -> Result<Opened, String> {
         chunk.map_or("", |chunk| &chunk.text)
     };
     let ours = text("Software").starts_with("isinglass ");
-    if ours && text("Scale") != "1" {
+    let is_plain = text("Scale") == "1"
+        && matches!(text("Block"), "" | "1")
+        && !text("Region").starts_with("staggered");
+    if ours && !is_plain {
         return Err(format!(
-            "it does not show one pixel a spin; `{RENDER} DIR` with `{NPY}` exports the spins"
+            "it does not show one pixel a spin, as the spins are; `{RENDER} DIR` with `{NPY}` exports the spins"
         ));
     }
     // The spins of a graph fill the rows of a square, but for the end of the last.
