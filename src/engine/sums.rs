@@ -15,7 +15,7 @@ pub(crate) struct Sums {
     /// The moves that changed the state, and those that were tried.
     pub changed: u64,
     pub tried: u64,
-    /// Otherwise, Σ w s_u s_v over the edges and Σ h s over the vertices' own fields.
+    /// Where `bonds` is not used: Σ w s_u s_v over the edges and Σ h s over the vertices' own fields.
     pub weighted: [f64; 2],
 }
 

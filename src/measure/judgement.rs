@@ -65,11 +65,7 @@ impl<'a> Judgement<'a> {
                 mean,
                 error: error.and_then(Result::ok).and_then(finite),
                 withheld: error.and_then(Result::err),
-                exact: match observable {
-                    Observable::Energy => exact.map(|exact| exact.energy),
-                    Observable::SpecificHeat => exact.map(|exact| exact.specific_heat),
-                    _ => None,
-                },
+                exact: exact.and_then(|exact| observable.among(exact)),
                 ..diagnostics
             };
             (observable, estimate)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::channels::Channel::{self, *};
 use super::formula::Averaged;
 use super::formula::Definition::{self, Function, Mean};
-use crate::model::Model;
+use crate::model::{Exact, Model};
 
 /// Declares [`Observable`] from rows of a name and a definition. Those after the `+` need more
 /// than channels, and are defined in `length.rs`, `ensemble/estimates.rs` and `study/free_energy.rs`.
@@ -90,6 +90,15 @@ fn binder(at: &Averaged, square: Channel) -> f64 {
 }
 
 impl Observable {
+    /// Its value, if that is among the `exact` ones.
+    pub(super) fn among(self, exact: Exact) -> Option<f64> {
+        match self {
+            Self::Energy => Some(exact.energy),
+            Self::SpecificHeat => Some(exact.specific_heat),
+            _ => None,
+        }
+    }
+
     /// The modulus of the order parameter.
     pub(crate) fn abs_order(model: &Model) -> Self {
         Self::scanned(model)[1]

@@ -88,7 +88,8 @@ impl Disorder {
         require!(self.first_sample < MAX_SAMPLES, "`{FIRST_SAMPLE}` must be below {MAX_SAMPLES}");
         require!(
             self.samples > 0 && self.first_sample.saturating_add(self.samples) <= MAX_SAMPLES,
-            "`{SAMPLES}` must be from 1 to {MAX_SAMPLES}"
+            "`{SAMPLES}` must be from 1 to {}",
+            MAX_SAMPLES - self.first_sample
         );
         Ok(())
     }

@@ -60,8 +60,8 @@ impl Planes {
         let mut planes = vec![vec![0; shape.words()]; self.count - 1];
         let mut set = |plane: Option<usize>, site: usize, is_set: bool| {
             let Some(plane) = plane.filter(|_| is_set) else { return };
-            let (row, x) = (site / shape.width, site % shape.width);
-            planes[plane - 1][row * shape.row_words() + x / 64] |= 1 << (x % 64);
+            let (word, bit) = shape.place_of(site);
+            planes[plane - 1][word] |= 1 << bit;
         };
         for tie in model.ties() {
             let Some(weight) = sample.weight(&tie) else { continue };

@@ -175,11 +175,7 @@ impl Definitions<'_> {
             let Measured { mean, error } = if observable.is_length() { root(found) } else { found };
             let withheld =
                 mean.filter(|_| error.is_none()).map(|_| distrust.unwrap_or(Withheld::FewSamples));
-            let exact = match observable {
-                Observable::Energy => exact.map(|exact| exact.energy),
-                Observable::SpecificHeat => exact.map(|exact| exact.specific_heat),
-                _ => None,
-            };
+            let exact = exact.and_then(|exact| observable.among(exact));
             (observable, Estimate { mean, error, withheld, exact, ..Estimate::default() })
         };
         shifted.iter().enumerate().map(estimate).collect()
