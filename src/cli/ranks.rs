@@ -20,7 +20,7 @@ pub fn option() -> Arg {
 
 /// Starts MPI if it is asked for. That comes before the options are read, so that only rank 0 reports bad ones.
 pub fn join(arguments: &[OsString]) -> Result<Option<Ranks>> {
-    if !arguments.iter().any(|word| word == "--mpi") {
+    if !arguments.iter().any(|word| word.as_encoded_bytes().starts_with(b"--mpi")) {
         return Ok(None);
     }
     let signalled = Arc::default();

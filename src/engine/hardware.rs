@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::backend::{Backend, Tuning};
 use super::cut::Cut;
 use super::gpu::{self, Adapter, AdapterKind, GpuStacks, Kernel};
+use super::lanes::Programme;
 use super::notes::Notes;
 use super::path::{Path, USUAL_RUNGS};
 use super::rungs::require_stackable;
@@ -196,7 +197,8 @@ impl Hardware {
         let off_fast_path = if let Path::General(why) = &path { Some(why.clone()) } else { None };
         let mut placement = self.placement(adapter, off_fast_path);
         let cut = self.cut(setup, gpu_bytes.is_some())?;
-        let cpu_bytes = (path.cpu_bytes(setup, placement.backend) as f64 * share(&cut)) as u64;
+        let cpu_bytes = (path.cpu_bytes(setup, placement.backend) as f64 * share(&cut)) as u64
+            + cut.as_ref().map_or(0, |_| Programme::drawing_bytes(model));
         let is_copied = matches!(
             path.kernel(setup, &self.tuning),
             Ok(None | Some(Kernel::Lanes | Kernel::Resident))

@@ -11,7 +11,9 @@ use crate::engine::cut::Sheets;
 use crate::engine::slab::Slab;
 use crate::engine::table::Table;
 use crate::engine::{Setup, Sums};
-use crate::model::{Chance, Conditions, Geometry, Lattice, Shell, SpinRule, Sublattices, Ties};
+use crate::model::{
+    Chance, Conditions, Geometry, Lattice, Model, Shell, SpinRule, Sublattices, Ties,
+};
 use crate::rng::{MAX_SWEEPS, Purpose, Stream};
 
 /// It depends on the geometry, the order parameter, the kind of move and any interleaving.
@@ -135,6 +137,12 @@ impl Programme {
             .map(|bytes| bytes as u64)
     }
 
+    /// The memory in which a sample is drawn, whole, even for a slab of it.
+    pub(crate) fn drawing_bytes(model: &Model) -> u64 {
+        let planes = (Planes::new(model).count - 1) * 8 * model.shape().words();
+        (planes + if model.has_vacancies() { 2 * model.sites() } else { 0 }) as u64
+    }
+
     /// The words of a group: its spins, and the planes of its disorder.
     pub(crate) fn group_words(&self) -> usize {
         self.planes.count * self.seats.words
@@ -219,7 +227,7 @@ impl Programme {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Algorithm, Boundary, LatticeKind, Model};
+    use crate::model::{Algorithm, Boundary, LatticeKind};
 
     fn programme(kind: LatticeKind, algorithm: Algorithm) -> Programme {
         let lattice = Lattice::new(kind, &[16], Boundary::Periodic).unwrap();
