@@ -96,9 +96,8 @@ impl Lines {
                 self.error(self.number, "this is not a text table; save it as CSV or plain text")
             );
         }
-        // Any other bytes stand for themselves, as in Latin-1, so that different names stay different.
         *line = String::from_utf8(bytes)
-            .unwrap_or_else(|error| error.into_bytes().into_iter().map(char::from).collect());
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         Ok(read.then_some(self.number))
     }
 

@@ -203,16 +203,12 @@ fn a_file_with_two_readings_or_a_broken_promise_is_refused_with_the_remedy() {
 #[test]
 fn no_edge_or_vertex_is_lost_without_a_word() {
     let sandbox = Sandbox::new();
-    for (text, energy) in [
-        (&b"u,v,weight\nGate # 1,B,-2\nA,Gate # 2,3 # new, and strong\n"[..], -5.0),
-        (b"M\xfcller,A,-1\nA,B,-1\nB,M\xf6ller,-1\n", -3.0),
-    ] {
-        sandbox.write("graph.csv", text);
-        assert_eq!(sandbox.json("anneal --graph graph.csv")["energy"], energy);
-    }
+    sandbox.write("graph.csv", "u,v,weight\nGate # 1,B,-2\nA,Gate # 2,3 # new, and strong\n");
+    assert_eq!(sandbox.json("anneal --graph graph.csv")["energy"], -5.0);
     for (text, cause) in [
-        ("source,target,weight\n1,2,1,5\n2,3,-0,5\n", "no column for `5`"),
-        ("0,00,1\n0,01,1\n1,10,1\n1,11,1\n", "same number"),
+        (&b"source,target,weight\n1,2,1,5\n2,3,-0,5\n"[..], "no column for `5`"),
+        (b"0,00,1\n0,01,1\n1,10,1\n1,11,1\n", "same number"),
+        (b"M\xfcller,A,-1\nA,B,-1\nB,M\xf6ller,-1\n", "not UTF-8"),
     ] {
         sandbox.write("graph.csv", text);
         sandbox.refuses("anneal --graph graph.csv --format edges", cause);

@@ -96,6 +96,16 @@ impl Terms {
                 used.push(end);
             }
         }
+        // Names that differed only in such letters would have become one vertex.
+        if let Some(&at) =
+            used.iter().find(|&&at| self.labels[at].contains(char::REPLACEMENT_CHARACTER))
+        {
+            let cause = format!(
+                "the name `{}` is not UTF-8; save the file as \"CSV UTF-8\"",
+                self.labels[at]
+            );
+            return Err(self.error(0, cause));
+        }
         let all: Option<Vec<usize>> = used.iter().map(|&label| numbers[label]).collect();
         let (names, first_number, count) = match (&self.vertices, all) {
             (Vertices::Stated(range), _) => {
