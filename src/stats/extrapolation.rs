@@ -82,6 +82,12 @@ impl Extrapolated {
         Self { error, statistical_error: Some(statistical.hypot(added)), ..self }
     }
 
+    /// Adds a systematic error that the estimates cannot show, as it is the same in all of them.
+    pub(crate) fn with_systematic(self, added: f64) -> Self {
+        let widen = |error: Option<f64>| error.map(|error| error.hypot(added));
+        Self { error: widen(self.error), systematic_error: widen(self.systematic_error), ..self }
+    }
+
     fn combined<const N: usize>(
         values: &[f64],
         covariance: impl Fn(usize, usize) -> f64,

@@ -24,6 +24,9 @@ const SMALLEST_DOMAIN: f64 = 2.0;
 
 /// The window is cut into at most this many parts, whose slopes show the drift.
 const PARTS: usize = 4;
+/// The share of the last part's usual corrections that no precision removes. The forms of the
+/// corrections are only approximate, and a large lattice has too little noise to hide that.
+const UNRESOLVED: f64 = 1.0 / 3.0;
 /// An open boundary lowers the measured z by a fraction of about `BOUNDARY_BIAS` · √t / L.
 const BOUNDARY_BIAS: f64 = 12.0;
 /// With open boundaries, the fit of z ends when that relative bias reaches this.
@@ -99,7 +102,12 @@ impl Quench {
         // three dimensions, where walls have facets.
         let wall = correlation_length.max(0.5) * if lattice.dimension() >= 3 { 2.0 } else { 1.0 };
         let edges = if lattice.has_edges() { 1.0 } else { 0.25 } / lattice.shortest_side();
-        let corrections = |_, size: f64| [wall / size, (2.0 * wall / size).powi(2), edges * size];
+        let corrections = |_, size: f64| {
+            let thickness = wall / size;
+            // On a square lattice at T = 1.5, 1/2 − n falls only from 0.027 to 0.016 while ℓ grows
+            // from 5 to 21, so a slower correction is allowed for too.
+            [0.1 * thickness.sqrt(), thickness, (2.0 * thickness).powi(2), edges * size]
+        };
         let window = unsaturated.filter(|sums| size(sums, None) >= Some(smallest));
         let window = window.map(|sums| (sums.sweep, sums)).collect();
         power_law(window, self.correlator.tiles(), size, |slope| slope, corrections)
@@ -233,12 +241,15 @@ fn power_law<T, const N: usize>(
         middle.map_or([f64::NAN; N], |(time, value)| corrections(time.exp(), value.exp()))
     };
     let usual = Vec::from_iter(parts.iter().map(usual));
+    let unresolved = UNRESOLVED * usual[parts.len() - 1].into_iter().fold(0.0, f64::hypot);
     let effective = Measured::jackknife(tiles, |skipped| slope(skipped, &whole).map(&exponent));
     let fitted = |line: Line| times.iter().map(move |&time| (time.exp(), line.at(time).1.exp()));
     let halves: Option<Vec<_>> =
         halves.iter().map(|half| slope(None, half).map(&exponent)).collect();
     Exponent {
-        value: Extrapolated::jackknife(tiles, local, &usual, effective).widened_for(tiles),
+        value: Extrapolated::jackknife(tiles, local, &usual, effective)
+            .widened_for(tiles)
+            .with_systematic(unresolved),
         window: Some([window[0].0, last]),
         halves: halves.and_then(|halves| halves.try_into().ok()),
         reason: None,
@@ -257,4 +268,25 @@ fn cut(times: &[f64], count: usize) -> Vec<Range<usize>> {
     let mut ends: Vec<_> = [0].into_iter().chain(inner).chain([times.len() - 1]).collect();
     ends.dedup();
     ends.windows(2).map(|ends| ends[0]..ends[1] + 1).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_drift_without_noise_stays_within_the_error() {
+        // The slope is 1/2 − 0.05 t^−0.17, while the assumed corrections fall as t^−1/2 and 1 / t.
+        let times: Vec<u64> =
+            (0..=20).map(|i| 10f64.powf(1.0 + f64::from(i) / 10.0) as u64).collect();
+        let size = |&time: &u64, skipped: Option<usize>| {
+            let (time, noise) = (time as f64, 1e-7 * skipped.map_or(0.0, |tile| tile as f64 - 3.5));
+            Some(time.powf(0.5 + noise) * (0.05 / 0.17 * time.powf(-0.17)).exp())
+        };
+        let window = times.iter().map(|time| (*time, time)).collect();
+        let corrections = |time: f64, _| [0.5 / time.sqrt(), 1.0 / time];
+        let found = power_law(window, 8, size, |slope| slope, corrections).value;
+        assert!((found.mean.unwrap() - 0.5).abs() < 3.0 * found.error.unwrap(), "{found:?}");
+        assert!(found.error.unwrap() < 0.01, "{found:?}");
+    }
 }
