@@ -79,12 +79,11 @@ impl Forecast {
         };
         require_memory(memory(1))?;
         let (stacker, placement) = hardware.stacker(setup, ladder, count)?;
+        let under_way = stacker.flight().max(rayon::current_num_threads()) * hardware.rank_count();
         Ok(Self {
             placement,
             memory_bytes: memory(stacker.flight()) + result_bytes.min(8 << 20),
-            disk_bytes: 3 * result_bytes
-                + 2 * (memory(stacker.flight()) * hardware.rank_count().min(count) as u64)
-                + (4 << 20),
+            disk_bytes: 3 * result_bytes + 2 * memory(under_way) + (4 << 20),
             sweeps,
             measure_every: 1,
             setup: Setup { chains: count * systems, ..setup.clone() },
