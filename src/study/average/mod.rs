@@ -326,14 +326,12 @@ impl Job for Average {
             self.active.iter().map(|own| cost(own.progress.key) * share(own)).sum();
         let (done, sweep) =
             (self.archive.keys().count(), self.active.iter().map(Course::sweeps).max());
+        // The sweeps of stacks on other ranks are not known here.
+        let sweep = String::from_iter(sweep.map(|sweep| format!(", sweep {sweep}")));
         Progress {
             fraction: (self.archive.keys().map(cost).sum::<f64>() + under_way)
                 / self.keys().map(cost).sum::<f64>().max(1.0),
-            status: format!(
-                "{done} of {} stacks of {LANES}, sweep {}",
-                self.keys().count(),
-                sweep.unwrap_or(0)
-            ),
+            status: format!("{done} of {} stacks of {LANES}{sweep}", self.keys().count()),
         }
     }
 
