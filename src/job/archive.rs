@@ -26,6 +26,8 @@ pub(crate) struct Archive<K> {
 }
 
 fn blame(cause: io::Error) -> Error {
+    let advice = format!("{cause}. This is the folder for temporary files, which TMPDIR sets");
+    let cause = io::Error::new(cause.kind(), advice);
     Error::Io { path: std::env::temp_dir(), cause }
 }
 
