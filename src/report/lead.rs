@@ -244,10 +244,8 @@ pub(super) fn of_quench(summary: &QuenchSummary) -> Vec<String> {
         ("The area of the loop is W", summary.loop_area),
         ("The mean time of first passage is τ", summary.first_passage.as_ref().map(|own| own.time)),
     ];
-    // Where every tie is accepted in a fixed order, walls fly and do not diffuse.
-    let results = exponents.into_iter().map(|(name, found, known)| {
-        quoted(name, found?.value, known.filter(|_| !dynamics.is_textbook_sweep()))
-    });
+    let results =
+        exponents.into_iter().map(|(name, found, known)| quoted(name, found?.value, known));
     let late = summary.first_passage.as_ref().filter(|own| own.never > 0).map(|own| {
         let (never, all) = (own.never, own.times.len());
         message!("{never} of {all} chains have not made their first passage, so it has no mean time. Raise `{SWEEPS}`.").with_options()

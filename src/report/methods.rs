@@ -171,7 +171,8 @@ pub(super) fn of_quench(summary: &QuenchSummary) -> String {
     });
     let courses = course("temperature", parameters.schedule.as_ref())
         + &course("field", parameters.field_schedule.as_ref());
-    let errors = if fits.is_empty() { String::new() } else { format!(" {EXTRAPOLATION}") };
+    let has_limit = exponents.iter().any(|own| own.1.is_some_and(|own| own.value.error.is_some()));
+    let errors = if has_limit { format!(" {EXTRAPOLATION}") } else { String::new() };
     format!(
         "{} We followed {} for {} sweeps {}, with {}.{courses}{size}{fits}{errors} Statistical errors are from the scatter between chains, or between distant parts of one.",
         opening_of(parameters),

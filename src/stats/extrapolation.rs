@@ -82,6 +82,11 @@ impl Extrapolated {
         Self { error, statistical_error: Some(statistical.hypot(added)), ..self }
     }
 
+    /// The same with no limit, for estimates whose corrections are unknown.
+    pub(crate) fn only_effective(self) -> Self {
+        Self { mean: self.effective, effective: self.effective, ..Self::default() }
+    }
+
     /// Adds a systematic error that the estimates cannot show, as it is the same in all of them.
     pub(crate) fn with_systematic(self, added: f64) -> Self {
         let widen = |error: Option<f64>| error.map(|error| error.hypot(added));

@@ -1,7 +1,7 @@
 //! Correlations, exponents, loops and first passages.
 
 use isinglass::engine::Tuning;
-use isinglass::model::{Boundary, Disorder, Protocol, Randomness, Schedule};
+use isinglass::model::{Boundary, Disorder, Dynamics, Order, Protocol, Randomness, Schedule, Ties};
 use isinglass::study::QuenchSummary;
 use isinglass::{Algorithm, Backend, Hardware, Quench, QuenchSettings, Setup, Simulation, Start};
 
@@ -91,6 +91,18 @@ fn domains_grow_as_the_square_root_of_time_with_a_calibrated_error() {
         .sum();
     assert!((mean - 0.5).abs() < 0.03, "{mean}");
     assert!((3.0..40.0).contains(&chi_squared), "{chi_squared}");
+}
+
+#[test]
+fn walls_that_fly_give_only_an_effective_exponent() {
+    let dynamics = Dynamics::Metropolis { order: Order::Checkerboard, ties: Ties::Accept };
+    let setup =
+        Setup { dynamics, start: Start::Random, ..torus(1024, Algorithm::Metropolis, 0.7, 1) };
+    let summary = quench(QuenchSettings::new(setup, 100)).1;
+    let growth = summary.growth_exponent.value;
+    assert!(growth.effective.unwrap() > 0.55, "{growth:?}");
+    assert_eq!((growth.mean, growth.error), (growth.effective, None));
+    assert!(summary.notes[0].with_options().contains("--ties accept"));
 }
 
 #[test]

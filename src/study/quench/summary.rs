@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::watch::loop_area;
 use super::{Exponent, FirstPassage, Quench, Row};
 use crate::job::Job;
-use crate::message::{Message, ORDER, message};
+use crate::message::{Message, ORDER, TIES, message};
 use crate::stats::Measured;
 use crate::study::{Effort, Parameters};
 
@@ -49,23 +49,38 @@ impl Quench {
         let (state, time) = (&self.state, self.simulation.sweeps());
         let (settings, schedule) =
             (&state.settings, state.settings.setup.protocol.field_schedule.as_ref());
+        // Walls that fly only later begin to diffuse, so the usual corrections do not hold.
+        let walls_fly = settings.setup.dynamics.is_textbook_sweep();
+        let trusted = |own: Exponent| match walls_fly {
+            true => Exponent { value: own.value.only_effective(), ..own },
+            false => own,
+        };
+        let notes = [
+            settings.setup.picks_a_phase().then(|| message!(
+                "The sublattice that is updated first feels the field or the start first, which picks one \
+                 ordered state. For domains of all, add `{ORDER} random`."
+            )),
+            walls_fly.then(|| message!(
+                "With `{TIES} accept`, ordered sweeps make walls fly rather than diffuse, so exponents are only \
+                 effective. For the usual kinetics, add `{ORDER} random`."
+            )),
+        ];
         QuenchSummary {
             parameters: Parameters::new("quench", &settings.setup),
             effort: state.clock.effort(&self.simulation, self.is_finished()),
             target_sweeps: settings.sweeps,
             measure_every: settings.measure_every,
             last: state.rows[state.rows.len() - 1],
-            growth_exponent: self.growth_exponent(),
-            z: self.dynamic_exponent(),
-            persistence_exponent: settings.persistence.then(|| self.persistence_exponent()),
+            growth_exponent: trusted(self.growth_exponent()),
+            z: self.dynamic_exponent().map(trusted),
+            persistence_exponent: settings
+                .persistence
+                .then(|| trusted(self.persistence_exponent())),
             loop_area: schedule.map(|schedule| loop_area(&state.watches, schedule, time)),
             first_passage: settings
                 .stop_at_magnetization
                 .map(|goal| FirstPassage::new(goal, &state.watches)),
-            notes: Vec::from_iter(settings.setup.picks_a_phase().then(|| message!(
-                "The sublattice that is updated first feels the field or the start first, which picks one \
-                 ordered state. For domains of all, add `{ORDER} random`."
-            ))),
+            notes: notes.into_iter().flatten().collect(),
             correlation_seconds: state.correlation_seconds,
             frame_seconds: state.frame_seconds,
         }
