@@ -107,7 +107,16 @@ impl Options {
         let Self { kind, compare, beta: betas, schedule: shape, chains, animate, .. } = self;
         let film = self.film.over(Film::default())?;
         let animate = animate || film != Film::default();
-        let settings = TspSettings { kind, compare, betas, shape, budget, chains, animate, seed };
+        let settings = TspSettings {
+            kind,
+            compare,
+            betas,
+            shape,
+            budget,
+            chains,
+            animate,
+            ..TspSettings::new(seed)
+        };
         if given.as_ref().is_some_and(|tour| !cities.honours_fixed_edges(tour)) {
             caller.note("This tour lacks some of the fixed edges.");
         }

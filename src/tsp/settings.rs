@@ -28,6 +28,9 @@ pub struct TspSettings {
     /// The steps are those of each chain, and a step of `Auto` is a kick with its descent. See
     /// [`Self::limits`] for what holds without any.
     pub budget: Budget,
+    /// When a search that ends by itself gives up: after 10 seconds by default. Many cities get
+    /// longer, as [`Self::limits`] says.
+    pub patience: Duration,
     /// Independent chains. By default 4, or under a time limit alone,
     /// one a thread.
     pub chains: Option<usize>,
@@ -46,6 +49,7 @@ impl TspSettings {
             betas: Vec::new(),
             shape: None,
             budget: Budget::default(),
+            patience: Duration::from_secs(10),
             chains: None,
             animate: false,
             seed,
@@ -70,10 +74,10 @@ impl TspSettings {
     }
 
     /// The limits for `count` cities. Without any, and if nothing is said of the chains, the search goes on until
-    /// it has found its best tour again, or for 10 seconds, or one for every 10,000 cities. Otherwise the steps
+    /// it has found its best tour again, or for its `patience`, or a second for every 10,000 cities. Otherwise the steps
     /// then follow from the cities.
     pub fn limits(&self, count: usize) -> Budget {
-        let patience = Duration::from_secs((count as u64 / 10_000).max(10));
+        let patience = Duration::from_secs(count as u64 / 10_000).max(self.patience);
         Budget {
             time: self.budget.time.or(self.chooses_its_rounds().then_some(patience)),
             ..self.budget

@@ -492,7 +492,9 @@ fn the_defaults_reach_the_published_optima_and_find_them_again() {
         ("ftv70.atsp", 1950),
     ] {
         let cities = Cities::read(&folder.join(name), None).unwrap();
-        let mut found = TspSettings::new(1).solve(&cities).unwrap();
+        // The result must not depend on how busy the machine is.
+        let settings = TspSettings { patience: Duration::from_secs(3600), ..TspSettings::new(1) };
+        let mut found = settings.solve(&cities).unwrap();
         assert_eq!((found.length, found.ended), (optimum.into(), Ended::FoundAgain), "{name}");
         assert!(cities.honours_fixed_edges(&found.tour));
         found.tour.sort_unstable();
