@@ -82,9 +82,9 @@ impl Extrapolated {
         Self { error, statistical_error: Some(statistical.hypot(added)), ..self }
     }
 
-    /// The same with no limit, for estimates whose corrections are unknown.
-    pub(crate) fn only_effective(self) -> Self {
-        Self { mean: self.effective, effective: self.effective, ..Self::default() }
+    /// A value that is not extrapolated, and so has no total error.
+    pub(crate) fn only_effective(effective: Option<f64>) -> Self {
+        Self { mean: effective, effective, ..Self::default() }
     }
 
     /// Adds a systematic error that the estimates cannot show, as it is the same in all of them.
@@ -101,7 +101,7 @@ impl Extrapolated {
         noise: impl Fn(&[f64]) -> f64,
     ) -> Self {
         let Measured { mean, error: statistical_error } = effective;
-        let only_effective = Self { mean, statistical_error, effective: mean, ..Self::default() };
+        let only_effective = Self { statistical_error, ..Self::only_effective(mean) };
         // A single estimate shows no drift, so the assumed sizes of the corrections could not be
         // checked against the data.
         let count = values.len();

@@ -6,7 +6,7 @@ use super::watch::loop_area;
 use super::{Exponent, FirstPassage, Quench, Row};
 use crate::job::Job;
 use crate::message::{Message, ORDER, TIES, message};
-use crate::stats::Measured;
+use crate::stats::{Extrapolated, Measured};
 use crate::study::{Effort, Parameters};
 
 /// The last state, the fitted exponents and every setting: the content of `summary.json`.
@@ -49,10 +49,11 @@ impl Quench {
         let (state, time) = (&self.state, self.simulation.sweeps());
         let (settings, schedule) =
             (&state.settings, state.settings.setup.protocol.field_schedule.as_ref());
-        // Walls that fly only later begin to diffuse, so the usual corrections do not hold.
+        // If ordered sweeps accept every tie, walls move at a steady speed for a long time before they
+        // diffuse. The usual corrections do not describe that.
         let walls_fly = settings.setup.dynamics.is_textbook_sweep();
         let trusted = |own: Exponent| match walls_fly {
-            true => Exponent { value: own.value.only_effective(), ..own },
+            true => Exponent { value: Extrapolated::only_effective(own.value.effective), ..own },
             false => own,
         };
         let notes = [
