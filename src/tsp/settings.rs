@@ -28,8 +28,8 @@ pub struct TspSettings {
     /// The steps are those of each chain, and a step of `Auto` is a kick with its descent. See
     /// [`Self::limits`] for what holds without any.
     pub budget: Budget,
-    /// When a search that ends by itself gives up: after 10 seconds by default. Many cities get
-    /// longer, as [`Self::limits`] says.
+    /// The longest that a search without a budget may take, 10 seconds by default.
+    /// [`Self::limits`] allows more for very many cities.
     pub patience: Duration,
     /// Independent chains. By default 4, or under a time limit alone,
     /// one a thread.
